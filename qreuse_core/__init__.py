@@ -1,0 +1,26 @@
+"""Tabular reinforcement learning with exact regret and Q-function reuse.
+
+What this module exports is the library's public surface; its submodules are not part of it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from qreuse_core.specs.errors import SpecError
+from qreuse_core.specs.experiment import ExperimentSpec
+
+if TYPE_CHECKING:
+    from qreuse_core.environments.tabular import mdp_from_arrays
+    from qreuse_core.library import Results, run
+
+__all__ = ["ExperimentSpec", "Results", "SpecError", "mdp_from_arrays", "run"]
+
+# Loaded on first use, so that a client, which needs only the specs, does not wait for numba.
+_COMPILED = {"Results": "library", "run": "library", "mdp_from_arrays": "environments.tabular"}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _COMPILED:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_COMPILED[name]}"), name)

@@ -1,0 +1,44 @@
+"""Regret against episodes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from qreuse_core.analysis.inference import estimate
+from qreuse_core.mdp import Floats
+from qreuse_core.records import ArmRuns, bin_ends
+from qreuse_core.reports import ArmCurves, Band, Curves, Status
+
+
+def curves(status: Status, arms: Iterable[ArmRuns], level: float, points: int) -> Curves:
+    if points < 1:
+        raise ValueError("points must be at least 1")
+    return Curves(status=status, level=level, arms=[_of_arm(arm, level, points) for arm in arms])
+
+
+def _of_arm(runs: ArmRuns, level: float, points: int) -> ArmCurves:
+    ends = bin_ends(runs.episodes)
+    points = min(points, len(ends))
+    kept = np.arange(1, points + 1) * len(ends) // points
+    episodes = ends[kept - 1]
+    regret = cumulative = None
+    if runs.records:
+        sums = np.add.reduceat(runs.bins, np.append(0, kept[:-1]), axis=1)
+        regret = _band(sums / np.diff(episodes, prepend=0), level)
+        cumulative = _band(runs.bins.cumsum(axis=1)[:, kept - 1], level)
+    return ArmCurves(
+        **dict(runs.arm),
+        runs=len(runs.records),
+        episodes=episodes.tolist(),
+        regret=regret,
+        cumulative=cumulative,
+    )
+
+
+def _band(samples: Floats, level: float) -> Band:
+    mean, _, low, high = estimate(samples, level)
+    return Band(
+        mean=mean.tolist(),
+        ci_low=None if low is None else low.tolist(),
+        ci_high=None if high is None else high.tolist(),
+    )

@@ -1,0 +1,59 @@
+"""What the planning learners share: a tally of experience, and playing a fixed policy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qreuse_core.jit import inline, signed
+from qreuse_core.mdp import Dynamics, Floats, Mdp, draw_entry, entries
+from qreuse_core.policy import Draws, Policy, Trace, act, begin_episode
+
+
+class Tally(NamedTuple):
+    """Counts by `step × stride + pair`. The stride is 0, which pools the steps, if all are alike."""
+
+    stride: int
+    visits: Floats
+    rewards: Floats
+    """As observed; 0 until then."""
+    arrivals: Floats
+    """Counts laid out as the MDP's own entries: a successor that cannot occur needs no count."""
+    arrival_stride: int
+    """Non-zero where the steps share their entries but, their rewards differing, not counts."""
+
+
+def empty_tally(mdp: Mdp) -> Tally:
+    outline, stored = mdp.outline, len(mdp.dynamics.successors)
+    pairs = outline.states * outline.actions
+    copies = outline.horizon if outline.rewards_vary and not outline.transitions_vary else 1
+    return Tally(
+        stride=0 if outline.model_pairs == pairs else pairs,
+        visits=np.zeros(outline.model_pairs),
+        rewards=np.zeros(outline.model_pairs),
+        arrivals=np.zeros(stored * copies),
+        arrival_stride=stored if copies > 1 else 0,
+    )
+
+
+@inline
+def arrivals_of(dynamics: Dynamics, tally: Tally, step: int, pair: int) -> tuple[int, int, int]:
+    """The range of a pair's entries, and what to add to an entry to index `arrivals`."""
+    begin, end = entries(dynamics, step, pair)
+    return begin, end, step * tally.arrival_stride
+
+
+@inline
+def play_episode(
+    dynamics: Dynamics, policy: Policy, tally: Tally, draws: Draws, trace: Trace, episode: int
+) -> None:
+    begin_episode(trace, episode)
+    state = int(draws.starts[episode])
+    for step in range(dynamics.horizon):
+        action = act(policy, step * dynamics.states + state, draws, trace, episode, step)
+        pair = state * dynamics.actions + action
+        entry = draw_entry(dynamics, step, pair, draws.transitions[episode, step])
+        state = signed(dynamics.successors[entry])
+        counted = step * tally.stride + pair
+        tally.visits[counted] += 1
+        tally.rewards[counted] = dynamics.rewards[step * dynamics.reward_stride + pair]
+        tally.arrivals[step * tally.arrival_stride + entry] += 1

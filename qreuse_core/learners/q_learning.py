@@ -1,0 +1,103 @@
+"""Q-learning with the step size of Jin et al. (2018). A variant supplies only its bonus."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qreuse_core.jit import inline, signed, template
+from qreuse_core.learners.base import Appetite, Learner, Setting
+from qreuse_core.mdp import Dynamics, Floats, Outline, draw_entry
+from qreuse_core.policy import Draws, Policy, Trace, act, begin_episode, greedy_policy, refresh
+from qreuse_core.specs.algorithms import Algorithm
+
+Terms = TypeVar("Terms")
+
+FROZEN = -1
+
+
+class Cells(NamedTuple):
+    head_start: NDArray[np.int32]
+    """The visit count that each cell starts with, or FROZEN."""
+    optimal: Floats
+    """Q*. Learning never reads it; it is here to measure optimism."""
+    min_optimism: Floats
+    """One element."""
+
+
+class QLearner(Learner):
+    def start(self, spec: Algorithm, setting: Setting, blank: float, epsilon: float = 0.0) -> None:
+        """Set up the table: the reused cells, and `blank` in the others."""
+        self.setting = setting
+        self.dynamics = setting.task.mdp.dynamics
+        self.outline = setting.task.mdp.outline
+        q = np.full(self.outline.cells, blank, dtype=np.float64)
+        head_start = np.zeros(self.outline.cells, dtype=np.int32)
+        if (reuse := spec.reused()) and setting.reused is not None:
+            known = ~np.isnan(setting.reused)
+            np.copyto(q, setting.reused, where=known)
+            head_start[known] = FROZEN if reuse.freeze else reuse.visits
+        self.learns = head_start != FROZEN
+        optimal = setting.task.learner_q
+        least = (q - optimal).min(where=self.learns, initial=np.inf)
+        self.cells = Cells(head_start, optimal, np.array([least]))
+        self.policy = greedy_policy(self.outline, q, spec.tie_break, epsilon)
+
+    def log_term(self, p: float, given: float | None, cells: int | None = None) -> float:
+        """ι = ln(mK / p), where m cells learn."""
+        if given is not None:
+            return given
+        learning = cells or max(1, int(np.count_nonzero(self.learns)))
+        return math.log(learning * self.setting.episodes) - math.log(p)
+
+    @staticmethod
+    def appetite(outline: Outline) -> Appetite:
+        # Tables that outgrow the processor's cache cost a miss or two at each step.
+        step_seconds = (18 + 2 * outline.actions + 40 * (outline.cells > 500_000)) * 1e-9
+        return Appetite(outline.horizon * step_seconds, 20 * outline.cells, outline.horizon)
+
+    def min_optimism(self) -> float | None:
+        least = float(self.cells.min_optimism[0])
+        return least if math.isfinite(least) else None
+
+
+@inline
+def step_size(horizon: int, t: int) -> float:
+    """α_t = (H + 1) / (H + t)."""
+    return (horizon + 1) / (horizon + t)
+
+
+@template
+def play(
+    bonus: Callable[[Terms, int, int, float], float],
+    terms: Terms,
+    dynamics: Dynamics,
+    policy: Policy,
+    cells: Cells,
+    draws: Draws,
+    trace: Trace,
+) -> None:
+    """Q ← (1 - α_t) Q + α_t (r + v + b_t), where b_t = bonus(terms, cell, t, v)."""
+    least = cells.min_optimism[0]
+    for episode in range(len(draws.starts)):
+        begin_episode(trace, episode)
+        state = int(draws.starts[episode])
+        for step in range(dynamics.horizon):
+            row = step * dynamics.states + state
+            action = act(policy, row, draws, trace, episode, step)
+            cell, pair = row * dynamics.actions + action, state * dynamics.actions + action
+            entry = draw_entry(dynamics, step, pair, draws.transitions[episode, step])
+            state = signed(dynamics.successors[entry])
+            if cells.head_start[cell] == FROZEN:
+                continue
+            t = signed(cells.head_start[cell]) + signed(policy.visits[cell])
+            alpha = step_size(dynamics.horizon, t)
+            reward = dynamics.rewards[step * dynamics.reward_stride + pair]
+            value = policy.values[(step + 1) * dynamics.states + state]
+            target = reward + value + bonus(terms, cell, t, value)
+            policy.q[cell] = (1 - alpha) * policy.q[cell] + alpha * target
+            least = min(least, policy.q[cell] - cells.optimal[cell])
+            refresh(policy, row, trace)
+    cells.min_optimism[0] = least

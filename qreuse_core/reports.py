@@ -1,0 +1,126 @@
+"""Results as the library returns them and the API serves them. An undefined figure is null."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running")
+
+
+class Report(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+
+
+class Arm(Report):
+    """One algorithm at one point of the sweep."""
+
+    index: int
+    label: str
+    params: dict[str, JsonValue]
+    """The swept values, by path."""
+
+
+class Stat(Report):
+    """A figure over the seeds, with the sample standard deviation and Student's t interval."""
+
+    mean: float
+    std: float | None
+    ci_low: float | None
+    ci_high: float | None
+    median: float
+    min: float
+    max: float
+
+
+class ReuseSummary(Report):
+    """The reused table against Q*: means over the seeds."""
+
+    known_cells: float
+    max_error: float | None
+    underestimated_cells: float
+    source_regret: float | None
+    """The total regret of training a `trained` source."""
+
+
+class ArmSummary(Arm):
+    runs: int
+    start_value: float | None = None
+    """The mean V* at the start. Less the regret, it is the expected return."""
+    total_regret: Stat | None = None
+    final_regret: Stat | None = None
+    """The mean over the last tenth of the episodes."""
+    last_mistake: Stat | None = None
+    """The last episode with regret, or 0."""
+    growth_exponent: float | None = None
+    """The log-log slope of cumulative regret over the second half: 0 is converged, 1 linear."""
+    episodes_to_threshold: int | None = None
+    """The end of the first bin from which mean regret stays at or under the threshold."""
+    optimism_violation_rate: float | None = None
+    """The share of runs in which a learning cell fell below Q*."""
+    bound: float | None = None
+    """The leading term, with no constant, of a theorem that covers the arm."""
+    reuse: ReuseSummary | None = None
+
+
+class Summary(Report):
+    status: Status
+    level: float
+    arms: list[ArmSummary]
+
+
+class Band(Report):
+    """Means over the seeds, with pointwise intervals, beside `episodes`."""
+
+    mean: list[float]
+    ci_low: list[float] | None
+    ci_high: list[float] | None
+
+
+class ArmCurves(Arm):
+    runs: int
+    episodes: list[int]
+    regret: Band | None
+    """The mean per episode since the previous point."""
+    cumulative: Band | None
+
+
+class Curves(Report):
+    status: Status
+    level: float
+    arms: list[ArmCurves]
+
+
+class Difference(Report):
+    mean: float
+    ci_low: float | None
+    ci_high: float | None
+
+
+class Comparison(Report):
+    """An arm against the baseline at its sweep point, over the seeds that both finished."""
+
+    arm: int
+    baseline_arm: int
+    pairs: int
+    difference: Difference | None = None
+    """In total regret, arm minus baseline."""
+    regret_ratio: float | None = None
+    win_rate: float | None = None
+    """The share of seeds with less regret, ties counting half."""
+    jumpstart: float | None = None
+    """Baseline minus arm, in the first episode's regret."""
+    final_gain: float | None = None
+    """Baseline minus arm, in final regret."""
+    p_value: float | None = None
+    """Of the two-sided paired t-test."""
+    p_adjusted: float | None = None
+    """By Holm's method, over all the comparisons."""
+    verdict: Literal["better", "worse", "inconclusive"] | None = None
+    """Null until the experiment has ended, since peeking inflates false verdicts."""
+
+
+class Comparisons(Report):
+    status: Status
+    level: float
+    comparisons: list[Comparison]

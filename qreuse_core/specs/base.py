@@ -1,0 +1,55 @@
+"""The base model and the bounded scalars that every spec is made of."""
+
+import re
+from numbers import Integral
+from typing import Annotated, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+LARGEST_INTEGER = 2**31 - 1
+# Small enough that no sum of squared regrets overflows.
+LARGEST_NUMBER = 1e15
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
+
+
+def storable(text: str) -> str:
+    if _UNSTORABLE.search(text):
+        raise ValueError("remove the NUL character or lone surrogate from this text")
+    return text
+
+
+def _whole(value: object) -> object:
+    """Let `1e5` and NumPy's integers count as integers, but neither `true` nor `"5"`."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        return int(value)
+    return value
+
+
+_WHOLE = BeforeValidator(_whole)
+_Finite = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+
+Index = Annotated[int, Field(strict=True, ge=0, le=LARGEST_INTEGER), _WHOLE]
+Count = Annotated[int, Field(strict=True, ge=1, le=LARGEST_INTEGER), _WHOLE]
+TwoOrMore = Annotated[int, Field(strict=True, ge=2, le=LARGEST_INTEGER), _WHOLE]
+Seed = Annotated[int, Field(strict=True, ge=0, lt=2**32), _WHOLE]
+
+Number = Annotated[_Finite, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
+NonNegative = Annotated[_Finite, Field(ge=0, le=LARGEST_NUMBER)]
+Positive = Annotated[_Finite, Field(gt=0, le=LARGEST_NUMBER)]
+Fraction = Annotated[_Finite, Field(ge=0, le=1)]
+Flag = Annotated[bool, Field(strict=True)]
+
+Name = Annotated[str, Field(max_length=500), AfterValidator(storable)]
+Label = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(storable)]
+Tag = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(storable)]
+
+Item = TypeVar("Item")
+# A table of a million wrong entries is worth one error, not a million.
+Items = Annotated[list[Item], Field(min_length=1, fail_fast=True)]
