@@ -1,0 +1,167 @@
+"""Every learner against the plain Python reference, episode by episode."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from qreuse_core.learners import LEARNERS
+from tests.core import reference
+from tests.core.helpers import (
+    CHAIN,
+    EVERY_LEARNER,
+    SLIPPERY_CHAIN,
+    experiment,
+    grid,
+    name_of,
+    parsed,
+    planned,
+    random_mdp,
+    reusing,
+    run,
+    runs_of,
+    tabular,
+    written_out,
+)
+
+MDPS = {
+    "stationary": random_mdp(1, (4, 5, 3)),
+    "step_dependent": random_mdp(2, moves_vary=True, rewards_vary=True),
+    "only_rewards_vary": random_mdp(3, rewards_vary=True),
+    "only_moves_vary": random_mdp(4, moves_vary=True),
+    "scaled_rewards": random_mdp(5, rewards_vary=True, rewards=(-10, 5)),
+    # Long lists of successors are searched differently from short ones.
+    "many_successors": random_mdp(6, (3, 19, 2), zeros=0),
+    # Equally good actions, states out of reach, and states with nothing left to lose.
+    "grid": written_out(grid("S.X", ".G#", horizon=3)),
+    "one_step": random_mdp(7, (1, 2, 4)),
+}
+Q_LEARNERS = [
+    each for each in EVERY_LEARNER if each["kind"] in ("ucb_h", "ucb_b", "epsilon_greedy")
+]
+TRAINED = {"kind": "trained", "algorithm": {"kind": "ucb_h", "c": 0.01}, "episodes": 12}
+REUSES = {
+    "frozen": {"unknown": [{"step": 1}, {"state": 0, "action": 1}], "freeze": True},
+    "wiped": {"unknown": [{"action": 0}]},
+    "visits": {"unknown": [{"state": 1}], "visits": 7, "margin": -0.3},
+    "capped": {"unknown": [{"step": 0, "action": 0}], "visits": 1, "margin": 25},
+    "trained": {"source": TRAINED, "visits": 3},
+}
+
+
+def assert_follows_reference(mdp, algorithm, episodes=80, seed=11):
+    expected = reference.simulate(mdp, algorithm, episodes, seed)
+    for measure in ("exact", "sampled"):
+        results = run(
+            tabular(mdp), algorithm, episodes=episodes, seeds=[seed], regret=measure, keep_q=True
+        )
+        assert_allclose(results.regret(0)[0], getattr(expected, measure), rtol=0, atol=1e-10)
+        assert_allclose(results.q(0)[0], expected.q, rtol=0, atol=1e-10)
+        (kept,) = runs_of(results)
+        assert_array_equal(kept.visits, expected.visits)
+        assert kept.record.min_optimism == pytest.approx(expected.min_optimism, abs=1e-10)
+    return expected
+
+
+def test_these_tests_cover_every_learner():
+    algorithms = parsed(experiment(CHAIN, *EVERY_LEARNER)).algorithms
+    assert set(map(type, algorithms)) == set(LEARNERS)
+
+
+@pytest.mark.parametrize("tie_break", ["random", "first"])
+@pytest.mark.parametrize("mdp", MDPS)
+@pytest.mark.parametrize("algorithm", EVERY_LEARNER, ids=name_of)
+def test_learner_follows_the_reference(algorithm, mdp, tie_break):
+    assert_follows_reference(MDPS[mdp], algorithm | {"tie_break": tie_break})
+
+
+@pytest.mark.parametrize("mdp", ["stationary", "scaled_rewards", "grid"])
+@pytest.mark.parametrize("reuse", REUSES)
+@pytest.mark.parametrize("learner", Q_LEARNERS, ids=name_of)
+def test_reuse_follows_the_reference(learner, reuse, mdp):
+    assert_follows_reference(MDPS[mdp], reusing(learner=learner, **REUSES[reuse]))
+
+
+@pytest.mark.parametrize(
+    "algorithm",
+    [
+        {"kind": "ucb_h"},
+        {"kind": "ucb_h", "c": 0},
+        {"kind": "ucb_h", "p": 0.5},
+        {"kind": "ucb_h", "iota": 0.7},
+        {"kind": "ucb_h", "iota": 0},
+        {"kind": "max_optimal", "p": 0.5, "cell": {"step": 2, "state": 1, "action": 1}},
+        {"kind": "max_optimal", "iota": 0.7, "freeze": False},
+        # Each branch of β's minimum alone; the shared settings cross from one to the other.
+        {"kind": "ucb_b"},
+        {"kind": "ucb_b", "c1": 0.001, "c2": 100, "p": 0.5},
+        {"kind": "ucb_b", "c1": 100, "c2": 0.01, "iota": 0.7},
+        {"kind": "epsilon_greedy"},
+        {"kind": "epsilon_greedy", "epsilon": 0},
+        {"kind": "epsilon_greedy", "epsilon": 1},
+        {"kind": "ucbvi", "c": 0},
+        {"kind": "ucbvi", "c": 0.05, "p": 0.5},
+        {"kind": "psrl", "prior": 1},
+        {"kind": "psrl", "prior": 2.5},
+    ],
+    ids=str,
+)
+def test_each_field_has_its_meaning(algorithm):
+    assert_follows_reference(MDPS["step_dependent"], algorithm)
+
+
+@pytest.mark.parametrize("algorithm", EVERY_LEARNER, ids=name_of)
+def test_long_run_follows_the_reference(algorithm):
+    # Many batches of policies to evaluate, then long stretches in which the policy stands still.
+    expected = assert_follows_reference(written_out(SLIPPERY_CHAIN), algorithm, episodes=600)
+    assert expected.exact.sum() > 0
+
+
+@pytest.mark.parametrize("algorithm", EVERY_LEARNER, ids=name_of)
+def test_learner_has_no_regret_without_a_choice(algorithm):
+    only_one_action = tabular(random_mdp(0, (3, 2, 1)))
+    assert not run(only_one_action, algorithm).regret(0).any()
+
+
+@pytest.mark.parametrize("kind", ["ucbvi", "psrl"])
+def test_planners_pool_equal_steps_however_they_are_written(kind):
+    mdp = written_out(SLIPPERY_CHAIN)
+    by_step = tabular(mdp)
+    once = by_step | {"transitions": by_step["transitions"][0], "rewards": by_step["rewards"][0]}
+    spellings = [by_step, once, once | {"rewards": by_step["rewards"]}]
+    expected = run(SLIPPERY_CHAIN, {"kind": kind}).regret(0)
+    for spelling in spellings:
+        assert_array_equal(run(spelling, {"kind": kind}).regret(0), expected)
+
+    # The slightest difference between the steps ends the pooling, and learning slows.
+    by_step["rewards"][0][0][0] += 1e-6
+    pooled, apart = (run(each, {"kind": kind}, seeds=30).regret(0) for each in (once, by_step))
+    assert apart.sum() > 1.5 * pooled.sum()
+
+
+@pytest.mark.parametrize("prior", [1e-3, 1e-30, 5e-324])
+def test_psrl_learns_with_a_prior_so_tiny_that_gamma_variates_underflow(prior):
+    results = run(CHAIN, {"kind": "psrl", "prior": prior}, episodes=200, seeds=5, keep_q=True)
+    assert ((results.q(0) >= 0) & (results.q(0) <= 3)).all()
+    assert not results.regret(0)[:, -20:].any()
+
+
+def test_psrl_with_a_tiny_prior_imagines_one_successor_chosen_uniformly():
+    # Before any data, Q at the first of two steps is a uniform reward plus one state's value.
+    q = run(
+        CHAIN | {"horizon": 2}, {"kind": "psrl", "prior": 1e-30}, episodes=1, seeds=200, keep_q=True
+    ).q(0)
+    continuation, values = q[:, 0] - q[:, 1], q[:, 1].max(axis=-1)
+    matches = np.isclose(continuation[..., None], values[:, None, None, :], rtol=0, atol=1e-12)
+    assert (matches.sum(axis=-1) == 1).all()
+    # 1,200 draws: the standard error of each share is 0.014.
+    assert_allclose(matches.mean(axis=(0, 1, 2)), 1 / 3, atol=0.055)
+
+
+def test_default_labels_are_readable_and_distinct():
+    algorithms = [*EVERY_LEARNER, reusing(), reusing(freeze=True), *EVERY_LEARNER]
+    algorithms.append({"kind": "psrl", "label": "UCB-H (2)"})
+    plan = planned(experiment(CHAIN, *algorithms))
+    labels = [each.arm.label for each in plan.arms]
+    assert labels[:3] == ["UCB-H", "Max-Optimal", "Max-Optimal without A2"]
+    assert labels[-1] == "UCB-H (2)"
+    assert len(set(labels)) == len(algorithms)

@@ -1,0 +1,191 @@
+"""Summaries and curves, against figures worked out from the regret series."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+from qreuse_core.analysis.curves import curves
+from qreuse_core.analysis.summary import summarise
+from qreuse_core.records import ArmRuns
+from qreuse_core.reports import Arm
+from tests.core.helpers import (
+    CHAIN,
+    SLIPPERY_CHAIN,
+    UCB_H,
+    record,
+    reusing,
+    run,
+    runs_of,
+    solved,
+    sparse,
+)
+
+ARM = Arm(index=0, label="arm", params={})
+LEARNER = UCB_H | {"c": 0.02}
+ALGORITHM_1 = {"kind": "max_optimal"}
+
+
+def summary_of(records, bins=None, level=0.95, threshold=0.05):
+    bins = np.zeros((len(records), 1)) if bins is None else np.array(bins, dtype=float)
+    runs = ArmRuns(ARM, bins.shape[1], records, bins)
+    return summarise("succeeded", [runs], level, threshold).arms[0]
+
+
+def of_totals(totals, **options):
+    return summary_of([record(*each) for each in enumerate(totals)], **options).total_regret
+
+
+def interval(samples, level):
+    half_width = stats.t.ppf((1 + level) / 2, len(samples) - 1) * stats.sem(samples)
+    return samples.mean(axis=0) - half_width, samples.mean(axis=0) + half_width
+
+
+# Student's t with four degrees of freedom, from a printed table.
+@pytest.mark.parametrize(("level", "t"), [(0.9, 2.132), (0.95, 2.776), (0.99, 4.604)])
+def test_stat_of_five_runs(level, t):
+    stat = of_totals([4, 1, 10, 2, 3], level=level)
+    assert (stat.mean, stat.median, stat.min, stat.max) == (4, 3, 1, 10)
+    assert stat.std == pytest.approx(math.sqrt((0 + 9 + 36 + 4 + 1) / 4))
+    half_width = t * stat.std / math.sqrt(5)
+    assert (stat.ci_low, stat.ci_high) == pytest.approx((4 - half_width, 4 + half_width), abs=1e-3)
+
+
+def test_constant_has_exactly_no_spread():
+    # The floating-point mean of these is not 0.1.
+    stat = of_totals([0.1] * 3)
+    assert (stat.mean, stat.std, stat.ci_low, stat.ci_high) == (0.1, 0, 0.1, 0.1)
+
+
+def test_one_run_has_no_interval():
+    results = run(seeds=1)
+    stat, band = results.summary().arms[0].total_regret, results.curves().arms[0].cumulative
+    assert stat.mean == stat.median == stat.min == stat.max == results.regret(0).sum()
+    assert stat.std is stat.ci_low is stat.ci_high is band.ci_low is band.ci_high is None
+
+
+def test_no_runs_no_figures():
+    figures = summary_of([]).model_dump(exclude_none=True)
+    assert figures == {"index": 0, "label": "arm", "params": {}, "runs": 0}
+    (arm,) = curves("running", [ArmRuns(ARM, 3, [], np.empty((0, 3)))], 0.95, 1000).arms
+    assert (arm.runs, arm.regret, arm.cumulative) == (0, None, None)
+
+
+@pytest.mark.parametrize("episodes", [2, 9, 10, 11, 1001, 2503])
+def test_summary_agrees_with_the_series(episodes):
+    results = run(SLIPPERY_CHAIN, LEARNER, episodes=episodes, seeds=6)
+    regret, (summary,) = results.regret(0), results.summary(level=0.8).arms
+    figures = {
+        "total_regret": regret.sum(axis=1),
+        "final_regret": regret[:, -math.ceil(episodes / 10) :].mean(axis=1),
+        "last_mistake": ((regret > 0) * np.arange(1, episodes + 1)).max(axis=1),
+    }
+    for name, values in figures.items():
+        expected = [values.mean(), values.std(ddof=1), *interval(values, 0.8)]
+        expected += [np.median(values), values.min(), values.max()]
+        assert_allclose(list(dict(getattr(summary, name)).values()), expected, atol=1e-9)
+    half, cumulative = episodes // 2, regret.mean(axis=0).cumsum()
+    slope = math.log(cumulative[-1] / cumulative[half - 1]) / math.log(episodes / half)
+    assert summary.growth_exponent == pytest.approx(slope)
+    assert summary.runs == 6
+    assert summary.start_value == pytest.approx(solved(SLIPPERY_CHAIN).v[0].mean())
+
+
+def test_growth_exponent_is_zero_once_converged_and_one_for_linear_regret():
+    always_random = {"kind": "epsilon_greedy", "epsilon": 1}
+    results = run(CHAIN | {"start": 0}, ALGORITHM_1, always_random, episodes=501)
+    converged, linear = results.summary().arms
+    assert converged.growth_exponent == 0
+    assert linear.growth_exponent == pytest.approx(1)
+
+
+def test_growth_exponent_is_undefined_without_regret_or_with_one_episode():
+    (flawless,) = run(CHAIN, reusing(freeze=True)).summary().arms
+    assert flawless.growth_exponent is None
+    assert flawless.last_mistake.max == 0
+    assert run(episodes=1).summary().arms[0].growth_exponent is None
+
+
+@pytest.mark.parametrize(
+    ("regret", "episode"),
+    [
+        ([[1, 0, 1, 0, 0]], 4),
+        ([[0, 0, 0]], 1),
+        ([[0, 0, 1]], None),
+        ([[1, 0.25, 0.25]], 2),
+        # It is the mean that must stay down, not each run.
+        ([[1, 0.5, 0], [1, 0, 0.5]], 2),
+    ],
+)
+def test_episodes_to_threshold(regret, episode):
+    records = [record(seed, sum(series)) for seed, series in enumerate(regret)]
+    assert summary_of(records, regret, threshold=0.25).episodes_to_threshold == episode
+
+
+def test_episodes_to_threshold_is_the_end_of_a_bin():
+    results = run(CHAIN | {"start": 0}, ALGORITHM_1, episodes=10_000)
+    # All the regret, at most 5, falls in the first bin of ten episodes.
+    assert results.regret(0)[:, :10].sum() == results.regret(0).sum() <= 2 * 5
+    assert results.summary().arms[0].episodes_to_threshold == 20
+    assert results.summary(threshold=0.5).arms[0].episodes_to_threshold == 10
+
+
+def test_optimism_violation_rate_ignores_rounding():
+    least = [0.5, 0, -1e-10, -1e-8, -3]
+    records = [record(seed, 1, min_optimism=value) for seed, value in enumerate(least)]
+    assert summary_of(records).optimism_violation_rate == 2 / 5
+
+
+def test_optimism_fails_at_the_papers_bonus_and_holds_at_a_larger_one():
+    mdp, cell = CHAIN | {"slip": 0.2, "start": 1}, {"step": 0, "state": 1, "action": 1}
+    algorithms = [ALGORITHM_1 | {"cell": cell, "c": c} for c in (0.1, 1)]
+    results = run(mdp, *algorithms, episodes=500, seeds=300)
+    small, large = (arm.optimism_violation_rate for arm in results.summary().arms)
+    # About 14% in an independent implementation; the standard error here is 2%.
+    assert small == pytest.approx(0.14, abs=0.07)
+    assert large == 0
+
+
+def test_optimism_counts_starting_values_and_only_cells_that_learn():
+    mdp = sparse((0, 0, 0, 1, 1), (0, 1, 0, 1, 0), horizon=1)
+    low = {"kind": "table", "q": [[[None, -0.5]]]}
+    results = run(mdp, reusing(low), reusing(low, freeze=True), {"kind": "ucbvi"}, {"kind": "psrl"})
+    assert [arm.optimism_violation_rate for arm in results.summary().arms] == [1, 0, None, None]
+    assert runs_of(results)[0].record.min_optimism == -0.5
+
+
+@pytest.mark.parametrize("points", [1, 7, 999, 1000])
+@pytest.mark.parametrize("episodes", [1, 50, 1000, 1001, 2503])
+def test_curves_agree_with_the_series(episodes, points):
+    results = run(SLIPPERY_CHAIN, LEARNER, episodes=episodes, seeds=4)
+    regret, (arm,) = results.regret(0), results.curves(points=points, level=0.9).arms
+    bins = min(episodes, 1000)
+    kept = (
+        [i * bins // points for i in range(1, points + 1)] if points < bins else range(1, bins + 1)
+    )
+    ends = [j * episodes // bins for j in kept]
+    assert arm.episodes == ends
+    stretches = list(zip([0, *ends], ends, strict=False))
+    means = np.array([regret[:, begin:end].mean(axis=1) for begin, end in stretches]).T
+    totals = regret.cumsum(axis=1)[:, np.array(ends) - 1]
+    for band, samples in [(arm.regret, means), (arm.cumulative, totals)]:
+        assert_allclose(band.mean, samples.mean(axis=0), atol=1e-9)
+        assert_allclose([band.ci_low, band.ci_high], interval(samples, 0.9), atol=1e-9)
+
+
+def test_curves_of_one_arm():
+    results = run(CHAIN, UCB_H, ALGORITHM_1)
+    assert results.curves(arm=1).arms == results.curves().arms[1:]
+
+
+@pytest.mark.parametrize("level", [0, 1, 95, float("nan")])
+def test_level_must_be_a_probability(level):
+    with pytest.raises(ValueError, match="level"):
+        run().summary(level=level)
+
+
+def test_curves_need_a_point():
+    with pytest.raises(ValueError, match="points"):
+        run().curves(points=0)
