@@ -19,6 +19,7 @@ from tests.core.helpers import (
     reusing,
     run,
     runs_of,
+    sparse,
     tabular,
     written_out,
 )
@@ -120,6 +121,15 @@ def test_long_run_follows_the_reference(algorithm):
 def test_learner_has_no_regret_without_a_choice(algorithm):
     only_one_action = tabular(random_mdp(0, (3, 2, 1)))
     assert not run(only_one_action, algorithm).regret(0).any()
+
+
+@pytest.mark.parametrize("measure", ["exact", "sampled"])
+@pytest.mark.parametrize("unit", [1, 1e6])
+@pytest.mark.parametrize(("gap", "counts"), [(9e-12, False), (11e-12, True)])
+def test_gap_too_small_to_tell_from_rounding_is_no_regret(gap, counts, unit, measure):
+    # The line is at 1e-12 × H in the learner's units.
+    mdp = sparse((0, 0, 0, 1, unit), (0, 1, 0, 1, unit * (1 - gap)), horizon=10)
+    assert run(mdp, regret=measure).regret(0).any() == counts
 
 
 @pytest.mark.parametrize("kind", ["ucbvi", "psrl"])
