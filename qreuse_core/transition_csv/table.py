@@ -122,7 +122,7 @@ def _find_header(lines: Iterable[str]) -> _Header:
         raise invalid(f"the file is empty; {EXPECTED}")
     closest = min(candidates, key=_lacking)
     if _lacking(closest) == len(REQUIRED):
-        raise on_line(candidates[-1].line, f"no header comes before this line; {EXPECTED}")
+        raise on_line(candidates[-1].line, f"no header on or above this line; {EXPECTED}")
     missing = ", ".join(missing_from(closest.names))
     raise on_line(closest.line, f"the header lacks {missing}; {EXPECTED}")
 

@@ -9,6 +9,11 @@ from qreuse_core.transition_csv.faults import on_line, shown
 # Stricter than `float`, which also takes `nan`, `inf` and `1_0`.
 _NUMBER = re.compile(r"[-+]?(?=[.,]?\d)\d*+(?P<mark>[.,])?\d*+(?:[eE][-+]?\d++)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+# What `_NUMBER` leaves has only one reading: `1 200`, `1,200,000`, `1.200,5`.
+_GROUPED = re.compile(
+    r"[-+]?[1-9]\d{0,2}(?P<separator>[.,'\s])\d{3}(?:(?P=separator)\d{3})*+"
+    r"(?:(?!(?P=separator))[.,]\d++)?"
+)
 _FLAGS = {"true": True, "t": True, "yes": True, "false": False, "f": False, "no": False}
 
 
@@ -23,6 +28,8 @@ class Values:
         self._known: dict[tuple[str, str], float] = {}
 
     def read(self, line: int, field: str, cell: str) -> float:
+        if not cell:
+            raise on_line(line, f"the cell for {field} is empty; fill it in")
         if (field, cell) not in self._known:
             try:
                 self._known[field, cell] = self._value(line, field, cell)
@@ -42,8 +49,6 @@ class Values:
                 )
 
     def _value(self, line: int, field: str, cell: str) -> float:
-        if not cell:
-            raise ValueError("is empty; fill it in")
         if field == "terminal" and cell.lower() in _FLAGS:
             return _FLAGS[cell.lower()]
         number = self._number(line, field, cell.replace("−", "-"))
@@ -52,7 +57,7 @@ class Values:
                 raise ValueError("is not true, false, 1 or 0")
             return bool(number)
         if number is None:
-            raise ValueError("is not a number; write digits with no unit or thousands separator")
+            raise ValueError("is not a number; write one such as 2, -0.5 or 1e-3")
         if field == "reward":
             if abs(number) > LARGEST_NUMBER:
                 raise ValueError(f"is beyond ±{LARGEST_NUMBER:g}")
@@ -67,6 +72,9 @@ class Values:
 
     def _number(self, line: int, field: str, cell: str) -> float | None:
         match = _NUMBER.fullmatch(cell)
+        if not match and (grouped := _GROUPED.fullmatch(cell)):
+            cell = cell.replace(grouped["separator"], "")
+            match = _NUMBER.fullmatch(cell)
         if not match:
             return None
         if mark := match["mark"]:
