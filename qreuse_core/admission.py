@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from pydantic_core import to_json
 
@@ -12,8 +13,8 @@ from qreuse_core.limits import Limits
 from qreuse_core.mdp import Outline
 from qreuse_core.reports import Arm
 from qreuse_core.reuse import check_fit, check_selector, table_outline
-from qreuse_core.specs.algorithms import Algorithm, Reuse, Selector, TableSource, TrainedSource
-from qreuse_core.specs.errors import Fault, SpecError, under
+from qreuse_core.specs.algorithms import Algorithm, Reuse, TableSource, TrainedSource
+from qreuse_core.specs.errors import Faults, SpecError, under
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.sweep import Grid, Point
@@ -27,6 +28,7 @@ _MOST_NOTES = 50
 class ArmPlan:
     arm: Arm
     episodes: int
+    shape: tuple[int, int, int]
     run_steps: int
     setup_seconds: float
     run_seconds: float
@@ -36,6 +38,7 @@ class ArmPlan:
 @dataclass(frozen=True)
 class Plan:
     arms: list[ArmPlan]
+    algorithms: int
     seeds: Sequence[int]
     notes: list[str]
 
@@ -70,7 +73,7 @@ def admit(spec: ExperimentSpec, limits: Limits) -> Plan:
 
     planner = _Planner(grid, limits)
     planned = [arm for index in range(grid.size) for arm in planner.sweep_point(index)]
-    plan = Plan(planned, seeds, list(planner.notes)[:_MOST_NOTES])
+    plan = Plan(planned, len(spec.algorithms), seeds, list(planner.notes)[:_MOST_NOTES])
     way_out = f"use fewer seeds or episodes, {_SPLIT}, {_LIBRARY}"
     limits.enforce("stored_bytes", plan.stored_bytes, "estimated bytes stored", way_out, "seeds")
     limits.enforce("cpu_seconds", plan.cpu_seconds, "estimated CPU seconds", way_out, "seeds")
@@ -97,14 +100,16 @@ class _Planner:
         try:
             return self._arms(point, index)
         except SpecError as error:
-            as_written = self._faults_as_written() if point else error.faults
+            if not point:
+                raise
+            faults_at = cache(self._faults_at)
             raise SpecError(
-                *(f if f in as_written else self._grid.blame(f, point) for f in error.faults)
+                *(self._grid.blame(f, point, faults_at) for f in error.faults)
             ) from None
 
-    def _faults_as_written(self) -> tuple[Fault, ...]:
+    def _faults_at(self, point: Point) -> Faults:
         try:
-            self._arms((), 0)
+            self._arms(point, 0)
         except SpecError as error:
             return error.faults
         return ()
@@ -132,9 +137,9 @@ class _Planner:
         setup = costs.solving_cost(outline)
         run = costs.learning_cost(outline, algorithm, episodes, spec.regret)
         steps = episodes * outline.horizon
-        if cell := getattr(algorithm, "cell", None):
-            with under("cell"):
-                check_selector(Selector(**dict(cell)), outline)
+        for path, selector in algorithm.selectors():
+            with under(*path):
+                check_selector(selector, outline)
         if reuse := algorithm.reused():
             with under("reuse"):
                 source = self._source_outline(reuse, outline)
@@ -156,7 +161,7 @@ class _Planner:
         self._limits.enforce("run_memory_bytes", memory, "estimated bytes of memory a run", way_out)
         self._limits.enforce("run_cpu_seconds", seconds, "estimated CPU seconds a run", way_out)
         stored = costs.stored_bytes(outline, episodes, spec.keep_q)
-        return ArmPlan(arm, episodes, steps, setup.seconds, run.seconds, stored)
+        return ArmPlan(arm, episodes, outline.shape, steps, setup.seconds, run.seconds, stored)
 
     def _source_outline(self, reuse: Reuse, target: Outline) -> Outline:
         if isinstance(table := reuse.source, TableSource):

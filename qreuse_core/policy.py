@@ -40,7 +40,7 @@ class Draws(NamedTuple):
 
 
 class Trace(NamedTuple):
-    """What happened in a chunk of episodes: the cells visited, and a log of the policy's changes."""
+    """What happened in a chunk of episodes: the cells visited, and a log of policy changes."""
 
     path: Indices
     """[episodes, H]."""

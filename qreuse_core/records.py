@@ -23,6 +23,8 @@ class RunRecord(NamedTuple):
     """The mean over the last ⌈K/10⌉ episodes."""
     last_mistake: int
     min_optimism: float | None
+    lost_optimism: bool | None
+    """Whether a learning cell fell below Q* by more than rounding; null if none can be told."""
     start_value: float
     bound: float | None
     known_cells: int | None = None

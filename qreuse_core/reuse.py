@@ -10,6 +10,7 @@ from qreuse_core.planning import Task
 from qreuse_core.specs.algorithms import Reuse, Selector, TableSource
 from qreuse_core.specs.errors import invalid, under
 
+# In learner units, so that rounding never counts as an underestimate, however large the rewards.
 TOLERANCE = 1e-9
 _UNMAPPED = -1
 _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
@@ -34,7 +35,7 @@ def table_outline(source: TableSource) -> Outline:
 
 
 def check_fit(reuse: Reuse, source: Outline, target: Outline) -> None:
-    """Refuse maps and selectors that do not fit the two MDPs."""
+    """Refuse maps that do not fit the two MDPs."""
     widths = source.grid_width, target.grid_width
     if reuse.state_map is None and None not in widths and widths[0] != widths[1]:
         raise invalid(
@@ -45,13 +46,11 @@ def check_fit(reuse: Reuse, source: Outline, target: Outline) -> None:
     state_counts = target.states - target.absorbing, target.states
     _check_map(reuse.state_map, "state", state_counts, source.states)
     _check_map(reuse.action_map, "action", (target.actions,), source.actions)
-    for number, selector in enumerate(reuse.unknown):
-        with under("unknown", number):
-            check_selector(selector, target)
 
 
 def check_selector(selector: Selector, target: Outline) -> None:
-    for (axis, index), size in zip(selector, target.shape, strict=True):
+    axes = "step", "state", "action"
+    for axis, index, size in zip(axes, _place(selector), target.shape, strict=True):
         if index is not None and index >= size:
             raise invalid(f"the MDP has no {axis} {index}; give one from 0 to {size - 1}", axis)
 
@@ -61,11 +60,11 @@ def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Flo
     steps = np.arange(target.horizon) + source.horizon - target.horizon
     states = _states(reuse, source, target)
     actions = _resolve(reuse.action_map, target.actions, source.actions)
-    table = q[np.ix_(steps.clip(min=0), states, actions)]
+    table: Floats = q[np.ix_(steps.clip(min=0), states, actions)]
     table[steps < 0] = np.nan
     table[:, states == _UNMAPPED] = np.nan
     table[:, :, actions == _UNMAPPED] = np.nan
-    for place in {tuple(index for _, index in selector) for selector in reuse.unknown}:
+    for place in set(map(_place, reuse.unknown)):
         table[tuple(slice(None) if index is None else index for index in place)] = np.nan
     return table
 
@@ -85,9 +84,13 @@ def perturb(reuse: Reuse, table: Floats, target: Outline, random: np.random.Gene
 
 
 def diagnose(reused: Floats, task: Task) -> Diagnosis:
-    errors = (reused - task.learner_q)[~np.isnan(reused)] * task.mdp.outline.scale.span
-    max_error = float(np.abs(errors).max()) if errors.size else None
+    errors = (reused - task.learner_q)[~np.isnan(reused)]
+    max_error = float(np.abs(errors).max()) * task.mdp.outline.scale.span if errors.size else None
     return Diagnosis(errors.size, max_error, int(np.count_nonzero(errors < -TOLERANCE)))
+
+
+def _place(selector: Selector) -> tuple[int | None, ...]:
+    return selector.step, selector.state, selector.action
 
 
 def _check_map(
@@ -113,7 +116,7 @@ def _resolve(given: list[int | None] | None, in_target: int, in_source: int) -> 
 def _states(reuse: Reuse, source: Outline, target: Outline) -> Integers:
     states = _resolve(reuse.state_map, target.states, source.states - source.absorbing)
     if target.absorbing and len(reuse.state_map or ()) < target.states:
-        # A written table does not say whether its last state absorbs; one of the target's size does.
+        # A written table cannot say that its last state absorbs; assume so if its size fits.
         absorbs = source.absorbing or (source.written_as_q and source.states == target.states)
         states[-1] = source.states - 1 if absorbs else _UNMAPPED
     return states

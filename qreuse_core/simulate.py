@@ -1,5 +1,6 @@
 """One run: a learner plays K episodes, a chunk at a time, and a meter takes their regret."""
 
+import math
 from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
@@ -88,14 +89,16 @@ class Simulator:
             task, self._algorithm, self._episodes, self._measure, streams, reused, checkpoint
         )
         bins, mistakes = binned(regret), regret[::-1] > 0
+        optimism, last_tenth = learner.min_optimism(), math.ceil(len(regret) / 10)
         record = RunRecord(
             seed=seed,
             total_regret=float(bins.cumsum()[-1]),
             first_regret=float(regret[0]),
             halfway_regret=float(regret[: len(regret) // 2].sum()),
-            final_regret=float(regret[-len(regret) // 10 :].mean()),
+            final_regret=float(regret[-last_tenth:].mean()),
             last_mistake=len(regret) - int(mistakes.argmax()) if mistakes.any() else 0,
-            min_optimism=_in_own_units(learner.min_optimism(), outline),
+            min_optimism=_in_own_units(optimism, outline),
+            lost_optimism=None if optimism is None else optimism < -transfer.TOLERANCE,
             start_value=task.start_value,
             bound=_in_own_units(learner.bound(), outline),
             source_regret=source_regret,
@@ -174,4 +177,6 @@ def _final_q(learner: Learner, outline: Outline) -> Floats:
 
 
 def _in_own_units(difference: float | None, outline: Outline) -> float | None:
-    return None if difference is None else difference * outline.scale.span
+    if difference is None or math.isinf(difference):
+        return None
+    return difference * outline.scale.span

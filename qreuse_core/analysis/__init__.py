@@ -1,1 +1,1 @@
-"""Statistics and figures: pure functions of run records. The unit of every statistic is the seed."""
+"""Statistics and figures: pure functions of run records. Their unit is the seed."""

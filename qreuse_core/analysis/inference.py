@@ -34,7 +34,7 @@ def estimate(samples: Floats, level: float) -> Estimate:
 
 
 def paired_p_value(differences: Floats, rounding: float) -> float | None:
-    """The two-sided paired t-test; for a constant difference, where t is undefined, the sign test."""
+    """The two-sided paired t-test; for a constant difference, which has no t, the sign test."""
     count = len(differences)
     if count < 2:
         return None

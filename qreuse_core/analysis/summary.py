@@ -9,10 +9,11 @@ import numpy as np
 from qreuse_core.analysis.inference import estimate, plain
 from qreuse_core.records import ArmRuns, RunRecord, bin_ends
 from qreuse_core.reports import ArmSummary, ReuseSummary, Stat, Status, Summary
-from qreuse_core.reuse import TOLERANCE
 
 
 def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
+    if not threshold >= 0:
+        raise ValueError("threshold must be at least 0")
     summaries = [_summarise_arm(arm, level, threshold) for arm in arms]
     return Summary(status=status, level=level, arms=summaries)
 
@@ -30,9 +31,7 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
         last_mistake=_stat([run.last_mistake for run in records], level),
         growth_exponent=_growth_exponent(records, runs.episodes),
         episodes_to_threshold=_episodes_to_threshold(runs, threshold),
-        optimism_violation_rate=_mean(
-            run.min_optimism < -TOLERANCE for run in records if run.min_optimism is not None
-        ),
+        optimism_violation_rate=_mean(run.lost_optimism for run in records),
         bound=records[0].bound,
         reuse=_reuse(records),
     )

@@ -1,5 +1,6 @@
 """From an MDP's spec to its arrays. Each family is a module with two functions."""
 
+import math
 from dataclasses import replace
 from typing import Any, Protocol
 
@@ -41,14 +42,16 @@ FAMILIES: dict[type[mdps.BaseMdp], Family] = {
 def outline_of(spec: mdps.BaseMdp) -> Outline:
     outline = FAMILIES[type(spec)].outline(spec)
     check_start(spec.start, outline)
-    if outline.scale == Scale():
-        return outline
-    low, span = outline.scale
-    note = (
-        f"Learners see the rewards scaled from [{low:g}, {low + span:g}] to [0, 1]; "
-        "results are in the MDP's own units."
-    )
-    return replace(outline, notes=(*outline.notes, note))
+    notes = list(outline.notes)
+    if isinstance(spec.start, list) and abs(math.fsum(spec.start) - 1) > 1e-12:
+        notes.append("The start probabilities were normalised to sum to 1.")
+    if outline.scale != Scale():
+        low, span = outline.scale
+        notes.append(
+            f"Learners see the rewards scaled from [{low:g}, {low + span:g}] to [0, 1]; "
+            "results are in the MDP's own units."
+        )
+    return replace(outline, notes=tuple(notes))
 
 
 def build(spec: mdps.BaseMdp) -> Mdp:

@@ -10,8 +10,8 @@ from qreuse_core.mdp import Dynamics, Flags, Floats, Indices, Integers, Mdp, Out
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdps import Start
 
-# Loose enough for probabilities typed to five places.
-SUM_TOLERANCE = 1e-4
+# Loose enough for probabilities typed to four places, and for the rounding of their sum.
+SUM_TOLERANCE = 1e-4 + 1e-12
 # Dividing by less could overflow.
 _SMALLEST_SPAN = 1e-100
 

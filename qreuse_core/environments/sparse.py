@@ -43,7 +43,7 @@ class Listing:
         self.pairs, first_rows, group = np.unique(
             state * self.actions + action, return_index=True, return_inverse=True
         )
-        self.sums = np.bincount(group, probability)
+        self.sums = np.bincount(group, probability).astype(np.float64)
         for wrong in np.flatnonzero(np.abs(self.sums - 1) > SUM_TOLERANCE)[:1]:
             row = int(first_rows[wrong])
             raise invalid(

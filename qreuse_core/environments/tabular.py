@@ -1,6 +1,5 @@
 """MDPs written out as dense tables."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -67,7 +66,7 @@ def mdp_from_arrays(
     """
     if layout not in ("SAS", "ASS"):
         raise invalid('give "SAS" or "ASS"', "layout")
-    chances, payoffs = np.asarray(transitions, dtype=float), np.asarray(rewards, dtype=float)
+    chances, payoffs = rectangular(transitions, "transitions"), rectangular(rewards, "rewards")
     if chances.ndim not in (3, 4):
         raise invalid(f"give 3 or 4 axes, not {chances.ndim}", "transitions")
     if payoffs.ndim == chances.ndim and payoffs.shape != chances.shape:
@@ -91,7 +90,7 @@ def mdp_from_arrays(
     return spec
 
 
-def rectangular(table: Sequence[object], field: str) -> Floats:
+def rectangular(table: object, field: str) -> Floats:
     """Nested lists as an array, with NaN for null."""
     try:
         return np.array(table, dtype=np.float64)

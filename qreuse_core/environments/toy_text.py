@@ -57,4 +57,6 @@ def _read(name: str, options_json: str) -> _Environment:
         for probability, successor, reward, terminal in outcomes
     )
     start = np.asarray(environment.initial_state_distrib, dtype=np.float64)
-    return _Environment(listing, start, getattr(environment, "ncol", None))
+    # FrozenLake has `ncol`, and CliffWalking `shape`. Taxi's states are not places.
+    width = getattr(environment, "ncol", None) or getattr(environment, "shape", (None, None))[1]
+    return _Environment(listing, start, width)

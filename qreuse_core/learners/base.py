@@ -48,7 +48,7 @@ class Learner(ABC):
         """Play a chunk of episodes, through `begin_episode`, `act` and `refresh`."""
 
     def min_optimism(self) -> float | None:
-        """The least Q - Q* that a learning cell has held, in learner units."""
+        """The least Q - Q* that a learning cell has held, in learner units; infinite if none."""
         return None
 
     def bound(self) -> float | None:

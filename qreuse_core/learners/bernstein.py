@@ -30,7 +30,7 @@ class _Terms(NamedTuple):
 class UcbBLearner(QLearner):
     def __init__(self, spec: UcbB, setting: Setting) -> None:
         horizon, states, actions = setting.task.mdp.outline.shape
-        self.start(spec, setting, blank=horizon)
+        super().__init__(spec, setting, blank=horizon)
         iota = self.log_term(spec.p, spec.iota)
         lower_order = math.sqrt(horizon**7 * states * actions) * iota
         mean, squares, beta = np.zeros((3, self.outline.cells))

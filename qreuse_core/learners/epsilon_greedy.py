@@ -10,7 +10,7 @@ from qreuse_core.specs.algorithms import EpsilonGreedy
 
 class EpsilonGreedyLearner(QLearner):
     def __init__(self, spec: EpsilonGreedy, setting: Setting) -> None:
-        self.start(spec, setting, blank=0, epsilon=spec.epsilon)
+        super().__init__(spec, setting, blank=0, epsilon=spec.epsilon)
 
     def play(self, draws: Draws, trace: Trace) -> None:
         _play(self.dynamics, self.policy, self.cells, draws, trace)

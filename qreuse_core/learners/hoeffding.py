@@ -17,7 +17,7 @@ class UcbHLearner(QLearner):
 
     def __init__(self, spec: UcbH | MaxOptimal, setting: Setting) -> None:
         horizon = setting.task.mdp.outline.horizon
-        self.start(spec, setting, blank=horizon)
+        super().__init__(spec, setting, blank=horizon)
         self.reuse = spec.reused()
         self.iota = self.log_term(spec.p, spec.iota, self.cells_in_log_term)
         self.first_bonus = spec.c * math.sqrt(horizon**3 * self.iota)

@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from qreuse_core.jit import inline, signed
-from qreuse_core.mdp import Dynamics, Floats, Mdp, draw_entry, entries
+from qreuse_core.mdp import Dynamics, Floats, Mdp, draw_entry
 from qreuse_core.policy import Draws, Policy, Trace, act, begin_episode
 
 
 class Tally(NamedTuple):
-    """Counts by `step × stride + pair`. The stride is 0, which pools the steps, if all are alike."""
+    """Counts by `step × stride + pair`. If all steps are alike, a stride of 0 pools them."""
 
     stride: int
     visits: Floats
     rewards: Floats
     """As observed; 0 until then."""
     arrivals: Floats
-    """Counts laid out as the MDP's own entries: a successor that cannot occur needs no count."""
+    """By `step × arrival_stride + entry`: a successor that cannot occur needs no count."""
     arrival_stride: int
     """Non-zero where the steps share their entries but, their rewards differing, not counts."""
 
@@ -33,13 +33,6 @@ def empty_tally(mdp: Mdp) -> Tally:
         arrivals=np.zeros(stored * copies),
         arrival_stride=stored if copies > 1 else 0,
     )
-
-
-@inline
-def arrivals_of(dynamics: Dynamics, tally: Tally, step: int, pair: int) -> tuple[int, int, int]:
-    """The range of a pair's entries, and what to add to an entry to index `arrivals`."""
-    begin, end = entries(dynamics, step, pair)
-    return begin, end, step * tally.arrival_stride
 
 
 @inline

@@ -7,8 +7,8 @@ import numpy as np
 
 from qreuse_core.jit import inline, kernel
 from qreuse_core.learners.base import Appetite, Learner, Setting
-from qreuse_core.learners.model_based import Tally, arrivals_of, empty_tally, play_episode
-from qreuse_core.mdp import Dynamics, Floats, Outline
+from qreuse_core.learners.model_based import Tally, empty_tally, play_episode
+from qreuse_core.mdp import Dynamics, Floats, Outline, entries
 from qreuse_core.policy import Draws, Policy, Trace, greedy_policy, refresh
 from qreuse_core.specs.algorithms import Psrl
 
@@ -80,12 +80,11 @@ def _draw_model(
     generator: np.random.Generator, sample: _Sample, dynamics: Dynamics, tally: Tally, step: int
 ) -> None:
     """Each pair's successors from Dirichlet(prior + counts), and its reward if that is unseen."""
-    weights = sample.weights
+    weights, arrivals = sample.weights, tally.arrivals[step * tally.arrival_stride :]
     for pair in range(len(sample.rewards)):
         weights[:] = sample.prior
-        begin, end, shift = arrivals_of(dynamics, tally, step, pair)
-        for entry in range(begin, end):
-            weights[dynamics.successors[entry]] += tally.arrivals[shift + entry]
+        for entry in range(*entries(dynamics, step, pair)):
+            weights[dynamics.successors[entry]] += arrivals[entry]
         for state in range(len(weights)):
             weights[state] = generator.standard_gamma(weights[state])
         if weights.sum() < _UNDERFLOW:

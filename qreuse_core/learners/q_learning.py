@@ -28,7 +28,7 @@ class Cells(NamedTuple):
 
 
 class QLearner(Learner):
-    def start(self, spec: Algorithm, setting: Setting, blank: float, epsilon: float = 0.0) -> None:
+    def __init__(self, spec: Algorithm, setting: Setting, blank: float, epsilon: float = 0.0):
         """Set up the table: the reused cells, and `blank` in the others."""
         self.setting = setting
         self.dynamics = setting.task.mdp.dynamics
@@ -59,8 +59,7 @@ class QLearner(Learner):
         return Appetite(outline.horizon * step_seconds, 20 * outline.cells, outline.horizon)
 
     def min_optimism(self) -> float | None:
-        least = float(self.cells.min_optimism[0])
-        return least if math.isfinite(least) else None
+        return float(self.cells.min_optimism[0])
 
 
 @inline

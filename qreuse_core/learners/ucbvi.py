@@ -6,8 +6,8 @@ import numpy as np
 
 from qreuse_core.jit import inline, kernel
 from qreuse_core.learners.base import Appetite, Learner, Setting
-from qreuse_core.learners.model_based import Tally, arrivals_of, empty_tally, play_episode
-from qreuse_core.mdp import Dynamics, Floats, Outline
+from qreuse_core.learners.model_based import Tally, empty_tally, play_episode
+from qreuse_core.mdp import Dynamics, Floats, Outline, entries
 from qreuse_core.policy import Draws, Policy, Trace, greedy_policy, refresh
 from qreuse_core.specs.algorithms import Ucbvi
 
@@ -62,6 +62,7 @@ def _plan(
     """Q = min(Q, r + c H ln(5SAT / p) / √n + P̂V). Q starts at H, and stays there while n = 0."""
     for step in range(dynamics.horizon - 1, -1, -1):
         later = policy.values[(step + 1) * dynamics.states :]
+        arrivals = tally.arrivals[step * tally.arrival_stride :]
         for state in range(dynamics.states):
             row, lowered = step * dynamics.states + state, False
             for action in range(dynamics.actions):
@@ -69,10 +70,9 @@ def _plan(
                 counted = step * tally.stride + pair
                 if optimistic_rewards[counted] >= policy.q[cell]:
                     continue
-                begin, end, shift = arrivals_of(dynamics, tally, step, pair)
                 total = 0.0
-                for entry in range(begin, end):
-                    total += tally.arrivals[shift + entry] * later[dynamics.successors[entry]]
+                for entry in range(*entries(dynamics, step, pair)):
+                    total += arrivals[entry] * later[dynamics.successors[entry]]
                 value = optimistic_rewards[counted] + total / tally.visits[counted]
                 lowered |= value < policy.q[cell]
                 policy.q[cell] = min(policy.q[cell], value)

@@ -16,6 +16,7 @@ from qreuse_core.specs.base import (
     Positive,
     Spec,
 )
+from qreuse_core.specs.errors import Path
 from qreuse_core.specs.mdps import MdpSpec
 
 FailureProbability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
@@ -119,6 +120,10 @@ class Algorithm(Spec):
         """What the algorithm reuses, however that is spelt."""
         return None
 
+    def selectors(self) -> list[tuple[Path, Selector]]:
+        """The cells that it names, each with its place in the spec."""
+        return []
+
 
 class QLearning(Algorithm):
     reuse: Reuse | None = None
@@ -130,6 +135,10 @@ class QLearning(Algorithm):
 
     def reused(self) -> Reuse | None:
         return self.reuse
+
+    def selectors(self) -> list[tuple[Path, Selector]]:
+        unknown = self.reuse.unknown if self.reuse else []
+        return [(("reuse", "unknown", number), each) for number, each in enumerate(unknown)]
 
 
 class UcbH(QLearning):
@@ -165,6 +174,9 @@ class MaxOptimal(Algorithm):
     def reused(self) -> Reuse:
         unknown = [Selector(**dict(self.cell))]
         return Reuse(source=OptimalSource(kind="optimal"), unknown=unknown, freeze=self.freeze)
+
+    def selectors(self) -> list[tuple[Path, Selector]]:
+        return [(("cell",), self.reused().unknown[0])]
 
 
 class UcbB(QLearning):

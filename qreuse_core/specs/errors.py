@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
@@ -36,6 +36,9 @@ class Fault(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.pointer}: {self.detail}" if self.path else self.detail
+
+
+Faults = tuple[Fault, ...]
 
 
 class SpecError(ValueError):
@@ -82,13 +85,20 @@ def _fault(error: ErrorDetails, document: object) -> Fault:
     return Fault(path, error["msg"][0].lower() + error["msg"][1:])
 
 
-def _path_in(document: object, location: Path) -> Path:
+def _path_in(document: Any, location: Path) -> Path:
     """Drop from pydantic's location the names of union members, which the document lacks."""
     path: Path = ()
+    untagged = None
     for part in location:
-        if (isinstance(document, dict) and part in document) or (isinstance(document, list | tuple) and isinstance(part, int) and part < len(document)):
+        if isinstance(document, dict) and document is not untagged and part == document.get("kind"):
+            untagged = document
+        elif _holds(document, part):
             document = document[part]
-        else:
-            continue
-        path += (part if isinstance(part, int) else part[:_LONGEST_KEY],)
+            path += (part if isinstance(part, int) else part[:_LONGEST_KEY],)
     return path
+
+
+def _holds(node: object, part: str | int) -> bool:
+    if isinstance(node, list | tuple):
+        return isinstance(part, int) and part < len(node)
+    return isinstance(node, dict) and part in node

@@ -2,16 +2,16 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pydantic import JsonValue, TypeAdapter
 
-from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
+from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec, Noise
 from qreuse_core.specs.base import Count, Spec
-from qreuse_core.specs.errors import Fault, Path, invalid, parse, under
+from qreuse_core.specs.errors import Fault, Faults, Path, invalid, parse, under
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp, MdpSpec
 
@@ -87,15 +87,18 @@ class Grid:
             if any(part in self.dials[dial].targets for dial in axis)
         )
 
-    def blame(self, fault: Fault, point: Point) -> Fault:
-        """Move a fault to the swept value whose field is nearest to the fault's."""
+    def blame(self, fault: Fault, point: Point, faults_at: Callable[[Point], Faults]) -> Fault:
+        """Move a fault to the swept value that causes it, unless the spec as written has it too."""
+        if fault in faults_at(()):
+            return fault
+        causes = [one for one in point if fault not in faults_at(tuple(sorted({*point} - {one})))]
 
         def nearness(setting: tuple[int, int]) -> int:
             return max(
                 _shared(path, fault.path) for path in self.dials[setting[0]].targets.values()
             )
 
-        dial, value = max(point, key=nearness)
+        dial, value = max(causes or point, key=nearness)
         where = ", ".join(f"{name} = {_brief(item)}" for name, item in self.params(point).items())
         return Fault((*self.dials[dial].origin, value), f"at {where}: {fault}")
 
@@ -126,11 +129,11 @@ def _dial(spec: ExperimentSpec, name: str, values: list[JsonValue], origin: Path
     match path:
         case ("algorithms", "*", _, *_):
             every = (("algorithms", number, *path[2:]) for number in range(len(spec.algorithms)))
-            targets = [target for target in every if _child(spec, target) is not _ABSENT]
+            targets = [target for target in every if _has(spec, target)]
             if not targets:
                 raise invalid(f"no algorithm has the field that {name} names", *origin)
         case ("episodes",) | ("mdp", _, *_) | ("algorithms", int(), _, *_):
-            if not _settable(spec, path):
+            if not _has(spec, path):
                 raise invalid(f"the spec has no field {name}", *origin)
             targets = [path]
         case _:
@@ -162,11 +165,12 @@ def _child(node: object, path: Path) -> object:
     return node
 
 
-def _settable(spec: ExperimentSpec, path: Path) -> bool:
-    """Whether the field exists, or belongs to an object left out, such as `noise`."""
-    return _child(spec, path) is not _ABSENT or (
-        isinstance(path[-1], str) and _child(spec, path[:-1]) is None
-    )
+def _has(spec: ExperimentSpec, path: Path) -> bool:
+    """Whether the field exists. Reuse has its noise's fields even where `noise` is left out."""
+    if _child(spec, path) is not _ABSENT:
+        return True
+    in_noise = path[-2:-1] == ("noise",) and path[-1] in Noise.model_fields
+    return in_noise and _child(spec, path[:-1]) is None
 
 
 def _replace(node: Any, path: Path, value: JsonValue) -> object:

@@ -139,5 +139,5 @@ def grid(*layout, horizon=4, **fields):
 def record(seed, total_regret, **fields):
     """A made-up run, for statistics whose inputs a test chooses."""
     rest = dict.fromkeys(["first_regret", "halfway_regret", "final_regret", "start_value"], 0.0)
-    rest |= {"last_mistake": 0, "min_optimism": None, "bound": None}
+    rest |= {"last_mistake": 0, "min_optimism": None, "lost_optimism": None, "bound": None}
     return RunRecord(seed=seed, total_regret=float(total_regret), **rest | fields)

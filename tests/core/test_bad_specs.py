@@ -201,3 +201,7 @@ def test_most_extreme_values_that_are_accepted_give_finite_results(algorithm):
     results = qreuse_core.run(experiment(mdp, algorithm, keep_q=True))
     assert np.isfinite(results.q(0)).all()
     assert np.isfinite(results.summary().arms[0].total_regret.ci_high)
+
+
+def test_stray_field_named_like_the_kind_does_not_capture_other_faults():
+    assert fault_of(experiment(CHAIN | {"chain": 1, "slip": 2})).pointer == "/mdp/slip"

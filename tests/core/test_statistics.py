@@ -132,10 +132,13 @@ def test_episodes_to_threshold_is_the_end_of_a_bin():
     assert results.summary(threshold=0.5).arms[0].episodes_to_threshold == 10
 
 
-def test_optimism_violation_rate_ignores_rounding():
-    least = [0.5, 0, -1e-10, -1e-8, -3]
-    records = [record(seed, 1, min_optimism=value) for seed, value in enumerate(least)]
-    assert summary_of(records).optimism_violation_rate == 2 / 5
+@pytest.mark.parametrize("unit", [1, 1e9])
+@pytest.mark.parametrize(("margin", "rate"), [(-1e-10, 0), (-1e-8, 1)])
+def test_optimism_violation_rate_ignores_rounding_in_any_unit(unit, margin, rate):
+    bandit = {"kind": "tabular", "horizon": 1, "transitions": [[[1], [1]]], "rewards": [[0, unit]]}
+    [arm] = run(bandit, reusing(margin=margin * unit)).summary().arms
+    assert arm.optimism_violation_rate == rate
+    assert arm.reuse.underestimated_cells == 2 * rate
 
 
 def test_optimism_fails_at_the_papers_bonus_and_holds_at_a_larger_one():

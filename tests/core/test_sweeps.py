@@ -203,3 +203,16 @@ def test_dumped_spec_gives_the_same_results(mdp):
     assert first.arms == second.arms
     for arm in first.arms:
         assert_array_equal(first.regret(arm.index), second.regret(arm.index))
+
+
+def test_fault_is_blamed_on_the_swept_value_that_causes_it():
+    # Three states are too few for the cell, whatever the bonus.
+    sweep = [{"mdp.states": [5, 3]}, {"algorithms.0.c": [0.1]}]
+    spec = experiment(CHAIN | {"states": 5}, {"kind": "max_optimal", "cell": {"state": 4}})
+    assert fault_of(spec | {"sweep": sweep}).pointer == "/sweep/0/mdp.states/1"
+
+
+def test_wildcard_leads_into_an_object_that_was_left_out():
+    algorithms = reusing(noise={"epsilon": 0}), reusing()
+    swept = run(CHAIN, *algorithms, sweep={"algorithms.*.reuse.noise.epsilon": [2]})
+    assert all(arm.reuse.max_error > 0 for arm in swept.summary().arms)

@@ -185,3 +185,7 @@ def test_arrays_that_do_not_fit_are_refused(change, pointer):
     with pytest.raises(SpecError) as refusal:
         mdp_from_arrays(**arguments | change)
     assert refusal.value.faults[0].pointer == pointer
+
+
+def test_probabilities_just_at_the_tolerance_are_normalised():
+    assert planned(experiment(sparse((0, 0, 0, 0.0015), (0, 0, 1, 0.9984)))).notes
