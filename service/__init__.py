@@ -1,0 +1,1 @@
+"""The HTTP API, its store, and the command line. Only `service.client` is public."""

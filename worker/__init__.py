@@ -1,0 +1,1 @@
+"""The Celery worker: it claims shards, simulates them and stores their runs."""

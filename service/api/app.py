@@ -1,0 +1,43 @@
+"""Putting the API together."""
+
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from service.api import metrics, openapi, problems
+from service.api.context import Context, authenticate
+from service.api.origins import SameOriginOnly
+from service.api.routes import dashboard, experiments, mdps, operations, results
+
+
+def create_app(context: Context, *, loopback: bool) -> FastAPI:
+    app = FastAPIOffline(
+        title="qreuse",
+        version=version("qreuse"),
+        description=openapi.DESCRIPTION,
+        redoc_url=None,
+        separate_input_output_schemas=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.context = context
+    app.state.registry = metrics.make_registry(context.database)
+
+    for resource in experiments, results, mdps:
+        app.include_router(
+            resource.router,
+            prefix="/v1",
+            dependencies=[Depends(authenticate)],
+            responses=openapi.problems(401, 403, 422, 503),
+        )
+    app.include_router(operations.router)
+    app.include_router(dashboard.router)
+    app.mount("/dashboard", StaticFiles(directory=dashboard.FOLDER), name="dashboard")
+
+    problems.add_handlers(app)
+    openapi.add_problem_schema(app)
+    if not context.needs_token:
+        app.add_middleware(SameOriginOnly, loopback=loopback)
+    app.add_middleware(metrics.TimeRequests, registry=app.state.registry)
+    return app

@@ -1,0 +1,82 @@
+"""What a route can ask for: the backends, the caller, the body."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Path, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from service.api.waiting import Waiter
+from service.broker import Broker
+from service.errors import ForbiddenError, ParameterError, TooLargeError, UnauthorizedError
+from service.settings import ServiceLimits
+from service.store import tokens
+from service.store.database import Database
+from service.store.tokens import Holder
+
+_LOCAL_USER = Holder("local", admin=True)
+_BEARER = HTTPBearer(
+    auto_error=False, scheme_name="token", description="Made with `qreuse token create NAME`."
+)
+
+
+@dataclass(frozen=True)
+class Context:
+    database: Database
+    broker: Broker
+    waiter: Waiter
+    limits: ServiceLimits
+    needs_token: bool
+
+    def limit_answer(self, numbers: int, parameter: str, way_out: str) -> None:
+        if numbers > self.limits.answer_numbers:
+            raise ParameterError(
+                parameter,
+                f"numbers in the answer: {numbers:,}, above the limit `answer_numbers` "
+                f"of {self.limits.answer_numbers:,}; {way_out}",
+            )
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+Service = Annotated[Context, Depends(_context)]
+
+
+def authenticate(
+    service: Service, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
+) -> Holder:
+    if not service.needs_token:
+        return _LOCAL_USER
+    if given is None:
+        raise UnauthorizedError("token_required", "send the header `Authorization: Bearer TOKEN`")
+    with service.database.read() as connection:
+        holder = tokens.holder_of(connection, given.credentials)
+    if holder is None:
+        raise UnauthorizedError("token_invalid", "this token is unknown or has been revoked")
+    return holder
+
+
+def require_owner(caller: Holder, owner: str) -> None:
+    if caller.name != owner and not caller.admin:
+        raise ForbiddenError("not_owner", f"only its owner, {owner}, or an admin may do this")
+
+
+async def _body(request: Request, service: Service) -> bytes:
+    """Left as bytes, so that parsing a large body happens off the event loop."""
+    limit, body = service.limits.body_bytes, bytearray()
+    detail = f"the body is above the limit `body_bytes` of {limit:,}; use the Python library"
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise TooLargeError("body_too_large", detail)
+    async for piece in request.stream():
+        body += piece
+        if len(body) > limit:
+            raise TooLargeError("body_too_large", detail)
+    return bytes(body)
+
+
+Caller = Annotated[Holder, Depends(authenticate)]
+Body = Annotated[bytes, Depends(_body)]
+ExperimentId = Annotated[str, Path(description="The experiment's id.")]

@@ -1,0 +1,133 @@
+"""The parts of the OpenAPI document that FastAPI cannot infer: bodies, errors and examples."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI
+
+from service.api.problems import MEDIA_TYPE
+from service.models import Problem
+
+Responses = dict[int | str, dict[str, Any]]
+
+DESCRIPTION = """
+Run tabular reinforcement-learning experiments, and learn whether starting from another task's
+Q table lowers regret. Submit a spec, wait for it, then read its summary, curves and comparison.
+
+Steps, states, actions, algorithms and arms count from 0, and episodes from 1. Every figure is in
+the MDP's own units. Errors are RFC 9457 problems with a stable `code`.
+"""
+
+_MEANINGS = {
+    401: ("token_required", "The service asks for a token, and none or an unknown one was sent."),
+    403: ("not_owner", "The caller may not do this, or the request came from a foreign web page."),
+    404: ("experiment_not_found", "No such experiment, arm or finished run."),
+    409: ("already_ended", "The experiment's state, or an earlier use of the key, forbids it."),
+    413: ("body_too_large", "The body is above the limit."),
+    422: ("invalid_body", "A field or parameter is wrong or above a limit; see `errors`."),
+    429: ("too_many_experiments", "The owner has too many unfinished experiments."),
+    503: ("database_unavailable", "A backend is away or full; see `Retry-After`."),
+}
+
+_CHAIN = {"kind": "chain", "states": 3, "horizon": 3}
+_OPEN_GRID = {"kind": "gridworld", "horizon": 6, "layout": ["S.G", "...", "..."]}
+_FROM_OPEN_GRID = {"source": {"kind": "optimal", "mdp": _OPEN_GRID}}
+
+SPEC_EXAMPLES = {
+    "paper": {
+        "summary": "The paper's experiment",
+        "value": {
+            "name": "Q-function reuse on the 3-state chain",
+            "mdp": _CHAIN,
+            "algorithms": [
+                {"kind": "ucb_h"},
+                {"kind": "max_optimal", "freeze": False},
+                {"kind": "max_optimal"},
+            ],
+            "episodes": 500,
+            "seeds": 50,
+        },
+    },
+    "transfer": {
+        "summary": "Reuse after a wall appears",
+        "value": {
+            "name": "A wall appears",
+            "mdp": {**_OPEN_GRID, "layout": ["S#G", "...", "..."]},
+            "algorithms": [
+                {"kind": "ucb_h", "c": 0.01},
+                {"kind": "ucb_h", "c": 0.01, "reuse": _FROM_OPEN_GRID},
+            ],
+            "episodes": 2000,
+            "seeds": 30,
+        },
+    },
+    "sweep": {
+        "summary": "Baselines, swept over the MDP's size",
+        "value": {
+            "name": "Baselines on RiverSwim",
+            "mdp": {"kind": "river_swim", "horizon": 20},
+            "algorithms": [{"kind": "ucb_h", "c": 0.001}, {"kind": "ucbvi"}, {"kind": "psrl"}],
+            "episodes": 1000,
+            "seeds": 20,
+            "sweep": {"mdp.states": [4, 6]},
+        },
+    },
+}
+MDP_EXAMPLES = {
+    "chain": {"summary": "The paper's chain", "value": _CHAIN},
+    "lake": {
+        "summary": "FrozenLake",
+        "value": {"kind": "gymnasium", "id": "FrozenLake-v1", "horizon": 20},
+    },
+}
+CSV_EXAMPLE = "state,action,next_state,probability,reward\n0,0,0,1,0\n0,1,1,1,0\n1,0,1,1,1\n"
+
+
+def problems(*statuses: int) -> Responses:
+    return {status: _problem_response(status) for status in statuses}
+
+
+def json_body(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
+    return _body("application/json", {"schema": _reference(schema), "examples": examples})
+
+
+def csv_body() -> dict[str, Any]:
+    return _body("text/csv", {"schema": {"type": "string"}, "example": CSV_EXAMPLE})
+
+
+def files(description: str, *media_types: str) -> Responses:
+    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
+    return {200: {"description": description, "content": content}}
+
+
+def add_problem_schema(app: FastAPI) -> None:
+    """No route returns a `Problem` as its model, so FastAPI leaves it out of the components."""
+    generate = app.openapi
+
+    def complete() -> dict[str, Any]:
+        document = generate()
+        schema = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        document["components"]["schemas"] |= {**schema.pop("$defs"), "Problem": schema}
+        return document
+
+    app.openapi = complete  # type: ignore[method-assign]
+
+
+def _reference(schema: str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{schema}"}
+
+
+def _body(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: content}}}
+
+
+def _problem_response(status: int) -> dict[str, Any]:
+    code, meaning = _MEANINGS[status]
+    example = {
+        "title": HTTPStatus(status).phrase,
+        "status": status,
+        "code": code,
+        "detail": meaning,
+    }
+    content = {MEDIA_TYPE: {"schema": _reference("Problem"), "example": example}}
+    return {"description": meaning, "content": content}

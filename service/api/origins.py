@@ -1,0 +1,41 @@
+"""Keeping web pages away from a service that asks for no token.
+
+Any page can post to a loopback port, and one whose name resolves to 127.0.0.1 can read from it.
+The first shows in `Origin`, the second in `Host`.
+"""
+
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from service.api.problems import problem
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+class SameOriginOnly:
+    def __init__(self, app: ASGIApp, loopback: bool) -> None:
+        self._app, self._loopback = app, loopback
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            host, origin = headers.get("host", ""), headers.get("origin")
+            if self._loopback and not is_loopback(_without_port(host)):
+                detail = "without tokens, the service answers only as localhost or 127.0.0.1"
+                app = problem(403, "foreign_host", detail)
+            elif origin is not None and origin.partition("://")[2] != host:
+                detail = "without tokens, the service takes no requests from other web pages"
+                app = problem(403, "foreign_origin", detail)
+        await app(scope, receive, send)
+
+
+def _without_port(host: str) -> str:
+    return host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]

@@ -1,0 +1,78 @@
+"""Every error as `application/problem+json`. Input is never echoed: it may not be fit to serve."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from qreuse_core.specs.errors import SpecError
+from service.errors import ParameterError, ServiceError, UnavailableError
+from service.models import FieldError, Problem
+
+MEDIA_TYPE = "application/problem+json"
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "10"},
+    503: {"Retry-After": "2"},
+}
+
+log = logging.getLogger(__name__)
+
+
+def problem(
+    status: int,
+    code: str,
+    detail: str,
+    errors: list[FieldError] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    title = HTTPStatus(status).phrase
+    body = Problem(title=title, status=status, code=code, detail=detail, errors=errors)
+    headers = headers or _HEADERS.get(status)
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def add_handlers(app: FastAPI) -> None:
+    @app.exception_handler(ServiceError)
+    async def refused(request: Request, error: ServiceError) -> Response:
+        if isinstance(error, UnavailableError):
+            log.warning("%s: %s", error.code, error.__cause__ or error.detail)
+        return problem(error.status, error.code, error.detail)
+
+    @app.exception_handler(SpecError)
+    async def bad_body(request: Request, error: SpecError) -> Response:
+        errors = [FieldError(pointer=each.pointer, detail=each.detail) for each in error.faults]
+        return problem(422, "invalid_body", str(error.faults[0]), errors)
+
+    @app.exception_handler(ParameterError)
+    async def unfit_parameter(request: Request, error: ParameterError) -> Response:
+        return _bad_parameters([(error.parameter, error.detail)])
+
+    @app.exception_handler(RequestValidationError)
+    async def bad_parameters(request: Request, error: RequestValidationError) -> Response:
+        return _bad_parameters([(each["loc"][1], each["msg"]) for each in error.errors()])
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        return problem(error.status_code, code, "see /docs for the routes", headers=error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def hung_up(request: Request, error: ClientDisconnect) -> Response:
+        return problem(400, "body_incomplete", "the connection closed before the body's end")
+
+    @app.exception_handler(Exception)
+    async def crashed(request: Request, error: Exception) -> Response:
+        return problem(500, "internal_error", "this is a bug in qreuse; the server's log has more")
+
+
+def _bad_parameters(faults: list[tuple[str, str]]) -> Response:
+    errors = [
+        FieldError(pointer="", parameter=name, detail=f"{name}: {detail}")
+        for name, detail in faults
+    ]
+    return problem(422, "invalid_parameter", errors[0].detail, errors)

@@ -1,0 +1,63 @@
+"""Solving an MDP, and importing one from a file."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import TypeAdapter
+
+from qreuse_core.admission import admit_mdp
+from qreuse_core.environments import build
+from qreuse_core.planning import solve
+from qreuse_core.specs.base import LARGEST_INTEGER
+from qreuse_core.specs.errors import parse
+from qreuse_core.specs.mdps import BaseMdp, MdpSpec, Sparse
+from qreuse_core.transition_csv import read_transitions
+from service.api.context import Body, Service
+from service.api.openapi import MDP_EXAMPLES, csv_body, json_body, problems
+from service.documents import read_json
+from service.models import Solution
+
+router = APIRouter(prefix="/mdps", tags=["mdps"], responses=problems(413))
+
+_MDP: TypeAdapter[BaseMdp] = TypeAdapter(MdpSpec)
+
+
+@router.post("/solve", openapi_extra=json_body("MdpSpec", MDP_EXAMPLES))
+def solve_mdp(service: Service, body: Body) -> Solution:
+    """An MDP's optimal values, by backward induction."""
+    spec = parse(_MDP, read_json(body))
+    outline = admit_mdp(spec, service.limits)
+    numbers = outline.cells + (outline.horizon + 1) * outline.states
+    way_out = "use a smaller MDP; an experiment's summary has the start value"
+    service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
+    task = solve(build(spec))
+    gaps = task.gaps[task.gaps > 0]
+    return Solution(
+        states=outline.states,
+        actions=outline.actions,
+        horizon=outline.horizon,
+        start=task.mdp.start[: outline.states - outline.absorbing].tolist(),
+        start_value=task.start_value,
+        v=task.v.tolist(),
+        q=task.q.tolist(),
+        min_gap=gaps.min() if gaps.size else None,
+        notes=list(outline.notes),
+    )
+
+
+@router.post("/import", openapi_extra=csv_body())
+def import_mdp(
+    service: Service,
+    body: Body,
+    horizon: Annotated[
+        int, Query(ge=1, le=LARGEST_INTEGER, description="Steps an episode.", examples=[10])
+    ],
+) -> Sparse:
+    """Turn a CSV of transitions into an MDP that is ready to submit.
+
+    The columns are `state, action, next_state, probability` and optionally `reward` and
+    `terminal`, or CRAAM's `idstatefrom, idaction, idstateto, probability, reward`.
+    """
+    spec = read_transitions(body, horizon)
+    admit_mdp(spec, service.limits)
+    return spec

@@ -1,0 +1,35 @@
+"""Routes for load balancers and monitors. They need no token."""
+
+from fastapi import APIRouter, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from service.api.context import Service
+from service.api.openapi import files, problems
+from service.errors import UnavailableError
+from service.models import Health, Readiness
+from service.store import workers
+
+router = APIRouter(tags=["operations"])
+
+
+@router.get("/healthz")
+async def get_health() -> Health:
+    """Answers as long as the process lives."""
+    return Health(status="ok")
+
+
+@router.get("/readyz", responses=problems(503))
+def get_readiness(service: Service) -> Readiness:
+    """Succeeds if the database and the broker answer, and counts the live workers."""
+    with service.database.read() as connection:
+        fleet = workers.fleet(connection)
+    if not service.broker.reachable():
+        detail = "the broker does not answer; experiments are accepted, and start once it is back"
+        raise UnavailableError("broker_unavailable", detail)
+    return Readiness(database=True, broker=True, workers=fleet.workers)
+
+
+@router.get("/metrics", response_class=Response, responses=files("The metrics.", "text/plain"))
+def get_metrics(request: Request) -> Response:
+    """The queue, the workers and this process's requests, for Prometheus."""
+    return Response(generate_latest(request.app.state.registry), media_type=CONTENT_TYPE_LATEST)

@@ -1,0 +1,21 @@
+"""The `qreuse` command. Commands import what they use when they run, so that `--help` is quick."""
+
+import typer
+
+from service.cli import admin, experiments
+
+app = typer.Typer(
+    help="Tabular RL experiments: does reusing a Q table lower regret?",
+    epilog="Exit status: 0 done, 1 the experiment failed or was cancelled, "
+    "2 bad input or settings, 3 no answer from the service, 130 interrupted.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(experiments.commands)
+app.add_typer(admin.commands)
+app.add_typer(admin.token_commands, name="token", rich_help_panel=admin.PANEL)
+
+
+def main() -> None:
+    app(prog_name="qreuse")

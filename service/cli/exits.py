@@ -1,0 +1,48 @@
+"""Turning a user's mistake, or an absent service, into one line and an exit status."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import NoReturn
+
+import typer
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    UNAVAILABLE = 3
+    INTERRUPTED = 130
+
+
+def say(message: str) -> None:
+    """To standard error, which leaves standard output to the result."""
+    print("\n".join(map(printable, message.splitlines())), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Users' text must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def leave(status: Exit, message: str) -> NoReturn:
+    say(f"error: {message}")
+    raise typer.Exit(status)
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    from qreuse_core import SpecError
+    from service.errors import ServiceError, SetupError, UnavailableError
+
+    try:
+        yield
+    except UnavailableError as error:
+        leave(Exit.UNAVAILABLE, f"{error}: {error.__cause__}")
+    except (SetupError, ServiceError, SpecError) as error:
+        leave(Exit.BAD_INPUT, str(error))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        leave(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}")

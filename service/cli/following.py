@@ -1,0 +1,52 @@
+"""Following an experiment to its end, and saying what became of it."""
+
+import typer
+
+from service.cli import tables
+from service.cli.connection import is_embedded
+from service.cli.exits import Exit, leave, say
+from service.client import Client, ConflictError, Experiment, UnavailableError
+
+
+def follow(client: Client, experiment: Experiment) -> Experiment:
+    try:
+        # An embedded worker is still starting, so a note that none is alive would mislead.
+        notes = [] if is_embedded() else experiment.notes
+        say("\n".join([f"Experiment {experiment.id} is {experiment.status}.", *notes]))
+        return client.wait(experiment, progress=True)
+    except KeyboardInterrupt:
+        say(f"Interrupted. {_abandon(client, experiment.id)}")
+        raise typer.Exit(Exit.INTERRUPTED) from None
+    except UnavailableError as error:
+        later = f"The experiment is kept; see it later with `qreuse show {experiment.id}`."
+        leave(Exit.UNAVAILABLE, f"{error}\n{later}")
+
+
+def report(client: Client, experiment: Experiment, *, as_json: bool, level: float = 0.95) -> None:
+    summary = client.summary(experiment, level=level)
+    if as_json:
+        print(summary.model_dump_json())
+    else:
+        tables.print_summary(experiment, summary)
+
+
+def require_success(experiment: Experiment) -> None:
+    if experiment.error:
+        leave(Exit.FAILED, f"the experiment failed: {experiment.error.detail}")
+    if experiment.status != "succeeded":
+        leave(Exit.FAILED, f"the experiment was {experiment.status}")
+
+
+def _abandon(client: Client, public_id: str) -> str:
+    if not is_embedded():
+        return (
+            f"Experiment {public_id} goes on in the service; `qreuse cancel {public_id}` stops it."
+        )
+    try:
+        done = client.cancel(public_id).progress.runs_done
+    except ConflictError:
+        return f"Experiment {public_id} had just ended; see it with `qreuse show {public_id}`."
+    return (
+        f"Experiment {public_id} is cancelled, and its {done} finished runs are kept; "
+        f"`qreuse resume {public_id}` runs the rest."
+    )

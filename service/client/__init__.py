@@ -1,0 +1,25 @@
+"""A typed client for the qreuse service. What this module exports is public."""
+
+from service.client.api import Client
+from service.client.errors import (
+    ApiError,
+    AuthError,
+    ClientError,
+    ConflictError,
+    InvalidRequestError,
+    NotFoundError,
+    UnavailableError,
+)
+from service.models import Experiment
+
+__all__ = [
+    "ApiError",
+    "AuthError",
+    "Client",
+    "ClientError",
+    "ConflictError",
+    "Experiment",
+    "InvalidRequestError",
+    "NotFoundError",
+    "UnavailableError",
+]

@@ -1,0 +1,51 @@
+"""What can go wrong, by cause. The API renders a `ServiceError` in one place."""
+
+from typing import ClassVar
+
+
+class SetupError(Exception):
+    """A command cannot start. The message says how to mend it."""
+
+
+class ServiceError(Exception):
+    status: ClassVar[int]
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(detail)
+        self.code, self.detail = code, detail
+
+
+class UnauthorizedError(ServiceError):
+    status = 401
+
+
+class ForbiddenError(ServiceError):
+    status = 403
+
+
+class NotFoundError(ServiceError):
+    status = 404
+
+
+class ConflictError(ServiceError):
+    status = 409
+
+
+class TooLargeError(ServiceError):
+    status = 413
+
+
+class TooManyError(ServiceError):
+    status = 429
+
+
+class UnavailableError(ServiceError):
+    status = 503
+
+
+class ParameterError(Exception):
+    """A query parameter that does not fit the experiment."""
+
+    def __init__(self, parameter: str, detail: str) -> None:
+        super().__init__(detail)
+        self.parameter, self.detail = parameter, detail

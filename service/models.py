@@ -1,0 +1,123 @@
+"""What the API answers with, beside the core's reports. The client reads the same models."""
+
+from datetime import datetime
+
+from qreuse_core.reports import Arm, Report, Status
+
+
+class Progress(Report):
+    runs_done: int
+    runs_total: int
+    fraction: float
+
+
+class Failure(Report):
+    code: str
+    """`run_failed`, `worker_lost` or `engine_changed`."""
+    detail: str
+
+
+class ListedExperiment(Report):
+    id: str
+    name: str
+    tags: list[str]
+    owner: str
+    """The name of the token that submitted it; `local` without auth."""
+    status: Status
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    progress: Progress
+    error: Failure | None
+    engine_version: int
+    notes: list[str]
+    """What was adjusted in the MDP, and whether the experiment lacks a worker."""
+
+
+class Experiment(ListedExperiment):
+    arms: list[Arm]
+
+
+class ExperimentPage(Report):
+    items: list[ListedExperiment]
+    next_cursor: str | None
+
+
+class DryRun(Report):
+    arms: list[Arm]
+    notes: list[str]
+    runs: int
+    steps: int
+    """Of all runs, with the training of their sources."""
+    estimated_cpu_seconds: float
+
+
+class RunTotals(Report):
+    seed: int
+    total_regret: float
+    final_regret: float
+    last_mistake: int
+    min_optimism: float | None
+    """The least Q - Q* that a learning cell ever held."""
+
+
+class RunList(Report):
+    runs: list[RunTotals]
+
+
+class RunRegret(Report):
+    seed: int
+    regret: list[float]
+
+
+class RunTable(Report):
+    q: list[list[list[float]]]
+    """`[H][S][A]`, in the MDP's own units."""
+    visits: list[list[list[int]]]
+    """`[H][S][A]`: how often the run visited each cell."""
+
+
+class Solution(Report):
+    states: int
+    actions: int
+    horizon: int
+    start: list[float]
+    start_value: float
+    v: list[list[float]]
+    """V*, `[H][S]`."""
+    q: list[list[list[float]]]
+    """Q*, `[H][S][A]`."""
+    min_gap: float | None
+    """The least positive V* - Q*."""
+    notes: list[str]
+
+
+class Health(Report):
+    status: str
+
+
+class Readiness(Report):
+    database: bool
+    broker: bool
+    workers: int
+
+
+class FieldError(Report):
+    pointer: str
+    """A JSON pointer into the body; empty for the whole body, or for a parameter."""
+    detail: str
+    parameter: str | None = None
+    """The query, path or header parameter at fault."""
+
+
+class Problem(Report):
+    """An error, after RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str
+    """Stable, for programs to act on."""
+    detail: str
+    errors: list[FieldError] | None = None
+    """With status 422: each field at fault."""

@@ -1,0 +1,56 @@
+"""Whose turn it is: first among owners, then among one owner's experiments.
+
+Each has a virtual time, which a claim advances by the shard's estimated cost; the least goes next.
+A newcomer starts at the least time of those waiting, so that it neither starves them nor waits
+for them to finish.
+"""
+
+from sqlalchemy import Connection, Select, exists, func, select, update
+
+from qreuse_core.records import ENGINE_VERSION
+from qreuse_core.reports import UNFINISHED
+from service.store.database import upsert
+from service.store.tables import experiments, owners, shards
+
+ACTIVE = experiments.c.status.in_(UNFINISHED)
+UNCLAIMED = shards.c.token.is_(None)
+_WAITING = ACTIVE & exists().where(shards.c.experiment == experiments.c.pk, UNCLAIMED)
+
+
+def in_turn(*, express_only: bool) -> Select[int, str]:
+    """The waiting experiments that this engine can run, and their owners, the next one first."""
+    query = (
+        select(experiments.c.pk, experiments.c.owner)
+        .join(owners)
+        .where(_WAITING, experiments.c.engine_version == ENGINE_VERSION)
+        .order_by(owners.c.virtual_time, experiments.c.virtual_time, experiments.c.pk)
+    )
+    return query.where(experiments.c.express) if express_only else query
+
+
+def lock_owner(connection: Connection, owner: str) -> None:
+    upsert(connection, owners, name=owner)
+
+
+def join_queue(connection: Connection, owner: str) -> float:
+    """Give a locked owner a place, if they have none. Returns a new experiment's virtual time."""
+    theirs = select(func.min(experiments.c.virtual_time)).where(
+        _WAITING, experiments.c.owner == owner
+    )
+    least: float | None = connection.scalar(theirs)
+    if least is not None:
+        return least
+    others = select(func.min(owners.c.virtual_time)).join_from(owners, experiments).where(_WAITING)
+    place = connection.scalar(others) or 0.0
+    connection.execute(update(owners).where(owners.c.name == owner).values(virtual_time=place))
+    return 0.0
+
+
+def charge(connection: Connection, owner: str, experiment: int, seconds: float) -> None:
+    for table, row in (
+        (owners, owners.c.name == owner),
+        (experiments, experiments.c.pk == experiment),
+    ):
+        connection.execute(
+            update(table).where(row).values(virtual_time=table.c.virtual_time + seconds)
+        )

@@ -1,0 +1,154 @@
+"""The queue: claiming a shard under a lease, and giving it up again.
+
+Whatever a holder does is guarded by the random token of its claim, so a worker that comes back
+after its lease has passed to another changes nothing.
+"""
+
+import secrets
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, func, select, update
+
+from service.store import fairness, lifecycle, runs
+from service.store.database import Now
+from service.store.fairness import ACTIVE, UNCLAIMED
+from service.store.tables import experiments, shards
+
+MOST_FAILURES = 3
+# Another worker may be taking an experiment's last shard at this moment.
+_CANDIDATES = 8
+_RELEASED = {"token": None, "worker": None, "lease_until": None}
+
+
+class Claim(NamedTuple):
+    pk: int
+    token: str
+    experiment: int
+    experiment_id: str
+    arm: int
+    positions: range
+    """In the spec's list of seeds."""
+    isolated: bool
+    """Whether the shard was on a worker that died, and so must run in a process of its own."""
+
+    def __str__(self) -> str:
+        return f"experiment={self.experiment_id} arm={self.arm} shard={self.pk}"
+
+
+class ClaimLostError(Exception):
+    """The lease has passed to another worker, or the experiment has been stopped."""
+
+
+def any_claimable(connection: Connection, *, express_only: bool) -> bool:
+    return connection.scalar(fairness.in_turn(express_only=express_only).limit(1)) is not None
+
+
+def claim(
+    connection: Connection, worker: str, lease_seconds: float, *, express_only: bool
+) -> Claim | None:
+    candidates = fairness.in_turn(express_only=express_only).limit(_CANDIDATES)
+    for experiment, owner in connection.execute(candidates).all():
+        first = (
+            select(shards.c.pk)
+            .where(shards.c.experiment == experiment, UNCLAIMED)
+            .order_by(shards.c.pk)
+            .limit(1)
+            .with_for_update(skip_locked=True)
+        )
+        shard = connection.execute(
+            update(shards)
+            .where(shards.c.pk == first.scalar_subquery())
+            .values(token=secrets.token_hex(16), worker=worker, lease_until=Now() + lease_seconds)
+            .returning(shards)
+        ).first()
+        if shard:
+            fairness.charge(connection, owner, experiment, shard.seconds)
+            lifecycle.start(connection, experiment)
+            positions = range(shard.first_position, shard.first_position + shard.runs)
+            public_id = _public_id(connection, experiment)
+            return Claim(
+                shard.pk, shard.token, experiment, public_id, shard.arm, positions, shard.isolated
+            )
+    return None
+
+
+def still_wanted(connection: Connection, claims: Collection[Claim]) -> set[str]:
+    """The tokens of the claims that are still held, for experiments that are still going."""
+    query = select(shards.c.token).join(experiments).where(_held(*claims), ACTIVE)
+    return set(connection.scalars(query))
+
+
+def renew(connection: Connection, claims: Collection[Claim], lease_seconds: float) -> None:
+    # A locked shard is being finished, and must not hold up the others' leases.
+    free = select(shards.c.pk).where(_held(*claims)).with_for_update(skip_locked=True)
+    until = Now() + lease_seconds
+    connection.execute(update(shards).where(shards.c.pk.in_(free)).values(lease_until=until))
+
+
+def finish(connection: Connection, held: Claim, packed: Sequence[runs.PackedRun]) -> None:
+    """Store a shard's runs and its completion together, or raise `ClaimLostError`."""
+    if not connection.execute(delete(shards).where(_held(held))).rowcount:
+        raise ClaimLostError
+    runs.add(connection, held.experiment, held.arm, held.positions, packed)
+    if not lifecycle.count_runs(connection, held.experiment, len(packed)):
+        raise ClaimLostError
+
+
+def release(connection: Connection, *claims: Claim) -> None:
+    """Hand shards back, through no fault of theirs."""
+    connection.execute(update(shards).where(_held(*claims)).values(_RELEASED))
+
+
+def record_failure(connection: Connection, held: Claim, cause: str) -> None:
+    _blame(connection, _held(held), "run_failed", cause)
+
+
+def workers_overdue(connection: Connection) -> list[str]:
+    query = select(shards.c.worker).where(shards.c.lease_until < Now()).distinct()
+    return list(connection.scalars(query))
+
+
+def requeue_overdue(connection: Connection, worker: str) -> set[str]:
+    """Take back the shards of a worker that fell silent. Returns their experiments' ids.
+
+    Any shard that ran in the worker's own process may have killed it, so each runs isolated from
+    now on, where a crash is its own. Only if all were isolated already does the loss count.
+    """
+    lost = connection.execute(
+        select(shards.c.pk, shards.c.experiment, shards.c.isolated)
+        .where(shards.c.worker == worker, shards.c.lease_until < Now())
+        .with_for_update(skip_locked=True)
+    ).all()
+    these = shards.c.pk.in_([shard.pk for shard in lost])
+    if all(shard.isolated for shard in lost):
+        _blame(connection, these, "worker_lost", "its worker died, perhaps for lack of memory")
+    else:
+        connection.execute(update(shards).where(these).values(isolated=True, **_RELEASED))
+    return {_public_id(connection, shard.experiment) for shard in lost}
+
+
+def backlog(connection: Connection) -> tuple[int, int]:
+    """How many shards of unfinished experiments are waiting, and how many are leased."""
+    query = select(func.count(), func.count(shards.c.token)).join_from(shards, experiments)
+    total, leased = connection.execute(query.where(ACTIVE)).one()
+    return total - leased, leased
+
+
+def _held(*claims: Claim) -> ColumnElement[bool]:
+    pks, tokens = [each.pk for each in claims], [each.token for each in claims]
+    return shards.c.pk.in_(pks) & shards.c.token.in_(tokens)
+
+
+def _blame(connection: Connection, which: ColumnElement[bool], code: str, cause: str) -> None:
+    blamed = update(shards).where(which).values(failures=shards.c.failures + 1, **_RELEASED)
+    for shard in connection.execute(blamed.returning(shards)).all():
+        if shard.failures >= MOST_FAILURES:
+            detail = f"arm {shard.arm} failed {shard.failures} times: {cause}"
+            lifecycle.fail(connection, shard.experiment, code, detail)
+
+
+def _public_id(connection: Connection, experiment: int) -> str:
+    query = select(experiments.c.id).where(experiments.c.pk == experiment)
+    public_id: str = connection.execute(query).scalar_one()
+    return public_id

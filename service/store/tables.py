@@ -1,0 +1,176 @@
+"""The schema. A change here needs a revision in `migrations`. Times are seconds since the epoch."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+# SQLite numbers rows only under the name INTEGER.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+
+
+def _required(name: str, kind: Any, *more: Any) -> Column[Any]:
+    return Column(name, kind, *more, nullable=False)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def _experiment_key() -> Column[int]:
+    return Column("experiment", BigInteger, ForeignKey("experiments.pk"), primary_key=True)
+
+
+tokens = Table(
+    "tokens",
+    metadata,
+    _key("name", Text),
+    _required("digest", Text),
+    _required("admin", Boolean),
+    _required("created_at", Double),
+    UniqueConstraint("digest"),
+)
+
+owners = Table("owners", metadata, _key("name", Text), Column("virtual_time", Double))
+
+workers = Table(
+    "workers",
+    metadata,
+    _key("id", Text),
+    _required("slots", Integer),
+    _required("engine_version", Integer),
+    _required("alive_until", Double),
+)
+
+experiments = Table(
+    "experiments",
+    metadata,
+    Column("pk", _Serial, primary_key=True),
+    _required("id", Text),
+    _required("owner", Text, ForeignKey("owners.name")),
+    _required("name", Text),
+    _required("notes", JSON),
+    _required("status", Text),
+    _required("created_at", Double),
+    Column("started_at", Double),
+    Column("finished_at", Double),
+    _required("runs_done", Integer),
+    _required("runs_total", Integer),
+    Column("error_code", Text),
+    Column("error_detail", Text),
+    _required("engine_version", Integer),
+    _required("express", Boolean),
+    _required("virtual_time", Double),
+    Column("idempotency_key", Text),
+    _required("spec_digest", Text),
+    _required("deleted", Boolean),
+    UniqueConstraint("id"),
+    UniqueConstraint("owner", "idempotency_key"),
+    Index(None, "status", "owner"),
+    Index(None, "deleted", "pk"),
+    sqlite_autoincrement=True,
+)
+
+tags = Table(
+    "tags",
+    metadata,
+    _experiment_key(),
+    _key("position", Integer),
+    _required("tag", Text),
+    Index(None, "tag"),
+)
+
+# The spec less its name and tags, as text: JSONB would reorder a sweep's paths.
+specs = Table(
+    "specs", metadata, _experiment_key(), _required("format", Integer), _required("text", Text)
+)
+
+arms = Table(
+    "arms",
+    metadata,
+    _experiment_key(),
+    _key("arm", Integer),
+    _required("algorithm", Integer),
+    _required("label", Text),
+    _required("params", JSON),
+    _required("episodes", Integer),
+    _required("horizon", Integer),
+    _required("states", Integer),
+    _required("actions", Integer),
+)
+
+# The runs still to do. A shard is deleted in the transaction that stores its runs.
+shards = Table(
+    "shards",
+    metadata,
+    Column("pk", _Serial, primary_key=True),
+    _required("experiment", BigInteger, ForeignKey("experiments.pk")),
+    _required("arm", Integer),
+    _required("first_position", Integer),
+    _required("runs", Integer),
+    _required("seconds", Double),
+    _required("failures", Integer),
+    _required("isolated", Boolean),
+    Column("token", Text),
+    Column("worker", Text),
+    Column("lease_until", Double),
+    Index(None, "experiment", "pk"),
+    Index(None, "lease_until"),
+    sqlite_autoincrement=True,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    _experiment_key(),
+    _key("arm", Integer),
+    _key("seed", BigInteger),
+    _required("position", Integer),
+    _required("total_regret", Double),
+    _required("first_regret", Double),
+    _required("halfway_regret", Double),
+    _required("final_regret", Double),
+    _required("last_mistake", Integer),
+    Column("min_optimism", Double),
+    Column("lost_optimism", Boolean),
+    _required("start_value", Double),
+    Column("bound", Double),
+    Column("known_cells", Integer),
+    Column("max_error", Double),
+    Column("underestimated_cells", Integer),
+    Column("source_regret", Double),
+    _required("bins", LargeBinary),
+)
+
+chunks = Table(
+    "chunks",
+    metadata,
+    _experiment_key(),
+    _key("arm", Integer),
+    _key("seed", BigInteger),
+    _key("series", Text),
+    _key("number", Integer),
+    _required("data", LargeBinary),
+)

@@ -1,0 +1,62 @@
+"""Fixtures for both stacks: SQLite with the embedded broker, and Postgres with Redis."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from tests.stack import Postgres, Stack, find_program
+
+ROOT = Path(__file__).parents[1]
+PAPER = json.loads((ROOT / "examples/paper.json").read_text())
+
+
+def require(*programs):
+    if missing := [name for name in programs if not find_program(name)]:
+        pytest.skip(f"{' and '.join(missing)} not installed")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"CI skips nothing: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    require("initdb", "postgres", "redis-server")
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgres"])
+def backend(request):
+    """What to pass to `Stack` as `postgres`."""
+    return request.getfixturevalue("postgres") if request.param == "postgres" else None
+
+
+@pytest.fixture(scope="session")
+def service(backend, tmp_path_factory):
+    """A running service with two slots, on each stack. Shared, so leave nothing running on it."""
+    with Stack(tmp_path_factory.mktemp("service"), backend) as stack:
+        stack.serve()
+        yield stack
+
+
+@pytest.fixture(scope="session")
+def one_service(tmp_path_factory):
+    """Like `service`, for tests to which the stack makes no difference."""
+    with Stack(tmp_path_factory.mktemp("service")) as stack:
+        stack.serve()
+        yield stack
+
+
+@pytest.fixture
+def stack(backend, tmp_path):
+    """A deployment of the test's own, on each stack, with short leases and nothing started."""
+    with Stack(tmp_path, backend, lease_seconds=2) as stack:
+        yield stack

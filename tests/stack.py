@@ -1,0 +1,224 @@
+"""Real processes for tests and benchmarks: Postgres, Redis, the API and workers, on loopback."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import psycopg
+import redis
+from sqlalchemy import text
+
+from service.settings import Settings
+from service.store.database import Database
+
+QREUSE = str(Path(sys.executable).with_name("qreuse"))
+
+
+def eventually(condition, seconds=90):
+    """Poll until `condition()` is true, and return it. The limit only keeps a failure finite."""
+    deadline = time.monotonic() + seconds
+    while not (outcome := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
+        time.sleep(0.03)
+    return outcome
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def find_program(name):
+    """Debian keeps Postgres's programs off the path."""
+    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    return str(debian[-1]) if debian else shutil.which(name)
+
+
+def stop_process(process, how=signal.SIGTERM):
+    if process.poll() is None:
+        process.send_signal(how)
+        process.send_signal(signal.SIGCONT)
+    try:
+        return process.wait(20)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        raise
+
+
+class Postgres:
+    def __init__(self, durable=False):
+        self.port, self._durable = free_port(), durable
+        self._folder = tempfile.mkdtemp(prefix="qreuse-postgres-")
+        # Postgres refuses to run as root.
+        self._as = {"user": "postgres" if os.geteuid() == 0 else None, "cwd": self._folder}
+        if self._as["user"]:
+            shutil.chown(self._folder, "postgres")
+        options = [
+            "--no-sync",
+            "--auth=trust",
+            "--username=qreuse",
+            "--encoding=UTF8",
+            "--no-locale",
+        ]
+        initdb = [find_program("initdb"), *options, self._folder]
+        subprocess.run(initdb, check=True, capture_output=True, **self._as)
+        self.start()
+
+    def start(self):
+        command = [find_program("postgres"), "-D", self._folder, "-k", "", "-h", "127.0.0.1"]
+        command += ["-p", str(self.port), *([] if self._durable else ["-F"])]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **self._as)
+        eventually(self._answers)
+
+    def stop(self):
+        stop_process(self.process, signal.SIGINT)
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def new_database(self):
+        name = f"qreuse_{uuid.uuid4().hex}"
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def _url(self, name):
+        return f"postgresql://qreuse@127.0.0.1:{self.port}/{name}"
+
+    def _answers(self):
+        with suppress(psycopg.OperationalError), psycopg.connect(self._url("postgres")):
+            return True
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.Redis.from_url(self.url)
+        self.start()
+
+    def start(self):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        eventually(self._answers)
+
+    def stop(self):
+        stop_process(self.process)
+
+    def _answers(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+
+class Stack:
+    """One deployment. Keyword arguments are settings: `auth="token"` sets QREUSE_AUTH."""
+
+    def __init__(self, folder, postgres=None, **settings):
+        self.folder, self.postgres = Path(folder), postgres
+        self.redis = Redis() if postgres else None
+        settings["data_dir"] = self.folder / "data"
+        if postgres:
+            settings |= {"database_url": postgres.new_database(), "broker_url": self.redis.url}
+        self.env = {name: value for name, value in os.environ.items() if "QREUSE_" not in name}
+        self.env |= {f"QREUSE_{name.upper()}": str(value) for name, value in settings.items()}
+        places = {name: settings.get(name) for name in ("data_dir", "database_url", "broker_url")}
+        self.settings = Settings(**places)
+        self.database = Database(self.settings)
+        self.url = self.http = None
+        self._log, self._processes = self.folder / "log.txt", []
+        self._log.touch()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in reversed(self._processes):
+            stop_process(process)
+        if self.http:
+            self.http.close()
+        if self.redis:
+            self.redis.stop()
+        self.database.engine.dispose()
+
+    def serve(self, workers=2, host="127.0.0.1", **env):
+        """Start `qreuse serve`, and point `url` and `http` at it."""
+        seen = len(self.log())
+        process = self.start("serve", "--host", host, "--port", 0, "--workers", workers, **env)
+        served = self._await_line(process, r"serving on http://\S+:(\d+)", seen)
+        self.url = f"http://127.0.0.1:{served[1]}"
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        return process
+
+    def worker(self, slots=1, **env):
+        seen = len(self.log())
+        process = self.start("worker", "--concurrency", slots, **env)
+        self._await_line(process, r"worker=\w+ started", seen)
+        return process
+
+    def start(self, *arguments, **env):
+        with self._log.open("a") as log:
+            command = [QREUSE, *map(str, arguments)]
+            process = subprocess.Popen(command, env=self.env | env, stdout=log, stderr=log)
+        self._processes.append(process)
+        return process
+
+    def command(self, *arguments, stdin=None, **env):
+        """Run a command to its end."""
+        return subprocess.run(
+            [QREUSE, *map(str, arguments)],
+            env=self.env | env,
+            cwd=self.folder,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+
+    def log(self):
+        return self._log.read_text()
+
+    def sql(self, statement, **values):
+        with self.database.write() as connection:
+            result = connection.execute(text(statement), values)
+            return result.all() if result.returns_rows else None
+
+    def submit(self, spec, **request):
+        """Returns the experiment's path."""
+        answer = self.http.post("/v1/experiments", json=spec, **request)
+        assert answer.status_code == 202, answer.text
+        return answer.headers["Location"]
+
+    def get(self, path, **query):
+        answer = self.http.get(path, params=query)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def ended(self, path):
+        """The experiment, once it has ended in any way."""
+        eventually(lambda: self.get(path, wait=30)["finished_at"], 180)
+        return self.get(path)
+
+    def run(self, spec):
+        """Submit, and return the experiment's path once it has succeeded."""
+        path = self.submit(spec)
+        experiment = self.ended(path)
+        assert experiment["status"] == "succeeded", experiment
+        return path
+
+    def _await_line(self, process, pattern, seen):
+        def found():
+            assert process.poll() is None, self.log()[seen:]
+            return re.search(pattern, self.log()[seen:])
+
+        return eventually(found)

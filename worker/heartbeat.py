@@ -1,0 +1,43 @@
+"""Keeping a worker's leases alive, and calling off the shards that nobody wants any more."""
+
+import logging
+import time
+
+from service.errors import UnavailableError
+from service.store import shards, workers
+from worker.node import Node
+
+_CHECK_SECONDS = 0.2
+_RENEWALS_A_LEASE = 4
+
+log = logging.getLogger(__name__)
+
+
+def beat(node: Node) -> None:
+    next_renewal = 0.0
+    while True:
+        try:
+            _call_off_unwanted(node)
+            if time.monotonic() >= next_renewal:
+                _renew(node)
+                next_renewal = time.monotonic() + node.lease_seconds / _RENEWALS_A_LEASE
+        except UnavailableError as error:
+            log.warning("worker=%s missed a heartbeat: %s", node.id, error.__cause__)
+            time.sleep(min(2, node.lease_seconds / _RENEWALS_A_LEASE))
+        time.sleep(_CHECK_SECONDS)
+
+
+def _call_off_unwanted(node: Node) -> None:
+    if held := node.held():
+        with node.database.read() as connection:
+            wanted = shards.still_wanted(connection, held)
+        for claim, called_off in held.items():
+            if claim.token not in wanted:
+                called_off.set()
+
+
+def _renew(node: Node) -> None:
+    with node.database.write() as connection:
+        if not node.leaving:
+            shards.renew(connection, node.held(), node.lease_seconds)
+            workers.announce(connection, node.id, node.slots, node.lease_seconds)

@@ -1,0 +1,125 @@
+"""A worker's slots, and what a task does in one: claim a shard, run it, store it, and again."""
+
+import logging
+import secrets
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
+
+from sqlalchemy import Connection
+
+from qreuse_core.simulate import TaskCache
+from qreuse_core.specs.experiment import ExperimentSpec
+from qreuse_core.specs.sweep import Grid
+from service.errors import NotFoundError, UnavailableError
+from service.store import experiments, shards, workers
+from service.store.database import Database
+from service.store.shards import Claim, ClaimLostError
+from worker.isolation import simulate_in_child
+from worker.simulation import describe, simulate
+
+_RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+
+class Node:
+    def __init__(self, database: Database, slots: int, lease_seconds: float) -> None:
+        self.id = secrets.token_hex(6)
+        self.database, self.slots, self.lease_seconds = database, slots, lease_seconds
+        # Runs are not preempted, so one extra slot is kept for small experiments.
+        self._general = [threading.Lock() for _ in range(slots)]
+        self._express = threading.Lock()
+        self._held: dict[Claim, threading.Event] = {}
+        self._claiming = threading.Lock()
+        self.leaving = False
+        self._grid = lru_cache(maxsize=4)(self._read_grid)
+
+    def work(self) -> None:
+        """The Celery task. It is harmless to deliver twice, or to a worker with no free slot."""
+        for slot in *self._general, self._express:
+            if slot.acquire(blocking=False):
+                try:
+                    self._drain(express_only=slot is self._express)
+                finally:
+                    slot.release()
+                return
+
+    def free_slots(self) -> tuple[int, int]:
+        """The general ones, and the express one."""
+        return sum(not slot.locked() for slot in self._general), not self._express.locked()
+
+    def held(self) -> dict[Claim, threading.Event]:
+        """The claims in hand, each with the event that calls it off."""
+        return self._held.copy()
+
+    def leave(self) -> None:
+        """Hand all work back at once."""
+        with self._claiming, suppress(UnavailableError):
+            self.leaving = True
+            with self.database.write() as connection:
+                shards.release(connection, *self.held())
+                workers.withdraw(connection, self.id)
+
+    def _drain(self, *, express_only: bool) -> None:
+        tasks = TaskCache()
+        try:
+            while claim := self._claim(express_only=express_only):
+                try:
+                    self._process(claim, tasks)
+                finally:
+                    del self._held[claim]
+        except UnavailableError as error:
+            log.warning("worker=%s cannot claim: %s", self.id, error.__cause__)
+
+    def _claim(self, *, express_only: bool) -> Claim | None:
+        with self._claiming:
+            if self.leaving:
+                return None
+            with self.database.write() as connection:
+                claim = shards.claim(
+                    connection, self.id, self.lease_seconds, express_only=express_only
+                )
+            if claim:
+                self._held[claim] = threading.Event()
+            return claim
+
+    def _process(self, claim: Claim, tasks: TaskCache) -> None:
+        def checkpoint() -> None:
+            if self._held[claim].is_set():
+                raise ClaimLostError
+
+        try:
+            grid = self._grid(claim.experiment_id)
+            if claim.isolated:
+                packed = simulate_in_child(grid.spec, claim.arm, claim.positions, checkpoint)
+            else:
+                packed = simulate(grid, claim.arm, claim.positions, tasks, checkpoint)
+            self._persist(claim, lambda connection: shards.finish(connection, claim, packed))
+            log.info("%s stored %d run(s)", claim, len(packed))
+        except (ClaimLostError, NotFoundError, UnavailableError):
+            log.info("%s given up", claim)
+            self._persist(claim, lambda connection: shards.release(connection, claim))
+        except Exception as error:
+            log.exception("%s failed", claim)
+            cause = describe(error)
+            self._persist(claim, lambda connection: shards.record_failure(connection, claim, cause))
+
+    def _persist(self, claim: Claim, change: Callable[[Connection], None]) -> None:
+        """Wait out an outage of the database, which is no reason to lose finished runs."""
+        while True:
+            try:
+                with self.database.write() as connection:
+                    return change(connection)
+            except UnavailableError as error:
+                log.warning("%s waits for the database: %s", claim, error.__cause__)
+                if self._held[claim].is_set():
+                    raise
+                time.sleep(_RETRY_SECONDS)
+
+    def _read_grid(self, experiment_id: str) -> Grid:
+        with self.database.read() as connection:
+            document = experiments.spec_document(connection, experiment_id)
+        return Grid(ExperimentSpec.model_validate(document))

@@ -1,0 +1,88 @@
+"""Mending the queue. Every worker sweeps, and each step is safe beside the others'."""
+
+import logging
+import sqlite3
+import time
+from contextlib import suppress
+
+from service.broker import Broker
+from service.errors import UnavailableError
+from service.store import lifecycle, shards, workers
+from worker.node import Node
+
+_SWEEP_SECONDS = 0.5
+_TIDY_SECONDS = 30
+# Longer than SQLite's first few retries, so that a waiting writer gets its turn.
+_PURGE_PAUSE_SECONDS = 0.02
+
+log = logging.getLogger(__name__)
+
+
+class Sweeper:
+    def __init__(self, node: Node, broker: Broker) -> None:
+        self._node, self._database, self._broker = node, node.database, broker
+        self._next_tidying = 0.0
+        self._judge_from = 0.0
+
+    def run(self) -> None:
+        while True:
+            try:
+                self._sweep()
+            except UnavailableError:
+                # Nobody could renew a lease during the outage; give them the time to.
+                self._judge_from = time.monotonic() + self._node.lease_seconds
+            time.sleep(_SWEEP_SECONDS)
+
+    def _sweep(self) -> None:
+        if time.monotonic() >= self._judge_from:
+            self._requeue_overdue()
+            self._fail_stranded()
+        self._wake_for_unclaimed()
+        self._purge_deleted()
+        if time.monotonic() >= self._next_tidying:
+            self._tidy()
+            self._next_tidying = time.monotonic() + _TIDY_SECONDS
+
+    def _requeue_overdue(self) -> None:
+        with self._database.read() as connection:
+            overdue = shards.workers_overdue(connection)
+        for worker in overdue:
+            with self._database.write() as connection:
+                for experiment_id in shards.requeue_overdue(connection, worker):
+                    log.warning("experiment=%s lost worker=%s; requeued", experiment_id, worker)
+
+    def _fail_stranded(self) -> None:
+        with self._database.read() as connection:
+            stranded = lifecycle.stranded(connection)
+        for pk, experiment_id in stranded:
+            with self._database.write() as connection:
+                lifecycle.fail_stranded(connection, pk)
+            log.warning("experiment=%s failed: no worker has its engine version", experiment_id)
+
+    def _wake_for_unclaimed(self) -> None:
+        """Make up for tasks that were lost, or that went to a worker with no free slot."""
+        general, express = self._node.free_slots()
+        if not general + express:
+            return
+        with self._database.read() as connection:
+            wanted = shards.any_claimable(connection, express_only=not general)
+            # The broker deals tasks out in turn, so send enough for some to come back here.
+            tasks = (general + express) * max(1, workers.fleet(connection).workers)
+        if wanted:
+            self._broker.wake(tasks)
+
+    def _purge_deleted(self) -> None:
+        until = time.monotonic() + 4 * _SWEEP_SECONDS
+        while time.monotonic() < until:
+            with self._database.read() as connection:
+                if not lifecycle.any_hidden(connection):
+                    return
+            with self._database.write() as connection:
+                lifecycle.purge_some(connection)
+            time.sleep(_PURGE_PAUSE_SECONDS)
+
+    def _tidy(self) -> None:
+        with self._database.write() as connection:
+            workers.forget_dead(connection)
+        with suppress(sqlite3.OperationalError):
+            self._broker.prune()
