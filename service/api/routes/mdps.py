@@ -10,7 +10,7 @@ from qreuse_core.environments import build
 from qreuse_core.planning import solve
 from qreuse_core.specs.base import LARGEST_INTEGER
 from qreuse_core.specs.errors import parse
-from qreuse_core.specs.mdps import BaseMdp, MdpSpec, Sparse
+from qreuse_core.specs.mdps import BaseMdp, MdpSpec, Sparse, Transition
 from qreuse_core.transition_csv import read_transitions
 from service.api.context import Body, Service
 from service.api.openapi import MDP_EXAMPLES, csv_body, json_body, problems
@@ -58,6 +58,7 @@ def import_mdp(
     The columns are `state, action, next_state, probability` and optionally `reward` and
     `terminal`, or CRAAM's `idstatefrom, idaction, idstateto, probability, reward`.
     """
-    spec = read_transitions(body, horizon)
+    most_rows = service.limits.answer_numbers // len(Transition.model_fields)
+    spec = read_transitions(body, horizon, most_rows=most_rows)
     admit_mdp(spec, service.limits)
     return spec
