@@ -2,8 +2,11 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator
 
 from qreuse_core.specs.errors import invalid
+
+_REPEATED = object()
 
 
 def decode(data: bytes) -> str:
@@ -18,25 +21,43 @@ def read_json(data: bytes) -> object:
     """NaN and infinities are let through, for the spec to refuse at their field."""
     text = decode(data)
     try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
+        return _without_repeats(text)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise invalid(f"not valid JSON at {place}: {error.msg}") from None
     except RecursionError:
         raise invalid("the JSON is nested too deeply") from None
     except _RepeatedKeyError as error:
-        raise invalid(f"the key {error} appears twice in one object; keep one") from None
+        path = (part.encode(errors="replace").decode()[:100] for part in error.args)
+        raise invalid("this key appears twice in its object; keep one", *path) from None
     except ValueError:
         raise invalid("the JSON holds a number with too many digits") from None
 
 
 class _RepeatedKeyError(Exception):
-    pass
+    """Its arguments are the key's path."""
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
-        raise _RepeatedKeyError(json.dumps(key[:60]))
-    return fields
+def _without_repeats(text: str) -> object:
+    repeated = False
+
+    def marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        nonlocal repeated
+        fields = dict(pairs)
+        if len(fields) < len(pairs):
+            key, _ = Counter(key for key, _ in pairs).most_common(1)[0]
+            fields[key], repeated = _REPEATED, True
+        return fields
+
+    document = json.loads(text, object_pairs_hook=marking_repeats)
+    if repeated:
+        raise _RepeatedKeyError(*next(_repeats(document, ())))
+    return document
+
+
+def _repeats(node: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if node is _REPEATED:
+        yield path
+    elif isinstance(node, dict | list):
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _repeats(child, (*path, str(key)))

@@ -6,18 +6,24 @@ from qreuse_core.reports import Arm, Report, Status
 
 
 class Progress(Report):
+    """How many of the runs have finished."""
+
     runs_done: int
     runs_total: int
     fraction: float
 
 
 class Failure(Report):
+    """Why an experiment failed."""
+
     code: str
     """`run_failed`, `worker_lost` or `engine_changed`."""
     detail: str
 
 
 class ListedExperiment(Report):
+    """An experiment, without its arms."""
+
     id: str
     name: str
     tags: list[str]
@@ -35,15 +41,21 @@ class ListedExperiment(Report):
 
 
 class Experiment(ListedExperiment):
+    """An experiment, with its arms."""
+
     arms: list[Arm]
 
 
 class ExperimentPage(Report):
+    """Experiments, newest first. `next_cursor` is null on the last page."""
+
     items: list[ListedExperiment]
     next_cursor: str | None
 
 
 class DryRun(Report):
+    """What an experiment would run, and at what cost."""
+
     arms: list[Arm]
     notes: list[str]
     runs: int
@@ -53,6 +65,8 @@ class DryRun(Report):
 
 
 class RunTotals(Report):
+    """One run in a few figures."""
+
     seed: int
     total_regret: float
     final_regret: float
@@ -62,15 +76,21 @@ class RunTotals(Report):
 
 
 class RunList(Report):
+    """An arm's finished runs, with the seeds in the spec's order."""
+
     runs: list[RunTotals]
 
 
 class RunRegret(Report):
+    """One run's regret in each episode that was asked for."""
+
     seed: int
     regret: list[float]
 
 
 class RunTable(Report):
+    """A run's final Q table."""
+
     q: list[list[list[float]]]
     """`[H][S][A]`, in the MDP's own units."""
     visits: list[list[list[int]]]
@@ -78,6 +98,8 @@ class RunTable(Report):
 
 
 class Solution(Report):
+    """An MDP's optimal values, in its own units."""
+
     states: int
     actions: int
     horizon: int
@@ -93,16 +115,22 @@ class Solution(Report):
 
 
 class Health(Report):
+    """The process is alive."""
+
     status: str
 
 
 class Readiness(Report):
+    """The backends answer. `workers` counts the live ones, and may be 0."""
+
     database: bool
     broker: bool
     workers: int
 
 
 class FieldError(Report):
+    """One field at fault, and what to change."""
+
     pointer: str
     """A JSON pointer into the body; empty for the whole body, or for a parameter."""
     detail: str

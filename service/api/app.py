@@ -17,6 +17,7 @@ def create_app(context: Context, *, loopback: bool) -> FastAPI:
         title="qreuse",
         version=version("qreuse"),
         description=openapi.DESCRIPTION,
+        openapi_tags=openapi.TAGS,
         redoc_url=None,
         separate_input_output_schemas=False,
         generate_unique_id_function=lambda route: route.name,

@@ -18,6 +18,15 @@ Steps, states, actions, algorithms and arms count from 0, and episodes from 1. E
 the MDP's own units. Errors are RFC 9457 problems with a stable `code`.
 """
 
+TAGS = [
+    {"name": "experiments", "description": "Submit, find, stop and delete experiments."},
+    {"name": "results", "description": "Served at any time, from the runs finished so far."},
+    {"name": "mdps", "description": "Solve an MDP, or import one. Nothing is stored."},
+    {"name": "operations", "description": "For load balancers and monitors; no token needed."},
+]
+
+_RETRY_AFTER = {"description": "Seconds to wait.", "schema": {"type": "integer"}}
+_BYTES = {"type": "string", "format": "binary"}
 _MEANINGS = {
     401: ("token_required", "The service asks for a token, and none or an unknown one was sent."),
     403: ("not_owner", "The caller may not do this, or the request came from a foreign web page."),
@@ -88,15 +97,20 @@ def problems(*statuses: int) -> Responses:
 
 
 def json_body(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
-    return _body("application/json", {"schema": _reference(schema), "examples": examples})
+    return _body({"application/json": {"schema": _reference(schema), "examples": examples}})
 
 
 def csv_body() -> dict[str, Any]:
-    return _body("text/csv", {"schema": {"type": "string"}, "example": CSV_EXAMPLE})
+    """The media type is not read. Client generators that know no CSV can send plain bytes."""
+    text = {"schema": {"type": "string"}, "example": CSV_EXAMPLE}
+    return _body({"text/csv": text, "application/octet-stream": {"schema": _BYTES}})
 
 
 def files(description: str, *media_types: str) -> Responses:
-    content = {kind: {"schema": {"type": "string", "format": "binary"}} for kind in media_types}
+    content = {
+        kind: {"schema": {"type": "string"} if kind.startswith("text/") else _BYTES}
+        for kind in media_types
+    }
     return {200: {"description": description, "content": content}}
 
 
@@ -117,8 +131,8 @@ def _reference(schema: str) -> dict[str, str]:
     return {"$ref": f"#/components/schemas/{schema}"}
 
 
-def _body(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {media_type: content}}}
+def _body(content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def _problem_response(status: int) -> dict[str, Any]:
@@ -130,4 +144,5 @@ def _problem_response(status: int) -> dict[str, Any]:
         "detail": meaning,
     }
     content = {MEDIA_TYPE: {"schema": _reference("Problem"), "example": example}}
-    return {"description": meaning, "content": content}
+    headers = {"headers": {"Retry-After": _RETRY_AFTER}} if status in (429, 503) else {}
+    return {"description": meaning, "content": content, **headers}

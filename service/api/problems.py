@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Mapping
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from qreuse_core.specs.errors import SpecError
 from service.errors import ParameterError, ServiceError, UnavailableError
@@ -54,12 +55,16 @@ def add_handlers(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameters(request: Request, error: RequestValidationError) -> Response:
-        return _bad_parameters([(each["loc"][1], each["msg"]) for each in error.errors()])
+        return _bad_parameters([(each["loc"][1], _plain(each["msg"])) for each in error.errors()])
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
-        return problem(error.status_code, code, "see /docs for the routes", headers=error.headers)
+        headers = error.headers
+        # Starlette names only the methods of the first route that has this path.
+        if error.status_code == 405 and (allowed := _methods(app, request)):
+            headers = {"Allow": ", ".join(allowed)}
+        return problem(error.status_code, code, "see /docs for the routes", headers=headers)
 
     @app.exception_handler(ClientDisconnect)
     async def hung_up(request: Request, error: ClientDisconnect) -> Response:
@@ -68,6 +73,19 @@ def add_handlers(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     async def crashed(request: Request, error: Exception) -> Response:
         return problem(500, "internal_error", "this is a bug in qreuse; the server's log has more")
+
+
+def _methods(app: FastAPI, request: Request) -> list[str]:
+    def takes(method: str) -> bool:
+        scope = {**request.scope, "method": method}
+        return any(route.matches(scope)[0] is Match.FULL for route in app.routes)
+
+    return [method for method in HTTPMethod if takes(method)]
+
+
+def _plain(message: str) -> str:
+    """Pydantic's message, in the style of ours."""
+    return (message[0].lower() + message[1:]).removeprefix("value error, ")
 
 
 def _bad_parameters(faults: list[tuple[str, str]]) -> Response:

@@ -1,7 +1,7 @@
 """Turning a user's mistake, or an absent service, into one line and an exit status."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from enum import IntEnum
 from typing import NoReturn
@@ -32,6 +32,16 @@ def leave(status: Exit, message: str) -> NoReturn:
 
 
 @contextmanager
+def on_interrupt(outcome: Callable[[], str]) -> Iterator[None]:
+    """After Ctrl-C, say how things stand."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        say(f"Interrupted. {outcome()}")
+        raise typer.Exit(Exit.INTERRUPTED) from None
+
+
+@contextmanager
 def explained() -> Iterator[None]:
     from qreuse_core import SpecError
     from service.errors import ServiceError, SetupError, UnavailableError
@@ -45,4 +55,6 @@ def explained() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        leave(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}")
+        leave(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}".removeprefix("None: "))
+    except UnicodeEncodeError as error:
+        leave(Exit.BAD_INPUT, f"{error.object[:100]!a} is not valid {error.encoding} text")

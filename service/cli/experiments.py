@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from service.cli.exits import explained, say
+from service.cli.exits import explained, on_interrupt, say
 
 _PANEL = "Experiments (on the service at QREUSE_URL, or else an embedded one)"
 _IMAGES = ("png", "svg", "pdf")
@@ -46,7 +46,8 @@ def run(
         if dry_run:
             estimate = client.dry_run(document)
             return print(estimate.model_dump_json()) if as_json else tables.print_dry_run(estimate)
-        experiment = client.submit(document)
+        with on_interrupt(lambda: "`qreuse list` shows whether the experiment was submitted."):
+            experiment = client.submit(document)
         if detach:
             for note in experiment.notes:
                 say(note)

@@ -48,7 +48,8 @@ def _read_yaml(data: bytes) -> object:
         raise invalid(f"not valid YAML at {place}: {error.problem}") from None
     except RecursionError:
         raise invalid("the YAML is nested too deeply, or holds itself") from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
+        # The parser raises the last two for `!!bool maybe` and `%YAML 1.9`.
         raise invalid(f"not valid YAML: {str(error).splitlines()[0]}") from None
     return document
 

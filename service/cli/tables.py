@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from qreuse_core.reports import Arm, Comparisons, Difference, Stat, Summary
+from qreuse_core.reports import UNFINISHED, Arm, Comparisons, Difference, Stat, Summary
 from service.cli.exits import printable
 from service.models import DryRun, Experiment, ListedExperiment
 
@@ -70,10 +70,12 @@ def print_comparisons(experiment: Experiment, report: Comparisons) -> None:
     ]
     headings = ["arm", "name", "difference", _interval_heading(report.level), "p (Holm)", "verdict"]
     _print_table(headings, rows)
+    if report.status in UNFINISHED:
+        print(f"The experiment is still {report.status}; verdicts come when it has ended.")
 
 
 def print_dry_run(estimate: DryRun) -> None:
-    seconds = _number(estimate.estimated_cpu_seconds)
+    seconds = _number(float(f"{estimate.estimated_cpu_seconds:.2g}"))
     print(f"{estimate.runs:,} runs, {estimate.steps:,} steps, about {seconds} CPU seconds")
     _print_notes(estimate.notes)
     _print_table(["arm", "name"], [[str(arm.index), _name(arm)] for arm in estimate.arms])

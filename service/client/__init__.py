@@ -8,6 +8,7 @@ from service.client.errors import (
     ConflictError,
     InvalidRequestError,
     NotFoundError,
+    QuotaError,
     UnavailableError,
 )
 from service.models import Experiment
@@ -21,5 +22,6 @@ __all__ = [
     "Experiment",
     "InvalidRequestError",
     "NotFoundError",
+    "QuotaError",
     "UnavailableError",
 ]

@@ -19,6 +19,7 @@ from rich.console import Console
 from qreuse_core.reports import UNFINISHED, Comparisons, Curves, Status, Summary
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
+from service.client.errors import ClientError
 from service.client.transport import Transport
 from service.models import (
     DryRun,
@@ -181,6 +182,8 @@ class Client:
 
 def _path(experiment: Ref, *parts: object) -> str:
     public_id = experiment if isinstance(experiment, str) else experiment.id
+    if not public_id.strip("."):  # It would name another route.
+        raise ClientError("give an experiment's id")
     return "/".join(["/experiments", quote(public_id, safe=""), *map(str, parts)])
 
 

@@ -43,6 +43,10 @@ class ConflictError(ApiError):
     """The experiment's state, or an earlier use of the idempotency key, forbids this."""
 
 
+class QuotaError(ApiError):
+    """The owner has too many unfinished experiments; wait for one to end, or cancel one."""
+
+
 _BY_STATUS = {
     401: AuthError,
     403: AuthError,
@@ -50,6 +54,7 @@ _BY_STATUS = {
     409: ConflictError,
     413: InvalidRequestError,
     422: InvalidRequestError,
+    429: QuotaError,
 }
 
 

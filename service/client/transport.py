@@ -10,7 +10,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from service.client.errors import ClientError, UnavailableError, error_of
+from service.client.errors import ClientError, NotFoundError, UnavailableError, error_of
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -50,7 +50,14 @@ class Transport:
             raise ClientError(f"{self._place} does not answer as qreuse would") from None
 
     def send(self, answer: IO[bytes], method: str, path: str, **request: Any) -> None:
-        self._retrying.copy()(self._send_once, answer, method, path, **request)
+        for attempt in self._retrying.copy():
+            with attempt:
+                try:
+                    self._send_once(answer, method, path, **request)
+                except NotFoundError:
+                    # An earlier attempt, whose answer was lost, may have deleted it.
+                    if method != "DELETE" or attempt.retry_state.attempt_number == 1:
+                        raise
 
     def _send_once(
         self,

@@ -31,10 +31,11 @@ Seed = Annotated[int, Path(ge=0, lt=2**32, description="The run's seed.")]
 
 _NUMBERS_A_POINT = 7
 _IMAGES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
+# Bytes come first, since a generated client reads every format as it does the first.
 _EXPORTS = {
-    "csv": "text/csv",
-    "parquet": "application/vnd.apache.parquet",
     "npz": "application/octet-stream",
+    "parquet": "application/vnd.apache.parquet",
+    "csv": "text/csv",
 }
 
 
@@ -109,8 +110,8 @@ def get_run(
     stored = _arm(service, id, arm)
     window = range(stored.episodes)[from_episode - 1 : to_episode]
     if not window:
-        last = min(stored.episodes, to_episode or stored.episodes)
-        raise ParameterError("from_episode", f"give an episode from 1 to {last}")
+        detail = f"give an episode from 1 to {stored.episodes}, and not after to_episode"
+        raise ParameterError("from_episode", detail)
     service.limit_answer(len(window), "to_episode", "ask for a range of episodes, or an export")
     with service.database.read() as connection:
         [regret] = runs.regret(connection, stored, [seed], window)
