@@ -61,5 +61,5 @@ def stored_bytes(outline: Outline, episodes: int, keep_q: bool) -> int:
 
 def _episode_seconds(outline: Outline, appetite: Appetite, measure: Measure) -> float:
     """Assumes that the policy changes in every episode; one that settles is cheaper."""
-    evaluation = 0.06e-9 * (outline.backups + outline.cells) if measure == "exact" else 0
+    evaluation = (0.03 * outline.backups + 0.12 * outline.cells) * 1e-9 if measure == "exact" else 0
     return 15e-9 + appetite.episode_seconds + evaluation

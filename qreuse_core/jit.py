@@ -23,6 +23,8 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 # In a kernel, `int` leaves an unsigned number unsigned, and sums with signed ones become floats.
 signed = cast(Callable[[Any], int], np.int64)
+# An unsigned index is not tested for being negative, which in a hot loop is much of the work.
+unsigned = cast(Callable[[Any], int], np.uint64)
 
 
 def _cache_folder() -> Path:
@@ -55,3 +57,14 @@ def inline(function: Function) -> Function:
 def template(function: Function) -> Function:
     """Like `inline`, for a function that takes another, which would otherwise defeat the cache."""
     return cast(Function, _numba.njit(function, inline="always", **_OPTIONS))
+
+
+@inline
+def smaller(one: float, other: float) -> float:
+    """One instruction, where `min` spends several on NaN."""
+    return one if one < other else other
+
+
+@inline
+def larger(one: float, other: float) -> float:
+    return one if one > other else other

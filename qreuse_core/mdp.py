@@ -17,12 +17,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.jit import inline, signed
+from qreuse_core.jit import inline, signed, unsigned
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Indices = NDArray[np.uint32]
 Flags = NDArray[np.bool_]
+
+SCANNED_ENTRIES = 4
 
 
 class Scale(NamedTuple):
@@ -92,8 +94,8 @@ class Dynamics(NamedTuple):
     """The entries of a pair at a step begin at `offsets[step × transition_stride + pair]`."""
     successors: Indices
     probabilities: Floats
-    cumulative: Floats
-    """Running sums of each pair's probabilities, ending in exactly 1."""
+    cumulative: Integers
+    """The `ordinal` running sums of each pair's probabilities, up to 1; then room for a scan."""
     rewards: Floats
     """In learner units, at `step × reward_stride + pair`."""
 
@@ -113,23 +115,34 @@ class Mdp:
         return np.searchsorted(cumulative / cumulative[-1], uniforms, side="right")
 
 
+def ordinal(numbers: Floats) -> Integers:
+    """Non-negative floats as integers in the same order, which a processor compares sooner."""
+    return numbers.view(np.int64)
+
+
 @inline
 def entries(dynamics: Dynamics, step: int, pair: int) -> tuple[int, int]:
     """The range of a pair's entries in `successors` and `probabilities`."""
     index = step * dynamics.transition_stride + pair
-    return signed(dynamics.offsets[index]), signed(dynamics.offsets[index + 1])
+    return unsigned(dynamics.offsets[unsigned(index)]), unsigned(
+        dynamics.offsets[unsigned(index + 1)]
+    )
 
 
 @inline
-def draw_entry(dynamics: Dynamics, step: int, pair: int, uniform: float) -> int:
-    """Invert the distribution of successors: bisect a long list, and scan a short one."""
-    entry, end = entries(dynamics, step, pair)
-    while end - entry > 8:
-        middle = (entry + end) // 2
-        if uniform < dynamics.cumulative[middle - 1]:
-            end = middle
+def draw_entry(dynamics: Dynamics, step: int, pair: int, uniform: int) -> int:
+    """The first of a pair's entries whose cumulative probability is above an `ordinal` uniform."""
+    begin, end = entries(dynamics, step, pair)
+    low, high, cumulative = signed(begin), signed(end), dynamics.cumulative
+    while high - low > SCANNED_ENTRIES:
+        middle = (low + high) // 2
+        if uniform < cumulative[middle - 1]:
+            high = middle
         else:
-            entry = middle
-    while uniform >= dynamics.cumulative[entry]:
-        entry += 1
-    return entry
+            low = middle
+    # Without a branch, which a random outcome would keep mispredicting.
+    entry, beyond = low, True
+    for ahead in range(SCANNED_ENTRIES - 1):
+        beyond &= uniform >= cumulative[unsigned(low + ahead)]
+        entry += beyond
+    return unsigned(entry)

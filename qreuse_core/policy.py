@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.jit import inline, kernel, signed
+from qreuse_core.jit import inline, kernel, larger, signed, smaller, unsigned
 from qreuse_core.mdp import Flags, Floats, Indices, Integers, Outline
 
 # Without a tolerance, rounding in a reused Q* would decide between equally good actions.
@@ -13,12 +13,14 @@ TIE_TOLERANCE = 1e-9
 
 
 class Policy(NamedTuple):
-    """A Q table in learner units, with what `refresh` derives from each of its rows."""
+    """A Q table in learner units, with what is derived from each of its rows."""
 
     q: Floats
     visits: Indices
     values: Floats
     """By row, min(H, max Q); then S zeros, for after the last step."""
+    runner_up: Floats
+    """By row, a bound on the Q of all actions but the chosen one."""
     greedy: Flags
     """By cell, whether the action is one of those that the policy picks from."""
     choices: NDArray[np.int32]
@@ -33,10 +35,12 @@ class Draws(NamedTuple):
     """The randomness of a chunk of episodes."""
 
     starts: Integers
-    transitions: Floats
-    """Uniforms, [episodes, H]."""
+    transitions: Integers
+    """`ordinal` uniforms, [episodes, H]."""
     actions: Floats
-    """Uniforms, [episodes, H]."""
+    """A queue of uniforms, one for each action that is left to chance."""
+    actions_used: Integers
+    """One element."""
 
 
 class Trace(NamedTuple):
@@ -59,8 +63,9 @@ def greedy_policy(outline: Outline, q: Floats, tie_break: str, epsilon: float = 
         q=q,
         visits=np.zeros(outline.cells, dtype=np.uint32),
         values=np.zeros((horizon + 1) * states),
+        runner_up=np.empty(horizon * states),
         greedy=np.zeros(outline.cells, dtype=np.bool_),
-        choices=np.zeros(horizon * states, dtype=np.int32),
+        choices=np.full(horizon * states, -1, dtype=np.int32),
         actions=actions,
         ceiling=float(horizon),
         first_of_ties=tie_break == "first",
@@ -89,26 +94,57 @@ def begin_episode(trace: Trace, episode: int) -> None:
 @inline
 def act(policy: Policy, row: int, draws: Draws, trace: Trace, episode: int, step: int) -> int:
     """Choose an action, and record the visit."""
-    action = _choose(policy, row, draws.actions[episode, step])
-    cell = row * policy.actions + action
+    action = signed(policy.choices[unsigned(row)])
+    if action < 0 or policy.epsilon:
+        action = _choose_at_random(policy, row, draws)
+    cell = unsigned(row * policy.actions + action)
     policy.visits[cell] += 1
     trace.path[episode, step] = cell
     return action
 
 
 @inline
-def refresh(policy: Policy, row: int, trace: Trace) -> None:
-    """Follow a change to a row of Q, and log it if the greedy actions changed."""
-    if _rank(policy, row):
-        change = trace.length[0]
-        trace.length[0] += 1
-        trace.rows[change] = row
-        for action in range(policy.actions):
-            trace.greedy[change, action] = policy.greedy[row * policy.actions + action]
+def set_value(policy: Policy, row: int, action: int, value: float, trace: Trace) -> None:
+    """Change one cell of Q. Mostly, it was the only greedy one and stays so."""
+    at = unsigned(row)
+    policy.q[unsigned(row * policy.actions + action)] = value
+    if policy.choices[at] == action and policy.runner_up[at] < value - TIE_TOLERANCE:
+        policy.values[at] = smaller(policy.ceiling, value)
+    else:
+        _refresh(policy, row, policy.actions, trace)
 
 
 @inline
-def _choose(policy: Policy, row: int, uniform: float) -> int:
+def refresh_step(policy: Policy, step: int, states: int, trace: Trace) -> None:
+    """Follow any changes to one step's Q."""
+    rows = range(step * states, (step + 1) * states)
+    # The usual numbers of actions, as constants, get unrolled loops.
+    if policy.actions == 2:
+        for row in rows:
+            _refresh(policy, row, 2, trace)
+    elif policy.actions == 4:
+        for row in rows:
+            _refresh(policy, row, 4, trace)
+    else:
+        for row in rows:
+            _refresh(policy, row, policy.actions, trace)
+
+
+@inline
+def _refresh(policy: Policy, row: int, actions: int, trace: Trace) -> None:
+    """Follow any change to a row of Q, and log it if the greedy actions changed."""
+    if _rank(policy, row, actions):
+        change = unsigned(trace.length[0])
+        trace.length[0] += 1
+        trace.rows[change] = row
+        for action in range(policy.actions):
+            trace.greedy[change, action] = policy.greedy[unsigned(row * policy.actions + action)]
+
+
+@inline
+def _choose_at_random(policy: Policy, row: int, draws: Draws) -> int:
+    uniform = draws.actions[draws.actions_used[0]]
+    draws.actions_used[0] += 1
     if uniform < policy.epsilon:
         return int(uniform / policy.epsilon * policy.actions)
     choice = signed(policy.choices[row])
@@ -125,27 +161,33 @@ def _choose(policy: Policy, row: int, uniform: float) -> int:
 
 
 @inline
-def _rank(policy: Policy, row: int) -> bool:
-    """Find a row's value and greedy actions, and return whether the latter changed."""
-    first = row * policy.actions
-    best = policy.q[first]
-    for action in range(1, policy.actions):
-        best = max(best, policy.q[first + action])
-    policy.values[row] = min(policy.ceiling, best)
+def _rank(policy: Policy, row: int, actions: int) -> bool:
+    """Derive what the policy keeps of a row, and return whether its greedy actions changed."""
+    first, at = row * actions, unsigned(row)
+    best = second = -np.inf
+    for action in range(actions):
+        value = policy.q[unsigned(first + action)]
+        best, second = larger(best, value), larger(second, smaller(best, value))
+    policy.values[at] = smaller(policy.ceiling, best)
+    alone, before = second < best - TIE_TOLERANCE, signed(policy.choices[at])
+    policy.runner_up[at] = second if alone else best
+    if alone and before >= 0 and policy.q[unsigned(first + before)] == best:
+        return False
 
     changed, count, choice = False, 0, 0
-    for action in range(policy.actions):
-        greedy = policy.q[first + action] >= best - TIE_TOLERANCE
+    for action in range(actions):
+        cell = unsigned(first + action)
+        greedy = policy.q[cell] >= best - TIE_TOLERANCE
         greedy &= (count == 0) | (not policy.first_of_ties)
-        changed |= greedy != policy.greedy[first + action]
-        policy.greedy[first + action] = greedy
+        changed |= greedy != policy.greedy[cell]
+        policy.greedy[cell] = greedy
         count += greedy
         choice += action * greedy
-    policy.choices[row] = choice if count == 1 else -count
+    policy.choices[at] = choice if count == 1 else -count
     return changed
 
 
 @kernel
 def _rank_all(policy: Policy) -> None:
     for row in range(len(policy.choices)):
-        _rank(policy, row)
+        _rank(policy, row, policy.actions)

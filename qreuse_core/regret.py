@@ -5,18 +5,19 @@ The exact regret of a policy π from state s is D_0(s), the expected sum of gaps
     D_h(s) = Σ_a π_h(a | s) (gap_h(s, a) + Σ_s' P_h(s' | s, a) D_(h+1)(s')),    D_H = 0.
 
 No term is negative, and all are exactly 0 for an optimal policy. Successive policies differ in few
-cells, so up to 64 of them are evaluated in one backward pass, each in a *lane* of its own, and the
+cells, so up to 128 of them are evaluated in one backward pass, each in a *lane* of its own, and the
 loops over lanes are vectorised. An episode whose policy is the previous one's takes no lane. The
 arithmetic of a lane does not depend on its neighbours, so neither does the result.
 """
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.jit import inline, kernel
+from qreuse_core.jit import inline, kernel, signed, unsigned
 from qreuse_core.mdp import Dynamics, Flags, Floats, Integers, entries
 from qreuse_core.planning import Task
 from qreuse_core.policy import Policy, Trace
@@ -24,7 +25,7 @@ from qreuse_core.policy import Policy, Trace
 Meter = Callable[[Integers, Floats], None]
 """Given a chunk's start states, fills in the regret of its episodes."""
 
-_MOST_LANES = 64
+_MOST_LANES = 128
 _MOST_LANE_VALUES = 2**22
 
 
@@ -46,12 +47,20 @@ def exact_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
         edit_before=np.empty(edits, dtype=np.int32),
         edit_old_weight=np.empty(edits),
         lane_of_episode=np.empty(len(trace.marks), dtype=np.int64),
-        lanes=np.empty((2, states, lanes)),
+        lanes=_aligned(2, states, lanes),
         standing=np.empty(states),
         stale=np.ones(1, dtype=np.bool_),
     )
     _weigh_all(evaluator, policy.greedy.reshape(-1, policy.actions))
     return lambda starts, regret: _measure(task.mdp.dynamics, evaluator, trace, starts, regret)
+
+
+def _aligned(*shape: int) -> Floats:
+    """An array that begins at a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    room = np.empty(size + 8)
+    skipped = -room.ctypes.data % 64 // 8
+    return room[skipped : skipped + size].reshape(shape)
 
 
 METERS = {"exact": exact_meter, "sampled": sampled_meter}
@@ -197,13 +206,12 @@ def _add_action(
 ) -> None:
     """total += weight × (gap + P later) in a run of lanes, four successors to a pass."""
     first, stop = entries(dynamics, step, pair)
-    for entry in range(first, stop, 4):
+    for entry in range(signed(first), signed(stop), 4):
         p0, d0 = _term(dynamics, later, entry, stop)
         p1, d1 = _term(dynamics, later, entry + 1, stop)
         p2, d2 = _term(dynamics, later, entry + 2, stop)
         p3, d3 = _term(dynamics, later, entry + 3, stop)
-        # Unsigned, or the test for a negative index keeps the loop from being vectorised.
-        for lane in range(np.uint64(begin), np.uint64(end)):
+        for lane in range(unsigned(begin), unsigned(end)):
             expected = (p0 * d0[lane] + p1 * d1[lane]) + (p2 * d2[lane] + p3 * d3[lane])
             total[lane] += weight * (gap + expected)
         gap = 0.0
@@ -212,5 +220,7 @@ def _add_action(
 @inline
 def _term(dynamics: Dynamics, later: Floats, entry: int, stop: int) -> tuple[float, Floats]:
     """An entry's probability and its successor's lanes; past the last entry, probability 0."""
-    present = min(entry, stop - 1)
-    return dynamics.probabilities[present] * (entry < stop), later[dynamics.successors[present]]
+    present = unsigned(min(entry, signed(stop) - 1))
+    return dynamics.probabilities[present] * (entry < signed(stop)), later[
+        dynamics.successors[present]
+    ]

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable
-from enum import IntEnum
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,35 +12,17 @@ from qreuse_core.learners import LEARNERS
 from qreuse_core.learners.base import Learner, Setting
 from qreuse_core.mdp import Floats, Outline
 from qreuse_core.planning import Task, solve
-from qreuse_core.policy import Draws, empty_trace
+from qreuse_core.policy import empty_trace
 from qreuse_core.records import Run, RunRecord, binned
 from qreuse_core.regret import METERS
 from qreuse_core.specs.algorithms import Algorithm, Reuse, TableSource, TrainedSource
 from qreuse_core.specs.experiment import Measure
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.sweep import Grid
+from qreuse_core.streams import Stream, Streams
 
 Checkpoint = Callable[[], None]
 """Called between chunks. It stops the run by raising."""
-
-
-class Stream(IntEnum):
-    """A seed's separate streams. Arms on one MDP meet the same start states, so they pair up."""
-
-    STARTS = 0
-    TRANSITIONS = 1
-    ACTIONS = 2
-    AGENT = 3
-    INITIALISATION = 4
-
-
-class Streams(NamedTuple):
-    seed: int
-    training_source: bool = False
-
-    def generator(self, stream: Stream) -> np.random.Generator:
-        key = int(self.training_source), int(stream)
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
 
 
 class TaskCache:
@@ -153,22 +133,12 @@ def learn(
     size = min(episodes, chunk_episodes(outline, appetite, measure))
     trace = empty_trace(outline, size, size * appetite.episode_changes)
     meter = METERS[measure](task, learner.policy, trace)
-    starts, transitions, actions = map(
-        streams.generator, (Stream.STARTS, Stream.TRANSITIONS, Stream.ACTIONS)
-    )
-    regret, uniforms = np.empty(episodes), np.empty((2, size, outline.horizon))
-    for first in range(0, episodes, size):
+    regret = np.empty(episodes)
+    for first, draws in streams.chunks(task.mdp, episodes, size):
         checkpoint()
-        count = min(size, episodes - first)
-        # Episode-major, so that the size of a chunk changes nothing.
-        draws = Draws(
-            task.mdp.draw_starts(starts.random(count)),
-            transitions.random(out=uniforms[0, :count]),
-            actions.random(out=uniforms[1, :count]),
-        )
         trace.length[0] = 0
         learner.play(draws, trace)
-        meter(draws.starts, regret[first : first + count])
+        meter(draws.starts, regret[first : first + size])
     return learner, regret
 
 

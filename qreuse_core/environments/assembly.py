@@ -6,7 +6,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from qreuse_core.jit import kernel
-from qreuse_core.mdp import Dynamics, Flags, Floats, Indices, Integers, Mdp, Outline, Scale
+from qreuse_core.mdp import (
+    SCANNED_ENTRIES,
+    Dynamics,
+    Flags,
+    Floats,
+    Indices,
+    Integers,
+    Mdp,
+    Outline,
+    Scale,
+    ordinal,
+)
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdps import Start
 
@@ -73,7 +84,7 @@ def assemble(outline: Outline, tables: Tables, start: Start | None) -> Mdp:
     )
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    offsets, cumulative = matrix.indptr.astype(np.uint32), np.empty(matrix.nnz)
+    offsets, cumulative = matrix.indptr.astype(np.uint32), np.ones(matrix.nnz + SCANNED_ENTRIES)
     _normalise(offsets, matrix.data, cumulative)
     rewards = np.ascontiguousarray(tables.rewards, dtype=np.float64).ravel()
     dynamics = Dynamics(
@@ -85,7 +96,7 @@ def assemble(outline: Outline, tables: Tables, start: Start | None) -> Mdp:
         offsets=offsets,
         successors=matrix.indices.astype(np.uint32),
         probabilities=matrix.data,
-        cumulative=cumulative,
+        cumulative=ordinal(cumulative),
         rewards=(rewards - outline.scale.low) / outline.scale.span,
     )
     return Mdp(outline, dynamics, rewards, _start(start, outline, tables), tables.aliased)

@@ -45,7 +45,7 @@ class Learner(ABC):
 
     @abstractmethod
     def play(self, draws: Draws, trace: Trace) -> None:
-        """Play a chunk of episodes, through `begin_episode`, `act` and `refresh`."""
+        """Play a chunk of episodes, through the functions of `qreuse_core.policy`."""
 
     def min_optimism(self) -> float | None:
         """The least Q - Q* that a learning cell has held, in learner units; infinite if none."""

@@ -49,4 +49,4 @@ def play_episode(
         counted = step * tally.stride + pair
         tally.visits[counted] += 1
         tally.rewards[counted] = dynamics.rewards[step * dynamics.reward_stride + pair]
-        tally.arrivals[step * tally.arrival_stride + entry] += 1
+        tally.arrivals[step * tally.arrival_stride + signed(entry)] += 1

@@ -9,7 +9,7 @@ from qreuse_core.jit import inline, kernel
 from qreuse_core.learners.base import Appetite, Learner, Setting
 from qreuse_core.learners.model_based import Tally, empty_tally, play_episode
 from qreuse_core.mdp import Dynamics, Floats, Outline, entries
-from qreuse_core.policy import Draws, Policy, Trace, greedy_policy, refresh
+from qreuse_core.policy import Draws, Policy, Trace, greedy_policy, refresh_step
 from qreuse_core.specs.algorithms import Psrl
 
 _UNDERFLOW = 1e-290
@@ -70,8 +70,7 @@ def _play(
             if tally.stride or step == dynamics.horizon - 1:
                 _draw_model(generator, sample, dynamics, tally, step)
             _back_up(sample, policy.values[(step + 1) * states :], policy.q[step * pairs :])
-            for state in range(states):
-                refresh(policy, step * states + state, trace)
+            refresh_step(policy, step, states, trace)
         play_episode(dynamics, policy, tally, draws, trace, episode)
 
 

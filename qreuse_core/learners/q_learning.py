@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.jit import inline, signed, template
+from qreuse_core.jit import inline, signed, smaller, template, unsigned
 from qreuse_core.learners.base import Appetite, Learner, Setting
 from qreuse_core.mdp import Dynamics, Floats, Outline, draw_entry
-from qreuse_core.policy import Draws, Policy, Trace, act, begin_episode, greedy_policy, refresh
+from qreuse_core.policy import Draws, Policy, Trace, act, begin_episode, greedy_policy, set_value
 from qreuse_core.specs.algorithms import Algorithm
 
 Terms = TypeVar("Terms")
@@ -54,9 +54,10 @@ class QLearner(Learner):
 
     @staticmethod
     def appetite(outline: Outline) -> Appetite:
-        # Tables that outgrow the processor's cache cost a miss or two at each step.
-        step_seconds = (18 + 2 * outline.actions + 40 * (outline.cells > 500_000)) * 1e-9
-        return Appetite(outline.horizon * step_seconds, 20 * outline.cells, outline.horizon)
+        # A step slows down as the tables outgrow one cache of the processor after another.
+        step_seconds = (8 + 2 * outline.actions + outline.cells**0.28) * 1e-9
+        memory = 20 * outline.cells + 20 * outline.horizon * outline.states
+        return Appetite(outline.horizon * step_seconds, memory, outline.horizon)
 
     def min_optimism(self) -> float | None:
         return float(self.cells.min_optimism[0])
@@ -86,17 +87,20 @@ def play(
         for step in range(dynamics.horizon):
             row = step * dynamics.states + state
             action = act(policy, row, draws, trace, episode, step)
-            cell, pair = row * dynamics.actions + action, state * dynamics.actions + action
+            cell, pair = (
+                unsigned(row * dynamics.actions + action),
+                state * dynamics.actions + action,
+            )
             entry = draw_entry(dynamics, step, pair, draws.transitions[episode, step])
             state = signed(dynamics.successors[entry])
             if cells.head_start[cell] == FROZEN:
                 continue
             t = signed(cells.head_start[cell]) + signed(policy.visits[cell])
             alpha = step_size(dynamics.horizon, t)
-            reward = dynamics.rewards[step * dynamics.reward_stride + pair]
-            value = policy.values[(step + 1) * dynamics.states + state]
+            reward = dynamics.rewards[unsigned(step * dynamics.reward_stride + pair)]
+            value = policy.values[unsigned((step + 1) * dynamics.states + state)]
             target = reward + value + bonus(terms, cell, t, value)
-            policy.q[cell] = (1 - alpha) * policy.q[cell] + alpha * target
-            least = min(least, policy.q[cell] - cells.optimal[cell])
-            refresh(policy, row, trace)
+            updated = (1 - alpha) * policy.q[cell] + alpha * target
+            least = smaller(least, updated - cells.optimal[cell])
+            set_value(policy, row, action, updated, trace)
     cells.min_optimism[0] = least

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.simulate import Stream, Streams
+from qreuse_core.streams import Stream, Streams
 
 
 class Outcome(NamedTuple):
@@ -175,7 +175,7 @@ def simulate(mdp, spec, episodes, seed, *, training_source=False):
         state = _draw(mdp.start, starts.random())
         exact[episode] = best[0, state].max() - policy_value(mdp, policy)[state]
         for step in range(horizon):
-            action = _act(greedy[step, state], epsilon, choices.random())
+            action = _act(greedy[step, state], epsilon, choices)
             cell = step, state, action
             visits[cell] += 1
             sampled[episode] += best[step, state].max() - best[cell]
@@ -221,8 +221,9 @@ def _draw(probabilities, uniform):
     return int(np.argmax(uniform < probabilities.cumsum()))
 
 
-def _act(greedy, epsilon, uniform):
+def _act(greedy, epsilon, choices):
     """One uniform serves twice: under ε it picks among all actions, above it among the tied."""
+    uniform = choices.random() if epsilon or greedy.sum() > 1 else 0.0
     if uniform < epsilon:
         return int(uniform / epsilon * len(greedy))
     tied = np.flatnonzero(greedy)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import qreuse_core
 from qreuse_core.records import ENGINE_VERSION
-from qreuse_core.simulate import Stream, Streams
+from qreuse_core.streams import Stream, Streams
 from tests.core.helpers import (
     CHAIN,
     EVERY_LEARNER,
@@ -132,14 +132,14 @@ print(*sys.modules)
 
 # For each algorithm: the total regret of two seeds, and the sum of their final Q tables.
 PINNED_TOTALS = [
-    (101.28855, 114.87585, 157.573633829),
+    (100.90263, 102.27537, 157.323564283),
     (0.50688, 1.01376, 102.803443143),
-    (0.50688, 1.01376, 117.822658966),
-    (117.07095, 121.62753, 164.955393959),
+    (0.50688, 1.01376, 117.894395837),
+    (116.79927, 104.51313, 163.39588412),
     (134.923758451, 196.914038438, 96.985229997),
-    (12.61908, 5.985, 124.933198287),
-    (8.33952, 9.15168, 102.262521621),
-    (288.20688, 421.56, 165.3073404),
+    (13.30068, 5.78532, 125.136770447),
+    (8.13216, 10.34976, 103.136867655),
+    (288.20688, 424.4784, 165.268432479),
 ]
 
 
@@ -158,7 +158,7 @@ def test_pinned_runs(algorithm, totals):
 
 
 def test_pinned_run_of_the_paper():
-    assert run(CHAIN, episodes=500, seeds=3).regret(0).sum(axis=1).tolist() == [117.5, 73.0, 86.625]
+    assert run(CHAIN, episodes=500, seeds=3).regret(0).sum(axis=1).tolist() == [122.5, 73.0, 65.625]
 
 
 def test_pinned_garnet():

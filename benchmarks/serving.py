@@ -1,0 +1,143 @@
+"""The service, with real processes, durable storage and a slot for each core."""
+
+import math
+import os
+import statistics
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import psutil
+
+from benchmarks.workloads import PAPER, RIVER, UCB_H, Spec, cpu_seconds, experiment, grid, plan_of
+from tests.stack import Postgres, Stack, eventually
+
+_SLOTS = os.cpu_count() or 1
+
+
+def measure(*, on_postgres: bool) -> None:
+    with ExitStack() as cleanup:
+        postgres = Postgres(durable=True) if on_postgres else None
+        if postgres:
+            cleanup.callback(postgres.close)
+        folder = cleanup.enter_context(tempfile.TemporaryDirectory())
+        stack = cleanup.enter_context(Stack(folder, postgres, auth="token"))
+        api, worker = stack.serve(workers=0), stack.worker(_SLOTS)
+        tokens = [stack.command("token", "create", name).stdout.strip() for name in ("a", "b")]
+        stack.http.headers["Authorization"] = f"Bearer {tokens[0]}"
+        stack.run({**PAPER, "algorithms": [{"kind": "psrl"}]})
+
+        _small_experiments(stack, worker.pid)
+        _throughput(stack)
+        _large_reads(stack, api.pid)
+        _exports(stack, api.pid)
+        _large_grid(stack, worker.pid)
+        _behind_a_backlog(stack, other_token=tokens[1])
+
+
+def _small_experiments(stack: Any, worker: int) -> None:
+    seconds = statistics.median(_timed(lambda: stack.run(PAPER)) for _ in range(9))
+    _report("the paper's experiment, median of 9", f"{seconds:.2f} s")
+    for seeds in 1_000, 10_000:
+        spec = {**PAPER, "algorithms": (PAPER["algorithms"] * 4)[:10], "seeds": seeds}
+        with _megabytes(worker) as peak:
+            began = time.perf_counter()
+            stack.run(spec)
+        seconds = time.perf_counter() - began
+        _report(f"{10 * seeds:,} runs of its size", f"{seconds:.1f} s, worker {max(peak):.0f} MB")
+
+
+def _throughput(stack: Any) -> None:
+    sample = experiment(RIVER, UCB_H, 100_000, seeds=32)
+    seconds_a_run = cpu_seconds(sample) / sample["seeds"]
+    seeds = math.ceil(32 * _SLOTS / seconds_a_run)
+    seconds = _timed(lambda: stack.run({**sample, "seeds": seeds}))
+    share = seeds * seconds_a_run / (seconds * _SLOTS)
+    _report(f"a job of {seconds:.0f} s on River", f"{share:.0%} of {_SLOTS} × the library's rate")
+
+
+def _large_reads(stack: Any, api: int) -> None:
+    noisy = {**PAPER["mdp"], "slip": 0.1}
+    path = stack.run({**PAPER, "mdp": noisy, "episodes": 10**6, "seeds": 100})
+    with _megabytes(api) as peak, _sampled(lambda: _timed(lambda: stack.get(path))) as calls:
+        for route in "summary", "curves", "comparison":
+            worst = max(_timed(partial(stack.get, f"{path}/{route}")) for _ in range(20))
+            _report(f"{route} of 3 × 100 × 10⁶, worst of 20", f"{worst:.2f} s")
+    percentile = 1000 * statistics.quantiles(calls, n=20)[-1]
+    _report("status calls meanwhile, 95th percentile", f"{percentile:.0f} ms")
+    _report("the API's memory meanwhile", f"{max(peak):.0f} MB")
+
+
+def _exports(stack: Any, api: int) -> None:
+    path = stack.run(experiment(RIVER, UCB_H, 100_000, seeds=100))
+
+    def download(file_format: str) -> None:
+        with stack.http.stream("GET", f"{path}/export?format={file_format}") as answer:
+            answer.raise_for_status()
+            for _ in answer.iter_bytes():
+                pass
+
+    for file_format in "parquet", "npz", "csv":
+        with _megabytes(api) as peak:
+            seconds = _timed(partial(download, file_format))
+        _report(f"10⁷ values as {file_format}", f"{seconds:.1f} s, API {max(peak):.0f} MB")
+
+
+def _large_grid(stack: Any, worker: int) -> None:
+    spec = experiment(grid(100, 200), UCB_H, 50_000, seeds=1, regret="sampled")
+    with _megabytes(worker) as peak:
+        seconds = _timed(lambda: stack.run(spec))
+    estimate = plan_of(spec).cpu_seconds
+    figures = f"{seconds:.1f} s (estimate {estimate:.1f}), worker {max(peak):.0f} MB"
+    _report("100 × 100 grid, H = 200, sampled", figures)
+
+
+def _behind_a_backlog(stack: Any, other_token: str) -> None:
+    """Every other experiment has runs of ten minutes by estimate, and those hold all the slots."""
+    brief = experiment(grid(10, 50), {"kind": "psrl"}, 1_000)
+    episodes = int(1_000 * 600 / plan_of(brief).arms[0].run_seconds)
+    backlog: list[Spec] = [
+        {**brief, "episodes": episodes},
+        experiment(RIVER, UCB_H, 100_000, seeds=5_000),
+    ]
+    headers = {"Authorization": f"Bearer {other_token}"}
+    paths = [stack.submit(backlog[number % 2], headers=headers) for number in range(50)]
+    eventually(lambda: stack.get(paths[0])["status"] == "running")
+    worst = max(_timed(lambda: stack.run(PAPER)) for _ in range(9))
+    _report("the paper's experiment behind 50 large ones, worst of 9", f"{worst:.2f} s")
+
+
+def _timed(action: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
+@contextmanager
+def _sampled(probe: Callable[[], float]) -> Iterator[list[float]]:
+    samples, done = [probe()], threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.02):
+            samples.append(probe())
+
+    thread = threading.Thread(target=sample)
+    thread.start()
+    try:
+        yield samples
+    finally:
+        done.set()
+        thread.join()
+
+
+def _megabytes(pid: int) -> AbstractContextManager[list[float]]:
+    process = psutil.Process(pid)
+    return _sampled(lambda: process.memory_info().rss / 1e6)
+
+
+def _report(what: str, figures: str) -> None:
+    print(f"{what}: {figures}", flush=True)
