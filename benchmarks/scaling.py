@@ -1,25 +1,27 @@
 """What ten times the work costs."""
 
-from benchmarks.workloads import RIVER, UCB_H, Spec, cpu_seconds, experiment
+from benchmarks.workloads import RIVER, UCB_H, Spec, cpu_seconds, experiment, grid
 
 
-def _garnet(states: int, regret: str) -> Spec:
-    mdp = {"kind": "garnet", "states": states, "actions": 4, "branching": 4, "horizon": 20}
-    return experiment(mdp, UCB_H, 5_000, seeds=2, regret=regret)
+def _garnet(states: int) -> Spec:
+    return {"kind": "garnet", "states": states, "actions": 4, "branching": 4, "horizon": 20}
 
 
 def measure() -> None:
     river = experiment(RIVER, UCB_H, 50_000)
-    pairs = {
-        "episodes": (river, {**river, "episodes": 500_000}),
-        "seeds": (river, {**river, "seeds": 80}),
-        "states (100 to 1,000), exact": (_garnet(100, "exact"), _garnet(1_000, "exact")),
-        "states (1,000 to 10,000), exact": (_garnet(1_000, "exact"), _garnet(10_000, "exact")),
-        "states (1,000 to 10,000), sampled": (
-            _garnet(1_000, "sampled"),
-            _garnet(10_000, "sampled"),
-        ),
+    _compare("episodes, River", river, {**river, "episodes": 500_000})
+    _compare("seeds, River", river, {**river, "seeds": 80})
+    growing = {
+        "100 to 1,024 states, grid": (grid(10, 100), grid(32, 100)),
+        "100 to 1,000 states, Garnet": (_garnet(100), _garnet(1_000)),
+        "1,000 to 10,000 states, Garnet": (_garnet(1_000), _garnet(10_000)),
     }
-    for name, (small, large) in pairs.items():
-        ratio = cpu_seconds(large, repeats=2) / cpu_seconds(small)
-        print(f"10 × the {name}: {ratio:.1f} × the time", flush=True)
+    for name, mdps in growing.items():
+        for regret in "exact", "sampled":
+            small, large = (experiment(mdp, UCB_H, 5_000, seeds=1, regret=regret) for mdp in mdps)
+            _compare(f"{name}, {regret}", small, large)
+
+
+def _compare(what: str, small: Spec, large: Spec) -> None:
+    ratio = cpu_seconds(large) / cpu_seconds(small)
+    print(f"10 × ({what}): {ratio:.1f} × the time", flush=True)

@@ -10,6 +10,7 @@ from qreuse_core.learners import LEARNERS
 from qreuse_core.learners.base import Appetite
 from qreuse_core.mdp import Outline
 from qreuse_core.records import MOST_BINS
+from qreuse_core.regret import lane_count
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.experiment import Measure
 
@@ -30,7 +31,7 @@ class Cost(NamedTuple):
 def chunk_episodes(outline: Outline, appetite: Appetite, measure: Measure) -> int:
     """Few enough to stay in the processor's cache, and to notice a cancellation soon."""
     by_time = int(_CHUNK_SECONDS / _episode_seconds(outline, appetite, measure))
-    by_log = _CHUNK_LOGGED_CELLS // (appetite.episode_changes * outline.actions)
+    by_log = _episodes_a_log(outline, appetite)
     return max(1, min(by_time, by_log, _CHUNK_STEPS // outline.horizon))
 
 
@@ -51,6 +52,7 @@ def learning_cost(outline: Outline, algorithm: Algorithm, episodes: int, measure
     memory = appetite.memory_bytes + 16 * episodes
     if measure == "exact":
         memory += 12 * outline.cells + 21 * appetite.episode_changes * outline.actions
+        memory += 16 * outline.states * lane_count(outline.states)
     return Cost(_RUN_OVERHEAD_SECONDS + seconds, memory)
 
 
@@ -61,5 +63,12 @@ def stored_bytes(outline: Outline, episodes: int, keep_q: bool) -> int:
 
 def _episode_seconds(outline: Outline, appetite: Appetite, measure: Measure) -> float:
     """Assumes that the policy changes in every episode; one that settles is cheaper."""
-    evaluation = (0.03 * outline.backups + 0.12 * outline.cells) * 1e-9 if measure == "exact" else 0
-    return 15e-9 + appetite.episode_seconds + evaluation
+    seconds = 15e-9 + appetite.episode_seconds
+    if measure == "exact":
+        lanes = min(lane_count(outline.states), _episodes_a_log(outline, appetite))
+        seconds += (0.03 * outline.backups + 15 * outline.cells / lanes) * 1e-9
+    return seconds
+
+
+def _episodes_a_log(outline: Outline, appetite: Appetite) -> int:
+    return max(1, _CHUNK_LOGGED_CELLS // (appetite.episode_changes * outline.actions))

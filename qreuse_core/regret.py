@@ -25,8 +25,12 @@ from qreuse_core.policy import Policy, Trace
 Meter = Callable[[Integers, Floats], None]
 """Given a chunk's start states, fills in the regret of its episodes."""
 
-_MOST_LANES = 128
 _MOST_LANE_VALUES = 2**22
+
+
+def lane_count(states: int) -> int:
+    """More lanes share a pass's overhead, until they outgrow the processor's cache."""
+    return max(1, min(128 if states <= 4096 else 32, _MOST_LANE_VALUES // states))
 
 
 def sampled_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
@@ -35,7 +39,6 @@ def sampled_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
 
 def exact_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
     states, edits = task.mdp.outline.states, trace.greedy.size
-    lanes = max(1, min(_MOST_LANES, _MOST_LANE_VALUES // states))
     evaluator = _Evaluator(
         gaps=task.gaps,
         at_stake=task.at_stake,
@@ -47,7 +50,7 @@ def exact_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
         edit_before=np.empty(edits, dtype=np.int32),
         edit_old_weight=np.empty(edits),
         lane_of_episode=np.empty(len(trace.marks), dtype=np.int64),
-        lanes=_aligned(2, states, lanes),
+        lanes=_aligned(2, states, lane_count(states)),
         standing=np.empty(states),
         stale=np.ones(1, dtype=np.bool_),
     )

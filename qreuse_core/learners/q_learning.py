@@ -55,7 +55,7 @@ class QLearner(Learner):
     @staticmethod
     def appetite(outline: Outline) -> Appetite:
         # A step slows down as the tables outgrow one cache of the processor after another.
-        step_seconds = (8 + 2 * outline.actions + outline.cells**0.28) * 1e-9
+        step_seconds = (11 + 0.5 * outline.actions + outline.cells**0.3) * 1e-9
         memory = 20 * outline.cells + 20 * outline.horizon * outline.states
         return Appetite(outline.horizon * step_seconds, memory, outline.horizon)
 
