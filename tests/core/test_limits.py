@@ -81,12 +81,12 @@ TOO_LARGE = {
         "/algorithms/0",
     ),
     "days of exact regret": (
-        experiment(GARNET | {"states": 40_000, "branching": 50}, episodes=10**7),
+        experiment(GARNET | {"states": 30_000, "branching": 50}, episodes=10**7),
         "run_cpu_seconds",
         "/algorithms/0",
     ),
     "days of training a source": (
-        experiment(CHAIN, trained(10**7, mdp=GARNET | {"states": 40_000, "branching": 50})),
+        experiment(CHAIN, trained(10**7, mdp=GARNET | {"states": 30_000, "branching": 50})),
         "run_cpu_seconds",
         "/algorithms/0",
     ),
