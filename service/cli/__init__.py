@@ -1,5 +1,8 @@
 """The `qreuse` command. Commands import what they use when they run, so that `--help` is quick."""
 
+import io
+import sys
+
 import typer
 
 from service.cli import admin, experiments
@@ -18,4 +21,7 @@ app.add_typer(admin.token_commands, name="token", rich_help_panel=admin.PANEL)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A name that the terminal cannot show is no reason to withhold a result.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app(prog_name="qreuse")

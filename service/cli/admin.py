@@ -72,8 +72,7 @@ def create_token(
     """Print a new token. It is shown only this once."""
     from service.store import tokens
 
-    if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
-        leave(Exit.BAD_INPUT, "a name is up to 64 letters, digits, spaces and . @ _ -")
+    _check_name(name)
     with _transaction() as connection:
         token = tokens.create(connection, tokens.Holder(name, admin))
     print(token)
@@ -100,9 +99,15 @@ def revoke_token(name: Holder) -> None:
     """Revoke a token at once. Its experiments stay."""
     from service.store import tokens
 
+    _check_name(name)
     with _transaction() as connection:
         tokens.revoke(connection, name)
     say(f"Revoked the token of {name}.")
+
+
+def _check_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w.@ -]{0,63}", name):
+        leave(Exit.BAD_INPUT, "a name is up to 64 letters, digits, spaces and . @ _ -")
 
 
 @contextmanager

@@ -45,13 +45,13 @@ def run(
     with connected(with_worker=waits) as client:
         if dry_run:
             estimate = client.dry_run(document)
-            return print(estimate.model_dump_json()) if as_json else tables.print_dry_run(estimate)
+            return tables.print_json(estimate) if as_json else tables.print_dry_run(estimate)
         with on_interrupt(lambda: "`qreuse list` shows whether the experiment was submitted."):
             experiment = client.submit(document)
         if detach:
             for note in experiment.notes:
                 say(note)
-            return print(experiment.model_dump_json() if as_json else experiment.id)
+            return tables.print_json(experiment) if as_json else print(experiment.id)
         experiment = following.follow(client, experiment)
         following.report(client, experiment, as_json=as_json)
         if plot:
@@ -71,15 +71,13 @@ def list_experiments(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON list.")] = False,
 ) -> None:
     """List experiments, newest first."""
-    from pydantic_core import to_json
-
     from service.cli import tables
     from service.cli.connection import connected
 
     with connected() as client:
         found = list(islice(client.experiments(status=status, owner=owner, tag=tag), limit))
     if as_json:
-        print(to_json(found).decode())
+        tables.print_json(found)
     else:
         tables.print_experiments(found)
 
@@ -108,7 +106,7 @@ def compare(
     with connected() as client:
         report = client.comparison(experiment, baseline=baseline, level=level)
         if as_json:
-            print(report.model_dump_json())
+            tables.print_json(report)
         else:
             tables.print_comparisons(client.get(experiment), report)
 
@@ -116,12 +114,15 @@ def compare(
 @commands.command(rich_help_panel=_PANEL)
 def cancel(experiment: Id, as_json: AsJson = False) -> None:
     """Stop an experiment, and keep its finished runs."""
+    from service.cli import tables
     from service.cli.connection import connected
 
     with connected() as client:
         stopped = client.cancel(experiment)
-    kept = f"{stopped.id}: cancelled, {stopped.progress.runs_done} finished runs kept"
-    print(stopped.model_dump_json() if as_json else kept)
+    if as_json:
+        tables.print_json(stopped)
+    else:
+        print(f"{stopped.id}: cancelled, {stopped.progress.runs_done} finished runs kept")
 
 
 @commands.command(rich_help_panel=_PANEL)

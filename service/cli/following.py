@@ -26,7 +26,7 @@ def follow(client: Client, experiment: Experiment) -> Experiment:
 def report(client: Client, experiment: Experiment, *, as_json: bool, level: float = 0.95) -> None:
     summary = client.summary(experiment, level=level)
     if as_json:
-        print(summary.model_dump_json())
+        tables.print_json(summary)
     else:
         tables.print_summary(experiment, summary)
 

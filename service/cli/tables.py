@@ -1,8 +1,9 @@
-"""Results as tables for a terminal."""
+"""Results as tables for a terminal, or as JSON."""
 
 import json
 from collections.abc import Iterable, Sequence
 
+from pydantic_core import to_json
 from rich import box
 from rich.console import Console
 from rich.table import Column, Table
@@ -11,6 +12,11 @@ from rich.text import Text
 from qreuse_core.reports import UNFINISHED, Arm, Comparisons, Difference, Stat, Summary
 from service.cli.exits import printable
 from service.models import DryRun, Experiment, ListedExperiment
+
+
+def print_json(result: object) -> None:
+    """Escaped to ASCII, so that it is the same in every locale."""
+    print(to_json(result, ensure_ascii=True).decode())
 
 
 def print_experiments(experiments: Iterable[ListedExperiment]) -> None:

@@ -90,7 +90,8 @@ class Transport:
 
 def _address(url: str) -> httpx.URL:
     try:
-        if (address := httpx.URL(url)).scheme in ("http", "https") and address.host:
+        address = httpx.URL(url)
+        if address.scheme in ("http", "https") and address.host and (address.port or 0) < 2**16:
             return address
     except httpx.InvalidURL:
         pass

@@ -1,0 +1,65 @@
+"""Solving and importing."""
+
+import pytest
+
+from tests.api.helpers import CHAIN, TINY, problem
+
+CRAAM = "idstatefrom,idaction,idstateto,probability,reward\n0,0,0,1,0\n0,1,1,1,-2\n1,0,1,1,5\n"
+
+
+def post_csv(stack, text, **query):
+    headers = {"Content-Type": "text/csv"}
+    return stack.http.post("/v1/mdps/import", content=text, params=query, headers=headers)
+
+
+def test_solving_the_chain(one_service):
+    answer = one_service.http.post("/v1/mdps/solve", json=CHAIN | {"horizon": 2, "start": 1})
+    # By hand: a step pays 1 if it ends in state 2.
+    assert answer.json() == {
+        "states": 3,
+        "actions": 2,
+        "horizon": 2,
+        "start": [0, 1, 0],
+        "start_value": 2,
+        "v": [[1, 2, 2], [0, 1, 1]],
+        "q": [[[0, 1], [0, 2], [1, 2]], [[0, 0], [0, 1], [0, 1]]],
+        "min_gap": 1,
+        "notes": [],
+    }
+
+
+def test_an_added_absorbing_state_is_counted_and_noted_but_is_no_start(one_service):
+    row = {"state": 0, "action": 0, "next_state": 0, "probability": 1, "reward": 1}
+    mdp = {"kind": "sparse", "horizon": 2, "rows": [row | {"terminal": True}]}
+    solution = one_service.http.post("/v1/mdps/solve", json=mdp).json()
+    assert (solution["states"], solution["start"], solution["v"]) == (2, [1], [[1, 0], [1, 0]])
+    assert solution["min_gap"] is None
+    assert solution["notes"]
+
+
+def test_a_fault_points_into_the_mdp(one_service):
+    answer = one_service.http.post("/v1/mdps/solve", json=CHAIN | {"start": 3})
+    assert problem(answer, 422, "invalid_body")["errors"][0]["pointer"] == "/start"
+
+
+def test_an_import_is_ready_to_submit_and_keeps_its_units(one_service):
+    mdp = post_csv(one_service, CRAAM, horizon=3).json()
+    assert (mdp["kind"], mdp["horizon"], len(mdp["rows"])) == ("sparse", 3, 3)
+    values = [-2 + 5 + 5, 5 + 5 + 5]
+    solution = one_service.http.post("/v1/mdps/solve", json=mdp).json()
+    assert solution["v"][0] == pytest.approx(values)
+    [arm] = one_service.get(f"{one_service.run(TINY | {'mdp': mdp})}/summary")["arms"]
+    assert arm["start_value"] == pytest.approx(sum(values) / 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(CRAAM + "1,1,one,1,0\n", "line 5"), (CRAAM + "1,1,1,0.5,0\n", "0.5"), (b"\0\xff", "line 1")],
+)
+def test_a_bad_file_gets_its_cause(one_service, text, cause):
+    assert cause in problem(post_csv(one_service, text, horizon=3), 422, "invalid_body")["detail"]
+
+
+def test_an_import_needs_a_horizon(one_service):
+    [error] = problem(post_csv(one_service, CRAAM), 422, "invalid_parameter")["errors"]
+    assert error["parameter"] == "horizon"

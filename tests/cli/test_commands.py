@@ -1,0 +1,179 @@
+"""Each command, against a running service."""
+
+import json
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.api.helpers import ENDLESS, STUDY, TINY, absent_server, id_of, make_fail, unique
+from tests.conftest import ROOT
+from tests.stack import eventually
+
+
+@pytest.fixture(scope="module")
+def study(one_service):
+    return one_service.run(STUDY)
+
+
+def rows(result):
+    return [re.split(r"\s{2,}", line.strip()) for line in result.stdout.splitlines()]
+
+
+def test_run_prints_the_summary_and_saves_the_plot(qreuse):
+    result = qreuse("run", ROOT / "examples/paper.json", "--plot", "figure.png")
+    assert ["arm", "name", "runs", "total regret", "95% interval"] in rows(result)
+    assert ["2", "Max-Optimal", "50", "4", "4 to 4"] in rows(result)
+    assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_run_prints_json_alone_on_standard_output(qreuse, one_service):
+    result = qreuse("run", "-", "--json", stdin=json.dumps(TINY))
+    public_id = re.match(r"Experiment (\w+)", result.stderr)[1]
+    assert json.loads(result.stdout) == one_service.get(f"/v1/experiments/{public_id}/summary")
+
+
+def test_a_dry_run_submits_nothing(qreuse, one_service):
+    spec = TINY | {"tags": [unique()]}
+    assert qreuse("run", "-", "--dry-run", stdin=json.dumps(spec)).stdout.startswith("2 runs, 30 s")
+    assert one_service.get("/v1/experiments", tag=spec["tags"])["items"] == []
+
+
+def test_detach_compare_and_cancel(qreuse, one_service):
+    spec = json.dumps(ENDLESS | {"algorithms": [{"kind": "ucb_h"}] * 2})
+    public_id = qreuse("run", "-", "--detach", stdin=spec).stdout.strip()
+    try:
+        assert "verdicts come when it has ended" in qreuse("compare", public_id).stdout
+    finally:
+        cancelled = qreuse("cancel", public_id)
+    assert cancelled.stdout == f"{public_id}: cancelled, 0 finished runs kept\n"
+    experiment = one_service.get(f"/v1/experiments/{public_id}")
+    assert json.loads(qreuse("cancel", public_id, "--json").stdout) == experiment
+    assert ["1", "UCB-H (2)", "0"] in rows(qreuse("show", public_id))
+
+
+@pytest.mark.parametrize("ending", ["was cancelled", "failed: out of memory"])
+def test_run_exits_with_1_unless_the_experiment_succeeds(qreuse, one_service, ending):
+    tag = unique()
+
+    def end_it():
+        [found] = eventually(lambda: one_service.get("/v1/experiments", tag=tag)["items"])
+        if ending == "was cancelled":
+            one_service.http.post(f"/v1/experiments/{found['id']}/cancel")
+        else:
+            make_fail(one_service, found["id"])
+
+    with ThreadPoolExecutor() as pool:
+        ended = pool.submit(end_it)
+        result = qreuse("run", "-", stdin=json.dumps(ENDLESS | {"tags": [tag]}), status=1)
+        ended.result()
+    assert result.stderr.endswith(f"error: the experiment {ending}\n")
+    assert "0 of 1 runs" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "route", "options"),
+    [("show", "summary", {"level": 0.9}), ("compare", "comparison", {"baseline": 1})],
+)
+def test_json_is_what_the_api_gives(qreuse, one_service, study, command, route, options):
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    printed = qreuse(command, id_of(study), "--json", *flags).stdout
+    assert json.loads(printed) == one_service.get(f"{study}/{route}", **options)
+
+
+def test_compare_names_each_arm_with_its_verdict(qreuse, one_service, study):
+    verdicts = [each["verdict"] for each in one_service.get(f"{study}/comparison")["comparisons"]]
+    assert [(row[1], row[-1]) for row in rows(qreuse("compare", id_of(study)))[-2:]] == [
+        ("UCB-H with reuse, mdp.states=3", verdicts[0]),
+        ("UCB-H with reuse, mdp.states=4", verdicts[1]),
+    ]
+    assert "nothing to compare" in qreuse("compare", id_of(one_service.run(TINY))).stdout
+
+
+def test_list_filters_and_shows_names_as_plain_text(qreuse, one_service):
+    tag = unique()
+    for name in "first", "[bold]second\x1b[2J":
+        one_service.run(TINY | {"name": name, "tags": [tag]})
+    items = one_service.get("/v1/experiments", tag=tag)["items"]
+    assert json.loads(qreuse("list", "--tag", tag, "--json").stdout) == items
+    [newest] = rows(qreuse("list", "--tag", tag, "--owner", "local", "--limit", 1))[2:]
+    assert newest[:5] == [items[0]["id"], "[bold]second [2J", "local", "succeeded", "2/2"]
+    assert qreuse("list", "--tag", tag, "--status", "failed", "--json").stdout == "[]\n"
+
+
+def test_export_and_plot(qreuse, study):
+    qreuse("export", id_of(study), "regret.parquet")
+    assert len(pd.read_parquet("regret.parquet")) == 16 * 1203
+    qreuse("plot", id_of(study), "figure.svg", "--metric", "cumulative", "--arm", 0, "--arm", 2)
+    figure = Path("figure.svg").read_text()
+    assert "Cumulative regret" in figure
+    assert "states = 4" in figure
+    assert "with reuse" not in figure
+
+
+def test_import_prints_an_mdp_that_runs(qreuse):
+    Path("mdp.csv").write_text("state;action;next_state;probability;reward\n0;0;0;1;0,25\n")
+    mdp = json.loads(qreuse("import", "mdp.csv", "--horizon", 4).stdout)
+    summary = qreuse("run", "-", "--json", stdin=json.dumps(TINY | {"mdp": mdp})).stdout
+    assert json.loads(summary)["arms"][0]["start_value"] == 4 * 0.25
+
+
+def test_migrate_and_tokens(qreuse):
+    assert "up to date" in qreuse("migrate").stderr
+    assert re.fullmatch(r"qr_\S{43}\n", qreuse("token", "create", "lab-a").stdout)
+    qreuse("token", "create", "ops", "--admin")
+    assert "revoke it first" in qreuse("token", "create", "lab-a", status=2).stderr
+    assert qreuse("token", "list").stdout == "lab-a\nops (admin)\n"
+    qreuse("token", "revoke", "lab-a")
+    assert json.loads(qreuse("token", "list", "--json").stdout) == [{"name": "ops", "admin": True}]
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("run missing.json", "missing.json: No such file"),
+        ("run .", "Is a directory"),
+        ("run - --plot figure.jpg", ".png, .svg, .pdf"),
+        ("run - --plot missing/figure.png", "cannot write"),
+        ("run - --plot figure.png --detach", "--plot needs the results"),
+        ("show unknown", "no experiment has this id"),
+        ("show \udcff", "not valid utf-8"),
+        ("list --tag \udcff", "not valid utf-8"),
+        ("show {} --level 95", "level: input should be less than 1"),
+        ("compare {} --baseline 2", "from 0 to 1"),
+        ("cancel {}", "already succeeded"),
+        ("resume {}", "no run is missing"),
+        ("export {} regret.xlsx", ".csv, .parquet, .npz"),
+        ("plot {} figure.png --arm 4", "from 0 to 3"),
+        ("import - --horizon 3", "line 1"),
+        ("token create a/b", "a name is"),
+        ("token revoke lab-a", "lab-a has no token"),
+        ("token revoke \udcff", "a name is"),
+    ],
+)
+def test_a_mistake_gets_its_cause_and_status_2(qreuse, study, command, cause):
+    result = qreuse(*command.format(id_of(study)).split(), stdin=json.dumps(TINY), status=2)
+    assert cause in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "command", "cause"),
+    [
+        ("QREUSE_URL", "localhost:8000", "list", "in the form http://"),
+        ("QREUSE_TOKEN", "qr_é", "list", "token"),
+        ("QREUSE_LEASE_SECONDS", "soon", "migrate", "QREUSE_LEASE_SECONDS"),
+    ],
+)
+def test_a_bad_setting_gets_status_2(qreuse, monkeypatch, name, value, command, cause):
+    monkeypatch.setenv(name, value)
+    assert cause in qreuse(command, status=2).stderr
+
+
+def test_an_absent_server_gets_one_line_and_status_3(qreuse, monkeypatch):
+    with absent_server() as url:
+        monkeypatch.setenv("QREUSE_URL", url)
+        [line] = qreuse("run", "-", stdin=json.dumps(TINY), status=3).stderr.splitlines()
+    assert line.startswith(f"error: no answer from {url}")
