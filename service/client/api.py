@@ -182,7 +182,7 @@ class Client:
 
 def _path(experiment: Ref, *parts: object) -> str:
     public_id = experiment if isinstance(experiment, str) else experiment.id
-    if not public_id.strip("."):  # It would name another route.
+    if "/" in public_id or not public_id.strip("."):  # It would name another route.
         raise ClientError("give an experiment's id")
     return "/".join(["/experiments", quote(public_id, safe=""), *map(str, parts)])
 

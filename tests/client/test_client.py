@@ -134,10 +134,10 @@ def test_a_key_of_ones_own(client):
         client.submit(TINY | {"seeds": 3}, idempotency_key=key)
 
 
-@pytest.mark.parametrize("public_id", ["", "..", "a?b", "a/spec"])
-def test_an_odd_id_reaches_no_other_route(client, public_id):
-    with pytest.raises(ClientError, match=r"experiment's id|no experiment|routes"):
-        client.get(public_id)
+@pytest.mark.parametrize("public_id", ["", "..", "{}?wait=0", "{}/spec"])
+def test_an_odd_id_reaches_no_other_route(client, study, public_id):
+    with pytest.raises(ClientError, match=r"experiment's id|no experiment"):
+        client.get(public_id.format(study.id))
 
 
 @pytest.mark.parametrize("url", ["localhost:8000", "http://", "http://127.0.0.1:80000", "ftp://127.0.0.1"])

@@ -1,0 +1,160 @@
+"""The OpenAPI document: complete, true, and good enough to generate a client from."""
+
+import importlib
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.api.helpers import STUDY, id_of
+from tests.conftest import PAPER
+
+# Generated clients name their functions after these, so they never change.
+OPERATIONS = {
+    "submit_experiment": "post /v1/experiments",
+    "list_experiments": "get /v1/experiments",
+    "get_experiment": "get /v1/experiments/{id}",
+    "delete_experiment": "delete /v1/experiments/{id}",
+    "get_spec": "get /v1/experiments/{id}/spec",
+    "cancel_experiment": "post /v1/experiments/{id}/cancel",
+    "resume_experiment": "post /v1/experiments/{id}/resume",
+    "get_summary": "get /v1/experiments/{id}/summary",
+    "get_curves": "get /v1/experiments/{id}/curves",
+    "get_comparison": "get /v1/experiments/{id}/comparison",
+    "list_runs": "get /v1/experiments/{id}/arms/{arm}/runs",
+    "get_run": "get /v1/experiments/{id}/arms/{arm}/runs/{seed}",
+    "get_run_q": "get /v1/experiments/{id}/arms/{arm}/runs/{seed}/q",
+    "export_experiment": "get /v1/experiments/{id}/export",
+    "plot_experiment": "get /v1/experiments/{id}/plot",
+    "solve_mdp": "post /v1/mdps/solve",
+    "import_mdp": "post /v1/mdps/import",
+    "get_health": "get /healthz",
+    "get_readiness": "get /readyz",
+    "get_metrics": "get /metrics",
+}
+CHECKS = [
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_headers_conformance",
+    "response_schema_conformance",
+]
+FUZZING = """
+# Reads get a real experiment's id; the routes that would change it get made-up ones.
+[[operations]]
+include-method = "GET"
+parameters = { "path.id" = "REAL" }
+
+# Every boundary of a spec is 14,000 requests, and drawing is slow. These get random cases only.
+[[operations]]
+include-operation-id = ["submit_experiment", "solve_mdp", "plot_experiment"]
+phases.coverage.enabled = false
+"""
+
+
+@pytest.fixture(scope="module")
+def document(one_service):
+    return one_service.get("/openapi.json")
+
+
+@pytest.fixture(scope="module")
+def operations(document):
+    return {
+        operation["operationId"]: operation | {"route": f"{method} {path}"}
+        for path, methods in document["paths"].items()
+        for method, operation in methods.items()
+    }
+
+
+def test_operation_ids_are_stable(operations):
+    assert {name: operation["route"] for name, operation in operations.items()} == OPERATIONS
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_an_operation_is_described_with_its_errors(operations, name):
+    operation = operations[name]
+    assert operation["description"]
+    assert all(parameter["description"] for parameter in operation.get("parameters", []))
+    errors = {status: each for status, each in operation["responses"].items() if status >= "400"}
+    assert ("404" in errors) == ("{id}" in operation["route"])
+    assert ("413" in errors) == ("requestBody" in operation)
+    assert ("/v1/" in operation["route"]) == ("security" in operation) == ("401" in errors)
+    for status, response in errors.items():
+        [(media_type, content)] = response["content"].items()
+        assert media_type == "application/problem+json"
+        assert content["example"]["status"] == int(status)
+
+
+def test_the_examples_run_as_they_stand(one_service, operations):
+    def content(name, media_type="application/json"):
+        return operations[name]["requestBody"]["content"][media_type]
+
+    specs = [example["value"] for example in content("submit_experiment")["examples"].values()]
+    assert [one_service.get(one_service.run(spec))["name"] for spec in specs] == [
+        spec["name"] for spec in specs
+    ]
+    for example in content("solve_mdp")["examples"].values():
+        assert one_service.http.post("/v1/mdps/solve", json=example["value"]).json()["start_value"]
+    [horizon] = operations["import_mdp"]["parameters"][0]["schema"]["examples"]
+    text = content("import_mdp", "text/csv")["example"]
+    assert one_service.http.post(f"/v1/mdps/import?horizon={horizon}", content=text).json()["rows"]
+
+
+def test_schemathesis_finds_no_crash_and_no_mismatch(limited, tmp_path):
+    real = id_of(limited.run(STUDY | {"episodes": 20, "seeds": 2}))
+    (tmp_path / "schemathesis.toml").write_text(FUZZING.replace("REAL", real))
+    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{limited.url}/openapi.json"]
+    command += ["--seed=1", "--max-examples=10", "--phases=examples,coverage,fuzzing"]
+    command += [f"--checks={','.join(CHECKS)}", "--suppress-health-check=all"]
+    command += ["--generation-database=none", "--request-timeout=120"]
+    environment = limited.env | {"no_proxy": "127.0.0.1"}
+    fuzzed = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert fuzzed.returncode == 0, fuzzed.stdout + fuzzed.stderr
+    assert f"Tested: {len(OPERATIONS)}" in fuzzed.stdout
+    assert f'{real}/arms/0/runs/0/q HTTP/1.1" 200' in limited.log()
+
+
+def test_a_generated_client_runs_the_papers_experiment(
+    one_service, document, tmp_path, monkeypatch
+):
+    (tmp_path / "openapi.json").write_text(json.dumps(document))
+    (tmp_path / "config.yaml").write_text("post_hooks: []")
+    command = [sys.executable, "-m", "openapi_python_client", "generate", "--meta=none"]
+    command += ["--path=openapi.json", "--config=config.yaml", "--output-path=generated"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=300)
+    monkeypatch.syspath_prepend(tmp_path)
+    api = {
+        file.stem: importlib.import_module(f"generated.api.{file.parent.name}.{file.stem}")
+        for file in tmp_path.glob("generated/api/*/[!_]*.py")
+    }
+    models = importlib.import_module("generated.models")
+    assert set(api) == set(OPERATIONS)
+    schemas = document["components"]["schemas"]
+    assert {name for name in schemas if "properties" in schemas[name]} <= set(models.__all__)
+
+    generated = importlib.import_module("generated")
+    with generated.Client(one_service.url, httpx_args={"trust_env": False}) as client:
+
+        def call(name, *arguments, **options):
+            return api[name].sync_detailed(*arguments, client=client, **options)
+
+        public_id = call("submit_experiment", body=models.ExperimentSpec.from_dict(PAPER)).parsed.id
+        one_service.ended(f"/v1/experiments/{public_id}")
+        assert call("get_experiment", public_id, wait=60).parsed.status == "succeeded"
+        assert call("get_summary", public_id).parsed.arms[2].total_regret.mean == 4
+        assert call("get_comparison", public_id).parsed.comparisons[1].verdict == "better"
+        assert call("get_spec", public_id).parsed.algorithms[1].freeze is False
+        assert call("get_spec", "unknown").parsed.code == "experiment_not_found"
+        assert call("plot_experiment", public_id).content.startswith(b"\x89PNG")
+        assert "qreuse_workers" in call("get_metrics").parsed
+
+        file = call("export_experiment", public_id, format_=models.ExportExperimentFormat.NPZ)
+        assert np.load(file.parsed.payload)["arm_2"].sum() == 4 * 50
+        rows = io.BytesIO(b"state,action,next_state,probability\n0,0,0,1\n")
+        upload = importlib.import_module("generated.types").File(rows)
+        assert call("import_mdp", body=upload, horizon=2).parsed.rows[0].probability == 1
