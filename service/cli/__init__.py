@@ -1,11 +1,13 @@
 """The `qreuse` command. Commands import what they use when they run, so that `--help` is quick."""
 
 import io
+import os
 import sys
 
 import typer
 
 from service.cli import admin, experiments
+from service.cli.exits import Exit
 
 app = typer.Typer(
     help="Tabular RL experiments: does reusing a Q table lower regret?",
@@ -24,4 +26,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to withhold a result.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="qreuse")
+    try:
+        app(prog_name="qreuse")
+    except ImportError as error:
+        # Ctrl-C inside a loading library comes out as this, and would crash an orderly exit.
+        if not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        os._exit(Exit.INTERRUPTED)

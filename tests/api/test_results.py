@@ -12,7 +12,7 @@ from tests.stack import eventually
 def test_the_papers_figures(service):
     arms = service.get(f"{service.run(PAPER)}/summary")["arms"]
     scratch, unfrozen, frozen = (arm["total_regret"] for arm in arms)
-    # As docs/studies.md and the core's tests have them.
+    # As in tests/core/test_known_figures.py.
     assert scratch["ci_low"] < 88.5 < scratch["ci_high"]
     assert (unfrozen["min"], unfrozen["max"]) == (41, 41)
     assert (frozen["min"], frozen["max"]) == (4, 4)
