@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Literal, Self
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
@@ -18,6 +19,7 @@ _DRIVERS = {
     "postgresql+psycopg": "postgresql+psycopg",
     "sqlite": "sqlite",
 }
+_ESCAPE = "percent-encode any @ / ? # in the password"
 
 
 class ServiceLimits(Limits):
@@ -67,17 +69,35 @@ class Settings(BaseSettings):
     @field_validator("database_url")
     @classmethod
     def _known_database(cls, secret: SecretStr | None) -> SecretStr | None:
-        try:
-            known = secret is None or make_url(secret.get_secret_value()).drivername in _DRIVERS
-        except (ArgumentError, ValueError):
-            known = False
-        if not known:
-            raise ValueError("give postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///PATH")
+        if secret and not _is_database(secret.get_secret_value()):
+            raise ValueError(
+                f"give postgresql://USER:PASSWORD@HOST:PORT/NAME or sqlite:///PATH; {_ESCAPE}"
+            )
         return secret
 
     @field_validator("broker_url")
     @classmethod
     def _known_broker(cls, secret: SecretStr | None) -> SecretStr | None:
-        if secret and not secret.get_secret_value().startswith(("redis://", "rediss://")):
-            raise ValueError("give redis://HOST:PORT/NUMBER")
+        if secret and not _is_broker(secret.get_secret_value()):
+            raise ValueError(f"give redis://:PASSWORD@HOST:PORT/NUMBER; {_ESCAPE}")
         return secret
+
+
+# A URL that splits inside its password is refused here, or errors would print the rest as a host.
+def _is_database(text: str) -> bool:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        return False
+    if url.drivername == "sqlite":
+        return url.database not in (None, "", ":memory:")
+    return url.drivername in _DRIVERS and "@" not in f"{url.host}{url.database}"
+
+
+def _is_broker(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        whole = url.port != 0 and text.count("@") == url.netloc.count("@")
+    except ValueError:
+        return False
+    return whole and text.startswith(("redis://", "rediss://"))

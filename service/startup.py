@@ -4,6 +4,8 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy.exc import DBAPIError
+
 from service.broker import Broker
 from service.errors import SetupError, UnavailableError
 from service.settings import Settings
@@ -19,7 +21,7 @@ def open_backends(settings: Settings, *, migrate: bool) -> tuple[Database, Broke
             if migrate:
                 schema.upgrade(database)
             schema.require_current(database)
-        except UnavailableError as error:
+        except (UnavailableError, DBAPIError) as error:
             place = settings.database.set(query={}).render_as_string(hide_password=True)
             raise SetupError(f"cannot use the database at {place}: {error.__cause__}") from None
         broker.prepare()

@@ -50,7 +50,10 @@ def main() -> None:
     threading.Thread(target=warm_up, daemon=True).start()
     log.info("worker=%s started with %d slot(s)", node.id, arguments.slots)
     asked_to = _run_until_stopped(duties, until_eof=arguments.until_eof)
-    node.leave()
+    try:
+        node.leave()
+    except Exception:
+        log.exception("worker=%s could not hand its work back", node.id)
     log.info("worker=%s stopped", node.id)
     # The shards are handed back, so there is no reason to wait for a kernel or for the broker.
     os._exit(0 if asked_to else 1)

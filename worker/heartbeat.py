@@ -4,7 +4,7 @@ import logging
 import time
 
 from service.errors import UnavailableError
-from service.store import shards, workers
+from service.store import shards
 from worker.node import Node
 
 _CHECK_SECONDS = 0.2
@@ -19,12 +19,12 @@ def beat(node: Node) -> None:
         try:
             _call_off_unwanted(node)
             if time.monotonic() >= next_renewal:
-                _renew(node)
+                node.renew()
                 next_renewal = time.monotonic() + node.lease_seconds / _RENEWALS_A_LEASE
         except UnavailableError as error:
             log.warning("worker=%s missed a heartbeat: %s", node.id, error.__cause__)
             time.sleep(min(2, node.lease_seconds / _RENEWALS_A_LEASE))
-        time.sleep(_CHECK_SECONDS)
+        time.sleep(min(_CHECK_SECONDS, node.lease_seconds / 10))
 
 
 def _call_off_unwanted(node: Node) -> None:
@@ -34,10 +34,3 @@ def _call_off_unwanted(node: Node) -> None:
         for claim, called_off in held.items():
             if claim.token not in wanted:
                 called_off.set()
-
-
-def _renew(node: Node) -> None:
-    with node.database.write() as connection:
-        if not node.leaving:
-            shards.renew(connection, node.held(), node.lease_seconds)
-            workers.announce(connection, node.id, node.slots, node.lease_seconds)

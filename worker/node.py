@@ -34,7 +34,11 @@ class Node:
         self._express = threading.Lock()
         self._held: dict[Claim, threading.Event] = {}
         self._claiming = threading.Lock()
-        self.leaving = False
+        self._renewing = threading.Lock()
+        self._leaving = False
+        # By the wall clock, which also runs while the machine sleeps. A new worker judges at once,
+        # since the shards that killed its predecessor may kill it within moments.
+        self._renewed_at, self._steady_since = time.time(), 0.0
         self._grid = lru_cache(maxsize=4)(self._read_grid)
 
     def work(self) -> None:
@@ -55,13 +59,38 @@ class Node:
         """The claims in hand, each with the event that calls it off."""
         return self._held.copy()
 
-    def leave(self) -> None:
-        """Hand all work back at once."""
-        with self._claiming, suppress(UnavailableError):
-            self.leaving = True
+    def renew(self) -> None:
+        with self._renewing:
+            if self._leaving:
+                return
             with self.database.write() as connection:
-                shards.release(connection, *self.held())
-                workers.withdraw(connection, self.id)
+                # In this order, no lease ends while its dead worker still counts as alive.
+                workers.announce(connection, self.id, self.slots, self.lease_seconds)
+                shards.renew(connection, self.held(), self.lease_seconds)
+            now = time.time()
+            if now - self._renewed_at > self.lease_seconds / 2:
+                self._steady_since = now
+            self._renewed_at = now
+
+    def may_judge(self) -> bool:
+        """Whether another worker's silence means anything: it does not just after our own.
+
+        What kept our heartbeat from the database may have kept theirs, so give them time too.
+        """
+        half_a_lease_ago = time.time() - self.lease_seconds / 2
+        return self._steady_since < half_a_lease_ago < self._renewed_at
+
+    def leave(self) -> None:
+        """Hand all work back at once. If the database is away, the leases run out instead."""
+        self._leaving = True
+        with (
+            self._claiming,
+            self._renewing,
+            suppress(UnavailableError),
+            self.database.write() as connection,
+        ):
+            shards.release(connection, *self.held())
+            workers.withdraw(connection, self.id)
 
     def _drain(self, *, express_only: bool) -> None:
         tasks = TaskCache()
@@ -76,7 +105,7 @@ class Node:
 
     def _claim(self, *, express_only: bool) -> Claim | None:
         with self._claiming:
-            if self.leaving:
+            if self._leaving:
                 return None
             with self.database.write() as connection:
                 claim = shards.claim(

@@ -12,8 +12,6 @@ from worker.node import Node
 
 _SWEEP_SECONDS = 0.5
 _TIDY_SECONDS = 30
-# Longer than SQLite's first few retries, so that a waiting writer gets its turn.
-_PURGE_PAUSE_SECONDS = 0.02
 
 log = logging.getLogger(__name__)
 
@@ -22,19 +20,16 @@ class Sweeper:
     def __init__(self, node: Node, broker: Broker) -> None:
         self._node, self._database, self._broker = node, node.database, broker
         self._next_tidying = 0.0
-        self._judge_from = 0.0
 
     def run(self) -> None:
         while True:
-            try:
-                self._sweep()
-            except UnavailableError:
-                # Nobody could renew a lease during the outage; give them the time to.
-                self._judge_from = time.monotonic() + self._node.lease_seconds
+            # The heartbeat reports an outage.
+            with suppress(UnavailableError):
+                self.sweep()
             time.sleep(_SWEEP_SECONDS)
 
-    def _sweep(self) -> None:
-        if time.monotonic() >= self._judge_from:
+    def sweep(self) -> None:
+        if self._node.may_judge():
             self._requeue_overdue()
             self._fail_stranded()
         self._wake_for_unclaimed()
@@ -48,8 +43,12 @@ class Sweeper:
             overdue = shards.workers_overdue(connection)
         for worker in overdue:
             with self._database.write() as connection:
-                for experiment_id in shards.requeue_overdue(connection, worker):
-                    log.warning("experiment=%s lost worker=%s; requeued", experiment_id, worker)
+                # Waiting for the turn to write may itself have been an outage.
+                if not self._node.may_judge():
+                    return
+                requeued = shards.requeue_overdue(connection, worker)
+            for experiment_id in requeued:
+                log.warning("experiment=%s lost worker=%s; requeued", experiment_id, worker)
 
     def _fail_stranded(self) -> None:
         with self._database.read() as connection:
@@ -72,14 +71,15 @@ class Sweeper:
             self._broker.wake(tasks)
 
     def _purge_deleted(self) -> None:
-        until = time.monotonic() + 4 * _SWEEP_SECONDS
-        while time.monotonic() < until:
+        until = time.monotonic() + _SWEEP_SECONDS
+        while (began := time.monotonic()) < until:
             with self._database.read() as connection:
                 if not lifecycle.any_hidden(connection):
                     return
             with self._database.write() as connection:
                 lifecycle.purge_some(connection)
-            time.sleep(_PURGE_PAUSE_SECONDS)
+            # SQLite's other writers poll for their turn, so leave them half of the time.
+            time.sleep(min(time.monotonic() - began, _SWEEP_SECONDS))
 
     def _tidy(self) -> None:
         with self._database.write() as connection:

@@ -25,19 +25,27 @@ class Database:
             self.engine = _sqlite_engine(settings.database)
         else:
             self.engine = _postgres_engine(settings.database, settings.lease_seconds)
-        # SQLite's own wait is a sleeping poll, which is slow and unfair among many threads.
-        self._turn: AbstractContextManager[object] = (
-            threading.Lock() if self._is_sqlite else nullcontext()
-        )
+        self._turn = threading.Lock()
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
+        turn = self._sqlite_turn() if self._is_sqlite else nullcontext()
         # A deferred transaction that turns into a writer fails at once if another wrote meanwhile.
-        with self._turn, self._transaction("BEGIN IMMEDIATE") as connection:
+        with turn, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection
+
+    @contextmanager
+    def _sqlite_turn(self) -> Iterator[None]:
+        """SQLite's own wait is a sleeping poll, which is slow and unfair among many threads."""
+        if not self._turn.acquire(timeout=_PATIENCE_SECONDS):
+            raise _unavailable() from TimeoutError("other writers hold the database")
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
@@ -47,9 +55,12 @@ class Database:
                     connection.exec_driver_sql(sqlite_begin)
                 yield connection
         except _OUTAGES as error:
-            detail = "the database is away, busy or full; try again shortly"
-            cause = getattr(error, "orig", error)
-            raise UnavailableError("database_unavailable", detail) from cause
+            raise _unavailable() from getattr(error, "orig", error)
+
+
+def _unavailable() -> UnavailableError:
+    detail = "the database is away, busy or full; try again shortly"
+    return UnavailableError("database_unavailable", detail)
 
 
 def _sqlite_engine(url: URL) -> Engine:

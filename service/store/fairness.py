@@ -2,7 +2,7 @@
 
 Each has a virtual time, which a claim advances by the shard's estimated cost; the least goes next.
 A newcomer starts at the least time of those waiting, so that it neither starves them nor waits
-for them to finish.
+for them to finish; with none waiting, it starts at the greatest, so that the past counts for none.
 """
 
 from sqlalchemy import Connection, Select, exists, func, select, update
@@ -41,8 +41,15 @@ def join_queue(connection: Connection, owner: str) -> float:
     if least is not None:
         return least
     others = select(func.min(owners.c.virtual_time)).join_from(owners, experiments).where(_WAITING)
-    place = connection.scalar(others) or 0.0
-    connection.execute(update(owners).where(owners.c.name == owner).values(virtual_time=place))
+    latest = select(func.max(owners.c.virtual_time))
+    place = connection.scalar(
+        select(func.coalesce(others.scalar_subquery(), latest.scalar_subquery(), 0.0))
+    )
+    placed = update(owners).where(owners.c.name == owner).values(virtual_time=place)
+    # Runs in progress stay charged, or submitting long runs one by one would win every turn.
+    if connection.scalar(select(exists().where(ACTIVE, experiments.c.owner == owner))):
+        placed = placed.where(owners.c.virtual_time < place)
+    connection.execute(placed)
     return 0.0
 
 

@@ -12,8 +12,9 @@ from service.store.database import Now
 from service.store.fairness import ACTIVE
 from service.store.tables import experiments, shards
 
-# Small enough that SQLite's other writers never wait long.
-_PURGED_ROWS = 200
+# Small enough that SQLite's other writers never wait long. A chunk is up to half a megabyte.
+_PURGED_ROWS = 1000
+_PURGED_CHUNKS = 64
 _ENGINE_CHANGED = "it was submitted to another version of the engine; submit its spec anew"
 
 
@@ -67,6 +68,8 @@ def resume(connection: Connection, pk: int, most_unfinished: int) -> None:
     blamed = update(shards).where(shards.c.experiment == pk, shards.c.failures > 0)
     connection.execute(blamed.values(failures=0))
     fairness.lock_owner(connection, experiment.owner)
+    if connection.scalar(select(ACTIVE).where(experiments.c.pk == pk)):
+        return  # Another request has just resumed it, so it already counts towards the quota.
     check_quota(connection, experiment.owner, most_unfinished)
     _change(
         connection,
@@ -94,15 +97,19 @@ def any_hidden(connection: Connection) -> bool:
 
 
 def purge_some(connection: Connection) -> None:
-    """Remove a batch of a deleted experiment's rows, and with the last, the experiment."""
-    hidden = select(experiments.c.pk).where(experiments.c.deleted).limit(1)
-    pk = connection.scalar(hidden.with_for_update(skip_locked=True, key_share=True))
+    """Remove a batch of a deleted experiment's rows, and with the last, the experiment.
+
+    It waits for no shard and locks the experiment last, since a claim locks them in that order.
+    """
+    pk = connection.scalar(select(experiments.c.pk).where(experiments.c.deleted).limit(1))
     if pk is None:
         return
     for table in shards, tables.chunks, tables.runs, tables.arms, tables.tags, tables.specs:
-        batch = select(*table.primary_key).where(table.c.experiment == pk).limit(_PURGED_ROWS)
-        removed = connection.execute(delete(table).where(tuple_(*table.primary_key).in_(batch)))
-        if removed.rowcount == _PURGED_ROWS:
+        rows = select(*table.primary_key).where(table.c.experiment == pk)
+        size = _PURGED_CHUNKS if table is tables.chunks else _PURGED_ROWS
+        batch = rows.limit(size).with_for_update(skip_locked=True)
+        connection.execute(delete(table).where(tuple_(*table.primary_key).in_(batch)))
+        if connection.execute(rows.limit(1)).first():
             return
     connection.execute(delete(experiments).where(experiments.c.pk == pk))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from service.store import fairness, lifecycle, runs
+from service.store import fairness, lifecycle, runs, workers
 from service.store.database import Now
 from service.store.fairness import ACTIVE, UNCLAIMED
 from service.store.tables import experiments, shards
@@ -110,18 +110,26 @@ def workers_overdue(connection: Connection) -> list[str]:
 
 
 def requeue_overdue(connection: Connection, worker: str) -> set[str]:
-    """Take back the shards of a worker that fell silent. Returns their experiments' ids.
+    """Take back the shards of a worker with an overdue lease. Returns their experiments' ids.
 
-    Any shard that ran in the worker's own process may have killed it, so each runs isolated from
-    now on, where a crash is its own. Only if all were isolated already does the loss count.
+    If the worker is dead, any shard that ran in its own process may have killed it, so each runs
+    isolated from now on, where a crash is its own. Only if all were isolated does the loss count.
     """
-    lost = connection.execute(
-        select(shards.c.pk, shards.c.experiment, shards.c.isolated)
-        .where(shards.c.worker == worker, shards.c.lease_until < Now())
+    overdue = (shards.c.lease_until < Now()).label("overdue")
+    theirs = connection.execute(
+        select(shards.c.pk, shards.c.experiment, shards.c.isolated, overdue)
+        .where(shards.c.worker == worker, shards.c.lease_until.is_not(None))
         .with_for_update(skip_locked=True)
     ).all()
+    lost = [shard for shard in theirs if shard.overdue]
+    # Leases end at different times, but a death is judged from all that the worker held.
+    dead = bool(lost) and not workers.is_alive(connection, worker)
+    lost = list(theirs) if dead else lost
     these = shards.c.pk.in_([shard.pk for shard in lost])
-    if all(shard.isolated for shard in lost):
+    if not dead:
+        # An outage hid a claim's success from the worker, or kept it from handing one back.
+        connection.execute(update(shards).where(these).values(_RELEASED))
+    elif all(shard.isolated for shard in lost):
         _blame(connection, these, "worker_lost", "its worker died, perhaps for lack of memory")
     else:
         connection.execute(update(shards).where(these).values(isolated=True, **_RELEASED))

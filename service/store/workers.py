@@ -33,6 +33,10 @@ def announce(connection: Connection, worker: str, slots: int, lease_seconds: flo
     )
 
 
+def is_alive(connection: Connection, worker: str) -> bool:
+    return connection.scalar(select(workers.c.id).where(workers.c.id == worker, ALIVE)) is not None
+
+
 def withdraw(connection: Connection, worker: str) -> None:
     connection.execute(delete(workers).where(workers.c.id == worker))
 
