@@ -1,0 +1,46 @@
+"""Faults for a worker that has this folder on its PYTHONPATH. `tests.queue.rig` sets them.
+
+A file in the folder FAULTS says what befalls the run with a given seed: `hold-SEED` keeps it at a
+checkpoint for as long as the file exists, `raise-SEED` makes it raise, and `crash-SEED` kills its
+process. A run that reaches a checkpoint leaves `inside-SEED-PID` there until it ends.
+"""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+
+def inject(folder):
+    from qreuse_core import records
+
+    records.ENGINE_VERSION += int(os.environ.get("ENGINE_VERSIONS_AHEAD", 0))
+    from qreuse_core.simulate import Simulator
+
+    run = Simulator.run
+
+    def faulty_run(self, seed, checkpoint=lambda: None):
+        inside = folder / f"inside-{seed}-{os.getpid()}"
+
+        def faulty_checkpoint():
+            inside.touch()
+            if (folder / f"crash-{seed}").exists():
+                os.kill(os.getpid(), signal.SIGKILL)
+            if (folder / f"raise-{seed}").exists():
+                raise ArithmeticError("injected")
+            checkpoint()
+            while (folder / f"hold-{seed}").exists():
+                time.sleep(0.02)
+                checkpoint()
+
+        try:
+            return run(self, seed, faulty_checkpoint)
+        finally:
+            inside.unlink(missing_ok=True)
+
+    Simulator.run = faulty_run
+
+
+if "FAULTS" in os.environ and {"worker", "worker.isolation"} & set(sys.orig_argv[3:4]):
+    inject(Path(os.environ["FAULTS"]))

@@ -1,0 +1,49 @@
+"""`qreuse serve` and the worker that it supervises."""
+
+import signal
+
+import psutil
+
+from tests.queue.rig import SHORT_LEASE, gone, small
+from tests.stack import eventually, stop_process
+
+
+def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
+    spec, held_spec = small(1, 2, 3, arms=4), small(1, 100, arms=4)
+    killed, lift = rig.serve(workers=1), rig.fault("hold", 100)
+    finished, unfinished = rig.run(spec), rig.submit(held_spec)
+    eventually(lambda: rig.running(100))
+    before = rig.get(finished), rig.get(f"{finished}/summary")
+    [worker] = psutil.Process(killed.pid).children()
+    stop_process(killed, signal.SIGKILL)
+    eventually(lambda: gone(worker))
+
+    lift()
+    restarted = rig.serve(workers=2)
+    assert (rig.get(finished), rig.get(f"{finished}/summary")) == before
+    rig.assert_undisturbed(unfinished, held_spec)
+    # One slot ran the first, and two run the second.
+    for path in finished, rig.run(spec):
+        rig.assert_undisturbed(path, spec)
+
+    [worker] = psutil.Process(restarted.pid).children()
+    assert stop_process(restarted) == 0
+    assert gone(worker)
+
+
+def test_a_shard_that_kills_its_worker_fails_alone(embedded_rig):
+    rig = embedded_rig
+    rig.serve(workers=2, **SHORT_LEASE)
+    spec, lift = small(1, 100), rig.fault("hold", 100)
+    innocent = rig.submit(spec)
+    eventually(lambda: rig.running(100))
+    rig.fault("crash", 101)
+
+    failed = rig.ended(rig.submit(small(101)))
+    assert failed["status"] == "failed"
+    cause = "arm 0 failed 3 times: its process was killed by SIGKILL"
+    assert failed["error"] == {"code": "run_failed", "detail": cause}
+    assert rig.log().count("the worker exited with status -9; restarting it") == 1
+    assert [shard.failures for shard in rig.shards(innocent)] == [0]
+    lift()
+    rig.assert_undisturbed(innocent, spec)
