@@ -12,6 +12,7 @@ Rewards, and everything else that leaves the core, are in the MDP's *own units*.
 """
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -110,9 +111,17 @@ class Mdp:
     aliased: Flags | None = None
     """[S, A]: the actions that the spec left out, and that copy another."""
 
+    @property
+    def is_deterministic(self) -> bool:
+        return len(self.dynamics.successors) == len(self.dynamics.offsets) - 1
+
     def draw_starts(self, uniforms: Floats) -> Integers:
-        cumulative = self.start.cumsum()
-        return np.searchsorted(cumulative / cumulative[-1], uniforms, side="right")
+        return self._cumulative_start.searchsorted(uniforms, side="right")
+
+    @cached_property
+    def _cumulative_start(self) -> Floats:
+        sums: Floats = self.start.cumsum()
+        return sums / float(sums[-1])
 
 
 def ordinal(numbers: Floats) -> Integers:

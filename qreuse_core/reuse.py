@@ -16,12 +16,16 @@ _UNMAPPED = -1
 _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
 
 
-class Diagnosis(NamedTuple):
-    """How a reused table compares with Q*, in own units."""
+class Inheritance(NamedTuple):
+    """The table that a run starts with, and how it compares with Q*, in own units."""
 
+    reuse: Reuse
+    q: Floats
+    """By cell, in learner units."""
     known_cells: int
     max_error: float | None
     underestimated_cells: int
+    source_regret: float | None = None
 
 
 def written_table(source: TableSource) -> Floats:
@@ -69,7 +73,15 @@ def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Flo
     return table
 
 
-def perturb(reuse: Reuse, table: Floats, target: Outline, random: np.random.Generator) -> Floats:
+def inherit(reuse: Reuse, table: Floats, task: Task, random: np.random.Generator) -> Inheritance:
+    """Finish a table that has been carried over, for one seed."""
+    q = _perturb(reuse, table, task.mdp.outline, random)
+    errors = (q - task.learner_q)[~np.isnan(q)]
+    max_error = float(np.abs(errors).max()) * task.mdp.outline.scale.span if errors.size else None
+    return Inheritance(reuse, q, errors.size, max_error, int(np.count_nonzero(errors < -TOLERANCE)))
+
+
+def _perturb(reuse: Reuse, table: Floats, target: Outline, random: np.random.Generator) -> Floats:
     """Forget random cells, add noise and margin, and return the flat table in learner units."""
     q = table.flatten()
     if reuse.unknown_random:
@@ -81,12 +93,6 @@ def perturb(reuse: Reuse, table: Floats, target: Outline, random: np.random.Gene
     q += reuse.margin
     # Capped, so that a known cell never hides an unknown one, which starts at H.
     return target.scale.to_learner(q.reshape(target.shape)).clip(max=target.horizon).ravel()
-
-
-def diagnose(reused: Floats, task: Task) -> Diagnosis:
-    errors = (reused - task.learner_q)[~np.isnan(reused)]
-    max_error = float(np.abs(errors).max()) * task.mdp.outline.scale.span if errors.size else None
-    return Diagnosis(errors.size, max_error, int(np.count_nonzero(errors < -TOLERANCE)))
 
 
 def _place(selector: Selector) -> tuple[int | None, ...]:

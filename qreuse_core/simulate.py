@@ -15,6 +15,7 @@ from qreuse_core.planning import Task, solve
 from qreuse_core.policy import empty_trace
 from qreuse_core.records import Run, RunRecord, binned
 from qreuse_core.regret import METERS
+from qreuse_core.reuse import Inheritance
 from qreuse_core.specs.algorithms import Algorithm, Reuse, TableSource, TrainedSource
 from qreuse_core.specs.experiment import Measure
 from qreuse_core.specs.mdps import BaseMdp
@@ -54,19 +55,20 @@ class Simulator:
         source_mdp = self._reuse.source_mdp() if self._reuse else None
         mdp = grid.mdp(point)
         self._task, self._source_task = tasks.solved(mdp, source_mdp or mdp)
-        self._shared_table: Floats | None = None
+        self._table: Floats | None = None
+        self._every_seeds: Inheritance | None = None
 
     def run(self, seed: int, checkpoint: Checkpoint = lambda: None) -> Run:
-        task, streams = self._task, Streams(seed)
-        outline = task.mdp.outline
-        reused, diagnosis, source_regret = None, {}, None
-        if self._reuse:
-            table, source_regret = self._source_table(self._reuse, seed, checkpoint)
-            random = streams.generator(Stream.INITIALISATION)
-            reused = transfer.perturb(self._reuse, table, outline, random)
-            diagnosis = transfer.diagnose(reused, task)._asdict()
+        task, outline = self._task, self._task.mdp.outline
+        inherited = self._inherit(self._reuse, seed, checkpoint) if self._reuse else None
         learner, regret = learn(
-            task, self._algorithm, self._episodes, self._measure, streams, reused, checkpoint
+            task,
+            self._algorithm,
+            self._episodes,
+            self._measure,
+            Streams(seed),
+            inherited,
+            checkpoint,
         )
         bins, mistakes = binned(regret), regret[::-1] > 0
         optimism, last_tenth = learner.min_optimism(), math.ceil(len(regret) / 10)
@@ -81,33 +83,52 @@ class Simulator:
             lost_optimism=None if optimism is None else optimism < -transfer.TOLERANCE,
             start_value=task.start_value,
             bound=_in_own_units(learner.bound(), outline),
-            source_regret=source_regret,
-            **diagnosis,
         )
+        if inherited:
+            record = record._replace(
+                known_cells=inherited.known_cells,
+                max_error=inherited.max_error,
+                underestimated_cells=inherited.underestimated_cells,
+                source_regret=inherited.source_regret,
+            )
         if not self._keep_q:
             return Run(record, bins, regret, None, None)
         visits = learner.policy.visits.reshape(outline.shape)
         return Run(record, bins, regret, _final_q(learner, outline), visits)
 
-    def _source_table(
-        self, reuse: Reuse, seed: int, checkpoint: Checkpoint
-    ) -> tuple[Floats, float | None]:
-        """The source's table on the target's cells, and the regret of training it."""
-        source, task, target = reuse.source, self._source_task, self._task.mdp.outline
-        if isinstance(source, TrainedSource):
-            streams = Streams(seed, training_source=True)
-            learner, regret = learn(
-                task, source.algorithm, source.episodes, self._measure, streams, None, checkpoint
-            )
-            q = _final_q(learner, task.mdp.outline)
-            q.flat[learner.policy.visits == 0] = np.nan
-            return self._carry_over(reuse, q), float(regret.sum())
-        if self._shared_table is None and isinstance(source, TableSource):
+    def _inherit(self, reuse: Reuse, seed: int, checkpoint: Checkpoint) -> Inheritance:
+        if self._every_seeds:
+            return self._every_seeds
+        random = Streams(seed).generator(Stream.INITIALISATION)
+        if isinstance(reuse.source, TrainedSource):
+            q, regret = self._train(reuse.source, seed, checkpoint)
+            inherited = transfer.inherit(reuse, self._carry_over(reuse, q), self._task, random)
+            return inherited._replace(source_regret=regret)
+        inherited = transfer.inherit(reuse, self._fixed_table(reuse), self._task, random)
+        if not (reuse.noise or reuse.unknown_random):
+            self._every_seeds = inherited
+        return inherited
+
+    def _train(
+        self, source: TrainedSource, seed: int, checkpoint: Checkpoint
+    ) -> tuple[Floats, float]:
+        """The cells that a learner got to know in the source MDP, and its total regret there."""
+        task, streams = self._source_task, Streams(seed, training_source=True)
+        learner, regret = learn(
+            task, source.algorithm, source.episodes, self._measure, streams, None, checkpoint
+        )
+        q = _final_q(learner, task.mdp.outline)
+        q.flat[learner.policy.visits == 0] = np.nan
+        return q, float(regret.sum())
+
+    def _fixed_table(self, reuse: Reuse) -> Floats:
+        """An optimal or written table, on the target's cells."""
+        if self._table is None and isinstance(source := reuse.source, TableSource):
             written, shape = transfer.written_table(source), transfer.table_outline(source)
-            self._shared_table = transfer.carry_over(reuse, written, shape, target)
-        elif self._shared_table is None:
-            self._shared_table = self._carry_over(reuse, task.q)
-        return self._shared_table, None
+            self._table = transfer.carry_over(reuse, written, shape, self._task.mdp.outline)
+        elif self._table is None:
+            self._table = self._carry_over(reuse, self._source_task.q)
+        return self._table
 
     def _carry_over(self, reuse: Reuse, q: Floats) -> Floats:
         source = self._source_task.mdp
@@ -123,12 +144,12 @@ def learn(
     episodes: int,
     measure: Measure,
     streams: Streams,
-    reused: Floats | None,
+    inherited: Inheritance | None,
     checkpoint: Checkpoint,
 ) -> tuple[Learner, Floats]:
     """The learner after its last episode, and every episode's regret."""
     outline, family = task.mdp.outline, LEARNERS[type(algorithm)]
-    setting = Setting(task, episodes, reused, lambda: streams.generator(Stream.AGENT))
+    setting = Setting(task, episodes, inherited, lambda: streams.generator(Stream.AGENT))
     learner, appetite = family(algorithm, setting), family.appetite(outline)
     size = min(episodes, chunk_episodes(outline, appetite, measure))
     trace = empty_trace(outline, size, size * appetite.episode_changes)

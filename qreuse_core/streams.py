@@ -30,15 +30,19 @@ class Streams(NamedTuple):
 
     def chunks(self, mdp: Mdp, episodes: int, size: int) -> Iterator[tuple[int, Draws]]:
         """Each chunk's first episode and draws. Streams are used in order, whatever the size."""
-        starts, transitions, actions = map(
-            self.generator, (Stream.STARTS, Stream.TRANSITIONS, Stream.ACTIONS)
-        )
-        room = np.empty((size, mdp.outline.horizon))
-        queue, used = np.empty(room.size), np.array([room.size])
+        starts, actions = self.generator(Stream.STARTS), self.generator(Stream.ACTIONS)
+        # Where each pair has one successor, any uniform leads to it.
+        transitions = None if mdp.is_deterministic else self.generator(Stream.TRANSITIONS)
+        uniforms = np.zeros((size, mdp.outline.horizon))
+        queue, used = np.empty(uniforms.size), np.array([uniforms.size])
         for first in range(0, episodes, size):
             count, unused = min(size, episodes - first), len(queue) - used[0]
             queue[:unused] = queue[used[0] :]
             actions.random(out=queue[unused:])
             used[0] = 0
-            uniforms = ordinal(transitions.random(out=room[:count]))
-            yield first, Draws(mdp.draw_starts(starts.random(count)), uniforms, queue, used)
+            if transitions:
+                transitions.random(out=uniforms[:count])
+            yield (
+                first,
+                Draws(mdp.draw_starts(starts.random(count)), ordinal(uniforms), queue, used),
+            )

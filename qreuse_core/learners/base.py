@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qreuse_core.mdp import Floats, Outline
+from qreuse_core.mdp import Outline
 from qreuse_core.planning import Task
 from qreuse_core.policy import Draws, Policy, Trace
+from qreuse_core.reuse import Inheritance
 
 
 class Setting(NamedTuple):
@@ -16,8 +17,7 @@ class Setting(NamedTuple):
 
     task: Task
     episodes: int
-    reused: Floats | None
-    """By cell, in learner units; NaN is unknown."""
+    inherited: Inheritance | None
     make_generator: Callable[[], np.random.Generator]
     """For randomness beyond `Draws`."""
 

@@ -47,7 +47,7 @@ class UcbBLearner(QLearner):
         _play(self.terms, self.dynamics, self.policy, self.cells, draws, trace)
 
     def bound(self) -> float | None:
-        if self.setting.reused is not None:
+        if self.setting.inherited:
             return None
         horizon, states, actions = self.outline.shape
         steps = self.setting.episodes * horizon

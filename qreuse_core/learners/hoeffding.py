@@ -18,7 +18,6 @@ class UcbHLearner(QLearner):
     def __init__(self, spec: UcbH | MaxOptimal, setting: Setting) -> None:
         horizon = setting.task.mdp.outline.horizon
         super().__init__(spec, setting, blank=horizon)
-        self.reuse = spec.reused()
         self.iota = self.log_term(spec.p, spec.iota, self.cells_in_log_term)
         self.first_bonus = spec.c * math.sqrt(horizon**3 * self.iota)
 
@@ -28,9 +27,9 @@ class UcbHLearner(QLearner):
     def bound(self) -> float | None:
         horizon, states, actions = self.outline.shape
         steps = self.setting.episodes * horizon
-        if self.reuse is None:
+        if self.setting.inherited is None:
             return math.sqrt(horizon**4 * states * actions * steps * self.iota)
-        if self._meets_theorem_1(self.reuse):
+        if self._meets_theorem_1(self.setting.inherited.reuse):
             return math.sqrt(horizon**2 * steps * self.iota)
         return None
 

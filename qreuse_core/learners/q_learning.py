@@ -35,10 +35,10 @@ class QLearner(Learner):
         self.outline = setting.task.mdp.outline
         q = np.full(self.outline.cells, blank, dtype=np.float64)
         head_start = np.zeros(self.outline.cells, dtype=np.int32)
-        if (reuse := spec.reused()) and setting.reused is not None:
-            known = ~np.isnan(setting.reused)
-            np.copyto(q, setting.reused, where=known)
-            head_start[known] = FROZEN if reuse.freeze else reuse.visits
+        if inherited := setting.inherited:
+            known = ~np.isnan(inherited.q)
+            np.copyto(q, inherited.q, where=known)
+            head_start[known] = FROZEN if inherited.reuse.freeze else inherited.reuse.visits
         self.learns = head_start != FROZEN
         optimal = setting.task.learner_q
         least = (q - optimal).min(where=self.learns, initial=np.inf)
