@@ -1,0 +1,24 @@
+import pytest
+
+from service.settings import Settings
+from service.store import schema
+from service.store.database import Database
+
+
+@pytest.fixture
+def settings(backend, tmp_path):
+    url = backend.new_database() if backend else None
+    return Settings(data_dir=tmp_path, database_url=url, broker_url=None)
+
+
+@pytest.fixture
+def empty(settings):
+    database = Database(settings)
+    yield database
+    database.engine.dispose()
+
+
+@pytest.fixture
+def database(empty):
+    schema.upgrade(empty)
+    return empty
