@@ -2,7 +2,7 @@
 
 import { html, patch, svg } from "../dom.js";
 import { number } from "../format.js";
-import { drawAxes, drawCursor, drawSeries, layOut } from "./drawing.js";
+import { drawAxes, drawCursor, drawCurves, layOut } from "./drawing.js";
 import { legendEntry } from "./legend.js";
 import { clamp, nearest } from "./scale.js";
 import { toSeries } from "./series.js";
@@ -61,11 +61,7 @@ export function regretChart(metric, signal) {
   }
 
   function curves() {
-    const fading = drawn.some(({ arm }) => arm.index === spotlit);
-    return [
-      drawAxes(layout, TITLES[metric]),
-      drawn.map((each) => drawSeries(layout, each, fading && each.arm.index !== spotlit)),
-    ];
+    return [drawAxes(layout, TITLES[metric]), drawCurves(layout, drawn, spotlit)];
   }
 
   function placeholder() {

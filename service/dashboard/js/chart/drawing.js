@@ -18,7 +18,7 @@ export function layOut(series, width) {
   const highest = largest(points.map(({ mean, high }) => high ?? mean));
   const yTicks = ticks(Math.min(highest, MOST_HEADROOM * highestMean) || 1, 6);
 
-  const height = clamp(Math.round(0.55 * width), 260, 420);
+  const height = clamp(Math.round(0.62 * width), 260, 440);
   const left = 36 + DIGIT_WIDTH * largest(yTicks.map((tick) => number(tick).length));
   const lastEpisode = largest(points.map(({ episode }) => episode));
   const labelWidth = DIGIT_WIDTH * number(lastEpisode).length;
@@ -51,19 +51,30 @@ export function drawAxes({ height, left, right, top, bottom, xTicks, yTicks, x, 
   ];
 }
 
-export function drawSeries({ x, y }, { arm, points, look }, faded) {
-  const trace = (key) =>
-    points.map((point) => `${x(point.episode).toFixed(1)},${y(point[key]).toFixed(1)}`);
-  const outline = points[0].low !== null && [...trace("high"), ...trace("low").reverse()];
-  const lone = points.length === 1;
-  return svg(
-    "g",
-    { class: `series ${look}${faded ? " faded" : ""}`, "data-key": arm.index },
-    outline && svg("polygon", { class: lone ? "whisker" : "band", points: outline.join(" ") }),
-    lone
-      ? svg("circle", { class: "mean", cx: x(points[0].episode), cy: y(points[0].mean), r: 4 })
-      : svg("polyline", { class: "mean", points: trace("mean").join(" ") }),
-  );
+/** All the bands, and over them all the means. `spotlit`, an arm's index, fades the others. */
+export function drawCurves({ x, y }, series, spotlit) {
+  const fading = series.some(({ arm }) => arm.index === spotlit);
+  const classes = (kind, { arm, look }) =>
+    `${kind} ${look}${fading && arm.index !== spotlit ? " faded" : ""}`;
+  const trace = (points, key) =>
+    points.map((point) => `${x(point.episode).toFixed(1)},${y(point[key]).toFixed(1)}`).join(" ");
+
+  function band(each) {
+    const { points } = each;
+    if (points[0].low === null) return null;
+    const outline = `${trace(points, "high")} ${trace(points.toReversed(), "low")}`;
+    const kind = points.length > 1 ? "band" : "whisker";
+    return svg("polygon", { class: classes(kind, each), points: outline });
+  }
+
+  function mean(each) {
+    const { points } = each;
+    const style = { class: classes("mean", each) };
+    if (points.length > 1) return svg("polyline", { ...style, points: trace(points, "mean") });
+    return svg("circle", { ...style, cx: x(points[0].episode), cy: y(points[0].mean), r: 4 });
+  }
+
+  return [svg("g", { class: "bands" }, series.map(band)), svg("g", {}, series.map(mean))];
 }
 
 export function drawCursor({ x, y, top, bottom }, series, episode) {

@@ -20,8 +20,8 @@ export function legendEntry(series, { episode, visible, onToggle, onSpotlight })
     },
     svg(
       "svg",
-      { class: `swatch ${look}`, viewBox: "0 0 24 10", "aria-hidden": "true" },
-      svg("polyline", { class: "mean", points: "0,5 24,5" }),
+      { class: "swatch", viewBox: "0 0 24 10", "aria-hidden": "true" },
+      svg("polyline", { class: `mean ${look}`, points: "0,5 24,5" }),
     ),
     armName(arm),
     html(

@@ -4,7 +4,9 @@ import { html } from "../dom.js";
 import { percent } from "../format.js";
 import { card, errorNotice } from "../widgets.js";
 import { reportPoller } from "./report.js";
-import { armTable, column, estimateColumn } from "./table.js";
+import { armTable, column, estimateColumn, optional } from "./table.js";
+
+const reuse = (figure) => (arm) => arm.reuse?.[figure] ?? null;
 
 const COLUMNS = [
   estimateColumn("Total regret", "Summed over the episodes", (arm) => arm.total_regret),
@@ -16,12 +18,17 @@ const COLUMNS = [
     "The episode from which mean regret stays at or under 0.05",
     (arm) => arm.episodes_to_threshold,
   ),
-  column(
-    "Lost optimism",
-    "The share of runs in which a learning cell fell below Q*",
-    (arm) => arm.optimism_violation_rate,
-    percent,
+  optional(
+    column(
+      "Lost optimism",
+      "The share of runs in which a learning cell fell below Q*",
+      (arm) => arm.optimism_violation_rate,
+      percent,
+    ),
   ),
+  optional(column("Reuse error", "The largest error of a reused cell", reuse("max_error"))),
+  optional(column("Source regret", "Spent on training the source", reuse("source_regret"))),
+  optional(column("Bound", "A theorem's leading term, with no constant", (arm) => arm.bound)),
   column("Runs", "Seeds finished so far", (arm) => arm.runs),
 ];
 

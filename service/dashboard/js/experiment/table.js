@@ -19,8 +19,11 @@ export function estimateColumn(title, hint, estimate) {
   return { title, hint, value, cell };
 }
 
+/** A column that appears only if some row has a value for it. */
+export const optional = (figure) => ({ ...figure, isOptional: true });
+
 /** `armOf(row)` gives the arm that heads a row. */
-export function armTable(name, armOf, figures) {
+export function armTable(name, armOf, columns) {
   const first = { title: "Arm", value: (row) => armOf(row).index };
   const table = html("table");
   let [rows, sortedBy, direction] = [[], first, 1];
@@ -40,10 +43,10 @@ export function armTable(name, armOf, figures) {
   function header(each) {
     const order = each === sortedBy && (direction > 0 ? "ascending" : "descending");
     const button = html("button", { title: each.hint, onclick: () => sortBy(each) }, each.title);
-    return html("th", { scope: "col", "aria-sort": order }, button);
+    return html("th", { scope: "col", "aria-sort": order, "data-key": each.title }, button);
   }
 
-  function line(row) {
+  function line(row, figures) {
     const arm = armOf(row);
     const index = html("span", { class: "index" }, arm.index);
     return html(
@@ -56,10 +59,12 @@ export function armTable(name, armOf, figures) {
 
   function show(latest) {
     rows = latest;
+    const isFilled = ({ value }) => rows.some((row) => value(row) !== null);
+    const figures = columns.filter((each) => !each.isOptional || isFilled(each));
     patch(
       table,
       html("thead", {}, html("tr", {}, [first, ...figures].map(header))),
-      html("tbody", {}, rows.toSorted(compare).map(line)),
+      html("tbody", {}, rows.toSorted(compare).map((row) => line(row, figures))),
     );
   }
 

@@ -25,7 +25,7 @@ const COLUMNS = [
 const METHOD =
   "Total regret against the baseline's at the same sweep point, paired by seed. " +
   "A verdict needs a Holm-adjusted p under 0.05 in a paired t-test.";
-const TOO_EARLY = "Verdicts wait until the experiment has ended, since peeking inflates false ones.";
+const TOO_EARLY = "Verdicts wait until the experiment has ended: peeking inflates false ones.";
 
 export function verdictsCard({ path, query, signal, spec, arms }) {
   const caption = html("p", { class: "caption" });

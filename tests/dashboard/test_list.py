@@ -1,0 +1,64 @@
+"""The list of experiments, and finding one's way."""
+
+from playwright.sync_api import expect
+
+from tests.dashboard.helpers import TINY, unique
+
+
+def test_filters_and_pages_follow_the_back_button(tab, page, idle_service):
+    tag = unique()
+    paths = [idle_service.submit({**TINY, "name": f"n{n}", "tags": [tag]}) for n in range(22)]
+    idle_service.submit({**TINY, "name": "untagged"})
+    idle_service.http.post(f"{paths[5]}/cancel").raise_for_status()
+    names, first_page = page.locator(".name"), [f"n{n}" for n in range(21, 1, -1)]
+
+    tab.open(idle_service)
+    expect(names.first).to_have_text("untagged")
+    page.get_by_label("Tag").fill(tag)
+    page.keyboard.press("Enter")
+    expect(names).to_have_text(first_page)
+    expect(page.get_by_label("Tag")).to_be_focused()
+
+    tab.link("Older").click()
+    expect(names).to_have_text(["n1", "n0"])
+    expect(tab.link("Older")).to_be_hidden()
+    page.go_back()
+    expect(names).to_have_text(first_page)
+
+    page.get_by_label("Status").select_option("cancelled")
+    expect(names).to_have_text(["n5"])
+    page.get_by_label("Owner").fill("lab-z")
+    tab.button("Filter").click()
+    expect(page.get_by_text("No experiment matches.")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Owner")).to_have_value("")
+    tab.link("n5").click()
+    expect(page.get_by_role("heading", name="n5")).to_be_focused()
+    expect(page).to_have_title("n5 · qreuse")
+
+
+def test_a_refresh_keeps_focus_and_selection(tab, page, idle_service):
+    tag = unique()
+    watched = idle_service.submit({**TINY, "name": "watched", "tags": [tag]})
+    tab.open(idle_service, f"/?tag={tag}")
+    tab.link("watched").focus()
+    tab.link("watched").evaluate("link => getSelection().selectAllChildren(link)")
+
+    idle_service.submit({**TINY, "name": "newer", "tags": [tag]})
+    idle_service.http.post(f"{watched}/cancel").raise_for_status()
+
+    expect(page.locator(".badge")).to_have_text(["queued", "cancelled"])
+    expect(tab.link("watched")).to_be_focused()
+    assert page.evaluate("getSelection().toString()") == "watched"
+
+
+def test_wrong_addresses_are_explained(tab, page, idle_service):
+    tab.allow("404")
+    tab.allow("422")
+    tab.open(idle_service, "/nowhere")
+    expect(page.get_by_role("heading", name="No such page")).to_be_visible()
+    tab.open(idle_service, "/experiments/unknown")
+    expect(page.get_by_role("alert")).to_have_text("No experiment has this id.")
+    expect(tab.button("Delete")).to_be_hidden()
+    tab.open(idle_service, "/?status=asleep")
+    expect(page.get_by_role("alert")).to_contain_text("queued")
