@@ -140,7 +140,9 @@ def test_an_odd_id_reaches_no_other_route(client, study, public_id):
         client.get(public_id.format(study.id))
 
 
-@pytest.mark.parametrize("url", ["localhost:8000", "http://", "http://127.0.0.1:80000", "ftp://127.0.0.1"])
+@pytest.mark.parametrize(
+    "url", ["localhost:8000", "http://", "http://127.0.0.1:80000", "ftp://127.0.0.1"]
+)
 def test_a_malformed_url_is_refused_before_any_request(url):
     with pytest.raises(ClientError, match="in the form http://"):
         Client(url)
