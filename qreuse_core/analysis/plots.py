@@ -7,6 +7,7 @@ from typing import Literal
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from qreuse_core.reports import Arm, Curves
 
@@ -43,6 +44,7 @@ def draw(curves: Curves, title: str, metric: Metric) -> Figure:
 
     axes.set_title(_printable(title, 70), parse_math=False)
     axes.set_xlabel("Episode")
+    axes.xaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     axes.set_ylabel(f"{_AXIS_LABELS[metric]} (mean, {100 * curves.level:g}% interval)")
     axes.margins(x=0.01)
     axes.set_ylim(bottom=max(axes.get_ylim()[0], -0.02 * axes.get_ylim()[1]))

@@ -38,7 +38,8 @@ def _rows_by_line(table: Table, most_rows: int | None) -> dict[int, Transition]:
     outcomes: set[float] = set()
     for line, cells in table:
         if len(rows) == most_rows:
-            raise on_line(line, f"more than {most_rows:,} transitions; use a smaller MDP")
+            limit = f"more than {most_rows:,} transitions pass the limit `answer_numbers`"
+            raise on_line(line, f"{limit}; use `qreuse import`, which has none")
         fields = {field: values.read(line, field, cell) for field, cell in cells.items()}
         outcomes.add(fields.pop(OUTCOME, 0))
         if len(outcomes) > 1:

@@ -7,7 +7,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from service.api import metrics, openapi, problems
-from service.api.context import Context, authenticate
+from service.api.context import Context, authenticate, refuse_unknown_parameters
 from service.api.origins import SameOriginOnly
 from service.api.routes import dashboard, experiments, mdps, operations, results
 
@@ -29,7 +29,7 @@ def create_app(context: Context, *, loopback: bool) -> FastAPI:
         app.include_router(
             resource.router,
             prefix="/v1",
-            dependencies=[Depends(authenticate)],
+            dependencies=[Depends(authenticate), Depends(refuse_unknown_parameters)],
             responses=openapi.problems(401, 403, 422, 503),
         )
     app.include_router(operations.router)

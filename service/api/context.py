@@ -59,6 +59,15 @@ def authenticate(
     return holder
 
 
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Ignoring a misspelt `dry_run` would submit the experiment."""
+    known = [field.alias for field in request.scope["route"].dependant.query_params]
+    for name in request.query_params:
+        if name not in known:
+            takes = ", ".join(known) or "none"
+            raise ParameterError(name[:100], f"no such parameter; this route takes {takes}")
+
+
 def require_owner(caller: Holder, owner: str) -> None:
     if caller.name != owner and not caller.admin:
         raise ForbiddenError("not_owner", f"only its owner, {owner}, or an admin may do this")

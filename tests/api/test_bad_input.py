@@ -101,6 +101,7 @@ def test_a_byte_order_mark_and_curls_default_media_type_do_no_harm(one_service):
         ("/v1/experiments?status=done", "status"),
         ("/v1/experiments?tag=%00", "tag"),
         ("/v1/experiments?owner=a%00", "owner"),
+        ("{}?wiat=1", "wiat"),
         ("{}?wait=61", "wait"),
         ("{}?wait=nan", "wait"),
         ("{}/summary?level=1", "level"),
@@ -127,7 +128,8 @@ def test_a_bad_parameter(service, study, address, parameter):
 @pytest.mark.parametrize("text", ["%00", "%ED%A0%80", "%FF", "a%27", "é", "9" * 3000])
 def test_odd_text_in_an_address_finds_nothing(service, text):
     problem(service.http.get(f"/v1/experiments/{text}"), 404, "experiment_not_found")
-    assert service.http.get(f"/v1/experiments?tag=%ED%A0%80&{text}=1").json()["items"] == []
+    assert service.http.get("/v1/experiments?tag=%ED%A0%80").json()["items"] == []
+    problem(service.http.get(f"/v1/experiments?{text}=1"), 422, "invalid_parameter")
 
 
 @pytest.mark.parametrize("key", [b"", b"k" * 256, b"\xff"])
