@@ -85,7 +85,8 @@ def test_marks_follow_edits_until_their_line_is_mended(tab, page, idle_service):
     page.keyboard.press("End")
     page.keyboard.press("Enter")
     expect(faults).to_have_text(["Line 2", "Line 6"])
-    editor.fill(editor.input_value().replace('"seeds": 0', '"seeds": 1'))
+    for key in "ArrowLeft", "ArrowLeft", "Backspace", "1":
+        page.keyboard.press(key)
     expect(faults).to_have_text(["Line 6"])
     faults.click()
     assert editor.input_value()[caret(editor) :] == '"colour": 1}'
