@@ -3,7 +3,6 @@
 from importlib.metadata import version
 
 from fastapi import Depends, FastAPI
-from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from service.api import metrics, openapi, problems
@@ -34,7 +33,7 @@ def create_app(context: Context, *, loopback: bool) -> FastAPI:
         )
     app.include_router(operations.router)
     app.include_router(dashboard.router)
-    app.mount("/dashboard", StaticFiles(directory=dashboard.FOLDER), name="dashboard")
+    app.mount("/dashboard", dashboard.Assets(), name="dashboard")
 
     problems.add_handlers(app)
     openapi.add_problem_schema(app)
