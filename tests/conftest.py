@@ -2,11 +2,14 @@
 
 import json
 import os
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from tests.stack import Postgres, Stack, find_program
+from worker.simulation import warm_up
 
 ROOT = Path(__file__).parents[1]
 PAPER = json.loads((ROOT / "examples/paper.json").read_text())
@@ -15,6 +18,11 @@ PAPER = json.loads((ROOT / "examples/paper.json").read_text())
 def require(*programs):
     if missing := [name for name in programs if not find_program(name)]:
         pytest.skip(f"{' and '.join(missing)} not installed")
+
+
+def pytest_sessionstart():
+    """Compile the kernels once, or every process of the tests would begin to."""
+    warm_up()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -40,19 +48,30 @@ def backend(request):
 
 
 @pytest.fixture(scope="session")
-def service(backend, tmp_path_factory):
-    """A running service with two slots, on each stack. Shared, so leave nothing running on it."""
-    with Stack(tmp_path_factory.mktemp("service"), backend) as stack:
-        stack.serve()
-        yield stack
+def lasting(tmp_path_factory):
+    """Start a service once. A fixture alone would restart it whenever the backend changes."""
+    with ExitStack() as cleanup:
+
+        @cache
+        def serving(backend, workers, **settings):
+            folder = tmp_path_factory.mktemp("service")
+            stack = cleanup.enter_context(Stack(folder, backend, **settings))
+            stack.serve(workers)
+            return stack
+
+        yield serving
 
 
 @pytest.fixture(scope="session")
-def one_service(tmp_path_factory):
+def service(lasting, backend):
+    """A running service with two slots, on each stack. Shared, so leave nothing running on it."""
+    return lasting(backend, 2)
+
+
+@pytest.fixture(scope="session")
+def one_service(lasting):
     """Like `service`, for tests to which the stack makes no difference."""
-    with Stack(tmp_path_factory.mktemp("service")) as stack:
-        stack.serve()
-        yield stack
+    return lasting(None, 2)
 
 
 @pytest.fixture

@@ -3,13 +3,12 @@
 import io
 import json
 import textwrap
-from typing import Literal
-
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from typing import TYPE_CHECKING, Literal
 
 from qreuse_core.reports import Arm, Curves
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 Metric = Literal["regret", "cumulative"]
 ImageFormat = Literal["png", "svg", "pdf"]
@@ -29,10 +28,14 @@ def render(curves: Curves, title: str, metric: Metric, image_format: ImageFormat
     return image.getvalue()
 
 
-def draw(curves: Curves, title: str, metric: Metric) -> Figure:
+def draw(curves: Curves, title: str, metric: Metric) -> "Figure":
+    # Here, since loading it would be a fifth of the start of every embedded command.
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator
+
     figure = Figure(figsize=(7, 4.2))
     axes = figure.add_subplot()
-    lines: list[Line2D] = []
+    lines = []
     for number, arm in enumerate(curves.arms):
         dash, colour = divmod(number % MOST_ARMS, len(_COLOURS))
         band = getattr(arm, metric)

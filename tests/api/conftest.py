@@ -2,7 +2,6 @@ import pytest
 
 import qreuse_core
 from tests.api.helpers import STUDY, new_owner
-from tests.stack import Stack
 
 LOW_LIMITS = {
     "body_bytes": 20_000,
@@ -27,25 +26,17 @@ def study(service):
     return service.run(STUDY)
 
 
-@pytest.fixture(scope="session")
-def _idle(backend, tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("idle"), backend, auth="token") as stack:
-        stack.serve(workers=0)
-        yield stack
-
-
 @pytest.fixture
-def idle(_idle):
+def idle(lasting, backend):
     """On each stack, a service with tokens and no worker. `http` acts as `owner`, who is new."""
-    _idle.owner, headers = new_owner(_idle)
-    _idle.http.headers.update(headers)
-    return _idle
+    stack = lasting(backend, 0, auth="token")
+    stack.owner, headers = new_owner(stack)
+    stack.http.headers.update(headers)
+    return stack
 
 
 @pytest.fixture(scope="session")
-def limited(tmp_path_factory):
+def limited(lasting):
     """A service whose limits let nothing heavy in."""
     limits = {f"limits__{name}": value for name, value in LOW_LIMITS.items()}
-    with Stack(tmp_path_factory.mktemp("limited"), **limits) as stack:
-        stack.serve(workers=1)
-        yield stack
+    return lasting(None, 1, **limits)

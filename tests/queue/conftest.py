@@ -1,13 +1,6 @@
 import pytest
 
 from tests.queue.rig import Rig
-from worker.simulation import warm_up
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _compiled_kernels():
-    """Fill the cache once, or each worker that a test kills would begin to compile anew."""
-    warm_up()
 
 
 @pytest.fixture
