@@ -3,7 +3,6 @@
 import os
 import subprocess
 import tempfile
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -32,8 +31,13 @@ def measure() -> None:
     print("learner  regret   MDP    qreuse/s  rlberry/s    ratio  target  estimate/actual")
     for algorithm, mdp, regret, episodes, peer_episodes, target in _CASES:
         spec = experiment(_MDPS[mdp], algorithm, episodes, regret=regret)
-        plan, seconds = plan_of(spec), cpu_seconds(spec)
-        ours, theirs = plan.steps / seconds, _peer_rate(algorithm["kind"], mdp, peer_episodes)
+        # In turns, so that a slow spell of the machine meets both; then the best of each.
+        rounds = [
+            (cpu_seconds(spec, repeats=1), _peer_rate(algorithm["kind"], mdp, peer_episodes))
+            for _ in range(3)
+        ]
+        plan, seconds = plan_of(spec), min(seconds for seconds, _ in rounds)
+        ours, theirs = plan.steps / seconds, max(rate for _, rate in rounds)
         print(
             f"{algorithm['kind']:8} {regret:8} {mdp:5}{ours:11,.0f}{theirs:10,.0f}"
             f"{ours / theirs:9,.1f}{target:8}{plan.cpu_seconds / seconds:17.2f}",
@@ -41,7 +45,6 @@ def measure() -> None:
         )
 
 
-@cache
 def _peer_rate(kind: str, name: str, episodes: int) -> float:
     mdp = build(TypeAdapter(MdpSpec).validate_python(_MDPS[name]))
     horizon, states, actions = mdp.outline.shape

@@ -25,4 +25,4 @@ def seconds_a_step(kind: str, path: str, episodes: int) -> float:
 
 
 logging.disable(logging.WARNING)
-print(1 / min(seconds_a_step(sys.argv[1], sys.argv[2], int(sys.argv[3])) for _ in range(3)))
+print(1 / seconds_a_step(sys.argv[1], sys.argv[2], int(sys.argv[3])))

@@ -52,10 +52,12 @@ def _small_experiments(stack: Any, worker: int) -> None:
 
 
 def _throughput(stack: Any) -> None:
-    sample = experiment(RIVER, UCB_H, 100_000, seeds=32)
-    seconds_a_run = cpu_seconds(sample) / sample["seeds"]
-    seeds = math.ceil(32 * _SLOTS / seconds_a_run)
+    sample = experiment(RIVER, UCB_H, 100_000, seeds=100)
+    before = cpu_seconds(sample, repeats=1)
+    seeds = math.ceil(35 * _SLOTS * sample["seeds"] / before)
     seconds = _timed(lambda: stack.run({**sample, "seeds": seeds}))
+    # Like the job's, the library's rate is a mean over some time, not a best.
+    seconds_a_run = (before + cpu_seconds(sample, repeats=1)) / (2 * sample["seeds"])
     share = seeds * seconds_a_run / (seconds * _SLOTS)
     _report(f"a job of {seconds:.0f} s on River", f"{share:.0%} of {_SLOTS} × the library's rate")
 

@@ -14,10 +14,12 @@ from qreuse_core.regret import lane_count
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.experiment import Measure
 
+# Setting a run up, in Python.
+RUN_OVERHEAD_SECONDS = 3e-4
+
 _CHUNK_SECONDS = 0.2
-_CHUNK_STEPS = 2**16
+_CHUNK_STEPS = 2**17
 _CHUNK_LOGGED_CELLS = 2**21
-_RUN_OVERHEAD_SECONDS = 3e-4
 
 
 class Cost(NamedTuple):
@@ -53,7 +55,7 @@ def learning_cost(outline: Outline, algorithm: Algorithm, episodes: int, measure
     if measure == "exact":
         memory += 12 * outline.cells + 21 * appetite.episode_changes * outline.actions
         memory += 16 * outline.states * lane_count(outline.states)
-    return Cost(_RUN_OVERHEAD_SECONDS + seconds, memory)
+    return Cost(RUN_OVERHEAD_SECONDS + seconds, memory)
 
 
 def stored_bytes(outline: Outline, episodes: int, keep_q: bool) -> int:

@@ -1,28 +1,24 @@
 """Celery's configuration. A task carries no data: it tells a worker to go and claim shards."""
 
 import logging
-import sqlite3
-from contextlib import closing
 
 from celery import Celery
 from kombu.connection import Connection
-from kombu.transport.sqlalchemy import Transport as EmbeddedTransport
 
+from service import embedded_broker
 from service.settings import Settings
 
 TASK = "qreuse.work"
 _QUEUE = "qreuse"
 _TIMEOUT_SECONDS = 1
 
-# The default, a second, would be most of a small experiment's time.
-EmbeddedTransport.polling_interval = 0.05
-
 log = logging.getLogger(__name__)
 
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
-        self._file = None if settings.broker_url else settings.data_dir / "broker.sqlite"
+        file = settings.data_dir / "broker.sqlite"
+        self._file = None if settings.broker_url else file
         if settings.broker_url:
             url = settings.broker_url.get_secret_value()
             self._sending: dict[str, object] = {
@@ -35,7 +31,7 @@ class Broker:
                 "socket_keepalive": True,
             }
         else:
-            url, self._sending, receiving = f"sqla+sqlite:///{self._file}", {}, {}
+            url, self._sending, receiving = embedded_broker.url_of(file), {}, {}
         self.celery = Celery("qreuse", set_as_current=False)
         self.celery.conf.update(
             broker_url=url,
@@ -71,13 +67,12 @@ class Broker:
     def prepare(self) -> None:
         """Create the embedded broker, whose first use is not safe from several processes."""
         if self._file:
-            self._execute("PRAGMA journal_mode = WAL")
+            embedded_broker.create(self._file)
             self._declare_queue()
 
     def prune(self) -> None:
-        """The embedded broker never deletes what it has delivered."""
         if self._file:
-            self._execute("DELETE FROM kombu_message WHERE NOT visible")
+            embedded_broker.prune(self._file)
 
     def _declare_queue(self) -> None:
         with self._connection() as connection:
@@ -87,7 +82,3 @@ class Broker:
         options = {**self._sending, "max_retries": 0}
         connection: Connection = self.celery.connection_for_write(transport_options=options)
         return connection
-
-    def _execute(self, statement: str) -> None:
-        with closing(sqlite3.connect(str(self._file), isolation_level=None)) as connection:
-            connection.execute(statement)

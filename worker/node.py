@@ -5,11 +5,12 @@ import secrets
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import lru_cache
 
 from sqlalchemy import Connection
 
+from qreuse_core.costs import RUN_OVERHEAD_SECONDS
 from qreuse_core.simulate import TaskCache
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.sweep import Grid
@@ -33,6 +34,7 @@ class Node:
         self._general = [threading.Lock() for _ in range(slots)]
         self._express = threading.Lock()
         self._held: dict[Claim, threading.Event] = {}
+        self._interpreter = threading.Lock()
         self._claiming = threading.Lock()
         self._renewing = threading.Lock()
         self._leaving = False
@@ -125,7 +127,8 @@ class Node:
             if claim.isolated:
                 packed = simulate_in_child(grid.spec, claim.arm, claim.positions, checkpoint)
             else:
-                packed = simulate(grid, claim.arm, claim.positions, tasks, checkpoint)
+                with self._interpreter if _is_mostly_python(claim) else nullcontext():
+                    packed = simulate(grid, claim.arm, claim.positions, tasks, checkpoint)
             self._persist(claim, lambda connection: shards.finish(connection, claim, packed))
             log.info("%s stored %d run(s)", claim, len(packed))
         except (ClaimLostError, NotFoundError, UnavailableError):
@@ -152,3 +155,9 @@ class Node:
         with self.database.read() as connection:
             document = experiments.spec_document(connection, experiment_id)
         return Grid(ExperimentSpec.model_validate(document))
+
+
+def _is_mostly_python(claim: Claim) -> bool:
+    """Very many very short runs. Such shards are faster in turn than fighting over the GIL."""
+    runs = len(claim.positions)
+    return runs >= 500 and claim.seconds / runs < 2 * RUN_OVERHEAD_SECONDS

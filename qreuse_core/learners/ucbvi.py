@@ -57,6 +57,8 @@ def _play(
         for step in range(dynamics.horizon - 1, -1, -1):
             _back_up(planner, dynamics, tally, step, policy.values[(step + 1) * dynamics.states :])
             _lower(planner.backups, dynamics, policy, step, trace)
+            if _saturated(policy, step, dynamics.states):
+                break
         play_episode(dynamics, policy, tally, draws, trace, episode)
         for step in range(dynamics.horizon):
             counted = step * tally.stride + trace.path[episode, step] - step * pairs
@@ -84,6 +86,15 @@ def _back_up(planner: _Planner, dynamics: Dynamics, tally: Tally, step: int, lat
     rewards = planner.optimistic_rewards[step * tally.stride :]
     for pair in range(pairs):
         backups[pair] = rewards[pair] + backups[pair] / (visits[pair] or 1.0)
+
+
+@inline
+def _saturated(policy: Policy, step: int, states: int) -> bool:
+    """Whether V is still H in every state. Then no earlier step's Q has fallen, nor can now."""
+    for row in range(step * states, (step + 1) * states):  # noqa: SIM110 (numba has no `all`)
+        if policy.values[row] < policy.ceiling:
+            return False
+    return True
 
 
 @inline

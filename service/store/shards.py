@@ -29,6 +29,8 @@ class Claim(NamedTuple):
     arm: int
     positions: range
     """In the spec's list of seeds."""
+    seconds: float
+    """By estimate."""
     isolated: bool
     """Whether the shard was on a worker that died, and so must run in a process of its own."""
 
@@ -68,7 +70,14 @@ def claim(
             positions = range(shard.first_position, shard.first_position + shard.runs)
             public_id = _public_id(connection, experiment)
             return Claim(
-                shard.pk, shard.token, experiment, public_id, shard.arm, positions, shard.isolated
+                pk=shard.pk,
+                token=shard.token,
+                experiment=experiment,
+                experiment_id=public_id,
+                arm=shard.arm,
+                positions=positions,
+                seconds=shard.seconds,
+                isolated=shard.isolated,
             )
     return None
 
