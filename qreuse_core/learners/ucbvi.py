@@ -91,7 +91,7 @@ def _back_up(planner: _Planner, dynamics: Dynamics, tally: Tally, step: int, lat
 @inline
 def _saturated(policy: Policy, step: int, states: int) -> bool:
     """Whether V is still H in every state. Then no earlier step's Q has fallen, nor can now."""
-    for row in range(step * states, (step + 1) * states):  # noqa: SIM110 (numba has no `all`)
+    for row in range(step * states, (step + 1) * states):
         if policy.values[row] < policy.ceiling:
             return False
     return True
