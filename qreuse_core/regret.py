@@ -25,12 +25,13 @@ from qreuse_core.policy import Policy, Trace
 Meter = Callable[[Integers, Floats], None]
 """Given a chunk's start states, fills in the regret of its episodes."""
 
+_MOST_LANES = 128
 _MOST_LANE_VALUES = 2**22
 
 
 def lane_count(states: int) -> int:
-    """More lanes share a pass's overhead, until they outgrow the processor's cache."""
-    return max(1, min(128 if states <= 4096 else 32, _MOST_LANE_VALUES // states))
+    """More lanes share a pass's overhead, and take more memory."""
+    return max(1, min(_MOST_LANES, _MOST_LANE_VALUES // states))
 
 
 def sampled_meter(task: Task, policy: Policy, trace: Trace) -> Meter:
