@@ -1,6 +1,6 @@
 """What ten times the work costs."""
 
-from benchmarks.workloads import RIVER, UCB_H, Spec, cpu_seconds, experiment, grid
+from benchmarks.workloads import RIVER, UCB_H, Spec, cpu_seconds, experiment, grid, plan_of
 
 
 def _garnet(states: int) -> Spec:
@@ -23,5 +23,6 @@ def measure() -> None:
 
 
 def _compare(what: str, small: Spec, large: Spec) -> None:
-    ratio = cpu_seconds(large) / cpu_seconds(small)
-    print(f"10 × ({what}): {ratio:.1f} × the time", flush=True)
+    seconds = cpu_seconds(large)
+    ratio, estimate = seconds / cpu_seconds(small), plan_of(large).cpu_seconds / seconds
+    print(f"10 × ({what}): {ratio:.1f} × the time; estimate/actual {estimate:.2f}", flush=True)

@@ -68,7 +68,9 @@ def _episode_seconds(outline: Outline, appetite: Appetite, measure: Measure) -> 
     seconds = 15e-9 + appetite.episode_seconds
     if measure == "exact":
         lanes = min(lane_count(outline.states), _episodes_a_log(outline, appetite))
-        seconds += (0.03 * outline.backups + 15 * outline.cells / lanes) * 1e-9
+        # Scattered successors miss the processor's caches, more often the more states there are.
+        a_backup = min(1.5, 0.06 + 3e-5 * outline.states) if outline.scattered else 0.03
+        seconds += (a_backup * outline.backups + 15 * outline.cells / lanes) * 1e-9
     return seconds
 
 

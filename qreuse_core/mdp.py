@@ -58,6 +58,8 @@ class Outline:
     absorbing: bool = False
     """Whether the last state was added, for terminal transitions to lead to."""
     grid_width: int | None = None
+    scattered: bool = False
+    """Whether a state's successors lie anywhere among the states, not near it."""
     written_as_q: bool = False
     """Whether this is only the shape of a Q table, whose MDP is not known."""
     scale: Scale = field(default_factory=Scale)

@@ -178,5 +178,18 @@ def test_training_a_source_counts_as_work():
     assert training.cpu_seconds > plain.cpu_seconds
 
 
+def test_exact_regret_costs_more_where_successors_are_scattered():
+    scattered = GARNET | {"states": 10_000, "branching": 2}
+    nearby = CHAIN | {"states": 10_000, "actions": 4, "slip": 0.1, "horizon": 50}
+
+    def ratio(regret):
+        specs = (experiment(mdp, episodes=10_000, regret=regret) for mdp in (scattered, nearby))
+        dear, cheap = (planned(spec).cpu_seconds for spec in specs)
+        return dear / cheap
+
+    assert ratio("exact") > 3
+    assert ratio("sampled") == 1
+
+
 def test_library_has_no_limits():
     assert run(CHAIN | {"horizon": 1001}, episodes=2, seeds=1).regret(0).shape == (1, 2)
