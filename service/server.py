@@ -12,7 +12,7 @@ import uvicorn
 
 from service.api.app import create_app
 from service.api.context import Context
-from service.api.origins import is_loopback
+from service.api.origins import is_loopback, needs_token
 from service.api.waiting import Waiter
 from service.errors import SetupError
 from service.logs import configure_logging
@@ -69,11 +69,10 @@ def _prepared(
         if slots != 0:
             stack.enter_context(supervised_worker(slots, settings.log_level))
         address, bound_port = listener.getsockname()[:2]
-        loopback = is_loopback(address)
-        needs_token = settings.auth == "token" if settings.auth else not loopback
-        context = Context(database, broker, Waiter(database), settings.limits, needs_token)
+        guarded = needs_token(settings.auth, address)
+        context = Context(database, broker, Waiter(database), settings.limits, guarded)
         url = f"http://{f'[{host}]' if ':' in host else host}:{bound_port}"
-        yield _Server(context, loopback=loopback), listener, url
+        yield _Server(context, loopback=is_loopback(address)), listener, url
 
 
 def _listen(host: str, port: int) -> socket.socket:

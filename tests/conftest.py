@@ -72,10 +72,3 @@ def service(lasting, backend):
 def one_service(lasting):
     """Like `service`, for tests to which the stack makes no difference."""
     return lasting(None, 2)
-
-
-@pytest.fixture
-def stack(backend, tmp_path):
-    """A deployment of the test's own, on each stack, with short leases and nothing started."""
-    with Stack(tmp_path, backend, lease_seconds=2) as stack:
-        yield stack

@@ -152,10 +152,10 @@ class Stack:
             self.redis.stop()
         self.database.engine.dispose()
 
-    def serve(self, workers=2, host="127.0.0.1", **env):
+    def serve(self, workers=2, **env):
         """Start `qreuse serve`, and point `url` and `http` at it."""
         seen = len(self.log())
-        process = self.start("serve", "--host", host, "--port", 0, "--workers", workers, **env)
+        process = self.start("serve", "--port", 0, "--workers", workers, **env)
         served = self._await_line(process, r"serving on http://\S+:(\d+)", seen)
         self.url = f"http://127.0.0.1:{served[1]}"
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)

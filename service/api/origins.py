@@ -19,6 +19,11 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def needs_token(auth: str | None, address: str) -> bool:
+    """Unless `QREUSE_AUTH` says otherwise, only this machine is served without one."""
+    return auth == "token" if auth else not is_loopback(address)
+
+
 class SameOriginOnly:
     def __init__(self, app: ASGIApp, loopback: bool) -> None:
         self._app, self._loopback = app, loopback

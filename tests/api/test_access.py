@@ -8,11 +8,11 @@ import httpx
 import pytest
 from typer.testing import CliRunner
 
+from service.api.origins import needs_token
 from service.cli import app
 from service.client import AuthError, Client
 from service.store import tokens
 from tests.api.helpers import TINY, id_of, new_owner, problem, unique
-from tests.stack import Stack
 
 
 def test_every_v1_route_needs_a_token(idle):
@@ -72,13 +72,19 @@ def test_everyone_reads_and_only_the_owner_or_an_admin_changes(idle):
         assert idle.http.request(method, path + route, headers=admin).status_code == status
 
 
-def test_off_loopback_tokens_are_on_by_default(tmp_path):
-    with Stack(tmp_path) as stack:
-        stack.serve(workers=0, host="0.0.0.0")
-        problem(stack.http.get("/v1/experiments"), 401, "token_required")
-        # With a token, a request may come by any name and from any page.
-        names = {"Host": "qreuse.example", "Origin": "https://notebook.example"}
-        assert stack.submit(TINY, headers=new_owner(stack)[1] | names)
+@pytest.mark.parametrize(
+    ("address", "by_default"),
+    [("127.0.0.1", False), ("::1", False), ("0.0.0.0", True), ("::", True), ("192.0.2.1", True)],
+)
+def test_off_loopback_tokens_are_on_by_default(address, by_default):
+    assert needs_token(None, address) is by_default
+    assert needs_token("token", address)
+    assert not needs_token("none", address)
+
+
+def test_with_a_token_a_request_may_come_by_any_name_and_from_any_page(idle):
+    names = {"Host": "qreuse.example", "Origin": "https://notebook.example"}
+    assert idle.get(idle.submit(TINY, headers=names))["owner"] == idle.owner
 
 
 @pytest.mark.parametrize(
