@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.cautions import cautions
-from qreuse_core.analysis.naming import Names, is_setting
+from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.profiles import Profile
 from qreuse_core.analysis.reports import UNFINISHED, Status
 from qreuse_core.analysis.standings import Standings, is_stuck
@@ -35,7 +35,7 @@ class _Writer:
         self._names = Names(each.arm for each in arms)
         self.problems = len({each.facts.problem for each in arms})
         self._paths = list(arms[0].arm.params)
-        self._settings = list(filter(is_setting, self._paths))
+        self._settings = [path for path in self._paths if not path.startswith("algorithms")]
 
     def advice(self, problem: Standings) -> Iterator[str]:
         choice, baseline = problem.choice, problem.baseline

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from qreuse_core.analysis.naming import Names, is_setting
+from qreuse_core.analysis.naming import Names, is_condition
 from qreuse_core.analysis.reports import Arm
 
 COLOURS = 7
@@ -58,7 +58,7 @@ def lay_out(arms: Sequence[Arm], algorithms: Sequence[int], names: Names) -> Lay
     """
     facets: list[str] = []
     lines = _lines(arms, algorithms, names, facets)
-    for path in sorted(names.varying, key=lambda path: not is_setting(path)):
+    for path in sorted(names.varying, key=lambda path: not is_condition(path)):
         if _crowding(lines) > COLOURS and path not in facets:
             wider = names.following([*facets, path])
             split = _lines(arms, algorithms, names, wider)

@@ -15,6 +15,7 @@ AnyArm = TypeVar("AnyArm", bound=Arm)
 
 _LONGEST_VALUE = 24
 _MOST_DIFFERENCES = 3
+_CONDITIONS = {"mdp", "episodes", "source", "noise", "unknown", "unknown_random", "cell"}
 
 
 def original(arm: Arm) -> int:
@@ -37,9 +38,9 @@ def compared_once(comparisons: Iterable[Comparison], arms: Sequence[Arm]) -> lis
     return [each for (arm, baseline), each in first.items() if arm != baseline]
 
 
-def is_setting(path: str) -> bool:
-    """Whether a swept path changes the problem, as opposed to an algorithm."""
-    return path.partition(".")[0] != "algorithms"
+def is_condition(path: str) -> bool:
+    """Whether a swept path changes what the user faces, as opposed to what they choose."""
+    return not _CONDITIONS.isdisjoint(path.split("."))
 
 
 class Names:
