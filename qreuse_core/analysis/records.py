@@ -10,7 +10,7 @@ from qreuse_core.analysis.reports import Arm
 from qreuse_core.mdps.model import Floats, Indices, Integers
 
 # Raised only when the results for some seed change.
-ENGINE_VERSION = 2
+ENGINE_VERSION = 3
 
 MOST_BINS = 1000
 
@@ -41,6 +41,10 @@ class RunRecord(NamedTuple):
     """In a sequence, the total regret on each task."""
     shares: list[float] | None = None
     """In a hedge, the share of the episodes that each learner played."""
+    policy_regret: float | None = None
+    """What the greedy policy of its last table loses from the start; null without a table."""
+    mean_reward: float | None = None
+    """On a continuing task, the reward a step, or the cost."""
 
 
 class Run(NamedTuple):

@@ -229,12 +229,19 @@ class Solution(Report):
     states: int
     actions: int
     horizon: int
+    discount: float = 1.0
+    continuing: bool = False
+    costs: bool = False
+    """Whether the values are costs, of which less is better."""
     start: list[float]
     start_value: float
-    v: list[list[float]]
-    """V*, `[H][S]`."""
-    q: list[list[list[float]]]
-    """Q*, `[H][S][A]`."""
+    """V* at the start or, for an average reward, the gain."""
+    gain: float | None = None
+    """For an average reward, the best one a step. `v` and `q` are then the bias."""
+    v: list[list[float]] | list[float]
+    """V*, `[H][S]`, or `[S]` on a continuing task."""
+    q: list[list[list[float | None]]] | list[list[float | None]]
+    """Q*, `[H][S][A]`, or `[S][A]` on a continuing task; null for an unavailable action."""
     min_gap: float | None
     """The least positive V* - Q*."""
     notes: list[str]

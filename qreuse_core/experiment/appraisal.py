@@ -197,7 +197,7 @@ class _Site:
         note(*fit.name_notes(reuse, source, target))
         for q, outline in quote.written:
             note(*outline.notes, *fit.shape_notes(reuse, q, target))
-            note(*fit.value_notes(reuse, q, target, ceilings(learner, target.horizon)))
+            note(*fit.value_notes(reuse, q, target, ceilings(learner, target)))
 
     def _experience(self, experience: Experience) -> Price:
         outline, price, _ = self.solving(experience.mdp)

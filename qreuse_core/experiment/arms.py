@@ -29,12 +29,9 @@ class Digests:
 
     def _digest(self, spec: Spec) -> str:
         fields = {}
-        for name, field in sorted(type(spec).model_fields.items()):
-            value = getattr(spec, name)
-            # A field that a later version adds must not rename the runs that do not use it.
-            is_unused = field.exclude_if and field.exclude_if(value)
-            if not (is_unused or _changes_no_run(spec, name)):
-                fields[name] = self._reduced(value)
+        for name in sorted(type(spec).model_fields):
+            if not _changes_no_run(spec, name):
+                fields[name] = self._reduced(getattr(spec, name))
         return digest(fields, spec.code_version if isinstance(spec, Plugin) else None)
 
     def _reduced(self, value: object) -> object:

@@ -11,7 +11,7 @@ from qreuse_core.experiment.bounds import bound
 from qreuse_core.learners.tables import learning_cells
 from qreuse_core.mdps.model import Floats, Indices
 from qreuse_core.mdps.solver import SolvedMdp
-from qreuse_core.specs.algorithms import Algorithm, QLearning
+from qreuse_core.specs.algorithms import Algorithm, Episodic
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.transfer.first_table import FirstTable
 
@@ -31,18 +31,20 @@ class Entrant:
     @cached_property
     def claims_optimism(self) -> bool:
         """Only Q-learners claim it cell by cell."""
-        return isinstance(self.spec, QLearning)
+        return isinstance(self.spec, Episodic)
 
     @cached_property
     def bound(self) -> float | None:
         """In own units."""
-        term = bound(self.spec, self.task, self.solved.learner_q)
+        term = bound(
+            self.spec, self.task, self.solved.mdp.outline.to_learner(self.solved.q).ravel()
+        )
         return term and term * self.solved.mdp.outline.scale.span
 
     def final_q(self) -> Floats | None:
         """In own units."""
         q = self.player.table()
-        return None if q is None else self.solved.mdp.outline.scale.to_own(q)
+        return None if q is None else self.solved.mdp.outline.to_own(q)
 
     def known_q(self, visits: Indices) -> Floats:
         """The final Q where a cell was inherited or visited, and NaN elsewhere."""

@@ -170,7 +170,7 @@ class Site:
         log = empty_log(self.solution.mdp.outline, schedule.chunk if schedule.lanes else 0)
         if not is_compiled(learner):
             return InterpretedPlayer(learner, log, task.shape)
-        optimal = self.solution.learner_q
+        optimal = self.solution.mdp.outline.to_learner(self.solution.q).ravel()
         if (frozen := frozen_cells(spec, task)) is not None:
             optimal = np.where(frozen, -np.inf, optimal)
         return CompiledPlayer(learner, log, optimal)
@@ -185,7 +185,7 @@ class Site:
             return table and fitted(reuse, table, outline)
 
         def finish(table: Table | None) -> FirstTable | None:
-            cap = ceilings(spec, outline.horizon)
+            cap = ceilings(spec, outline)
             return table and finished(reuse, table, self.solution, cap, streams)
 
         if not (self.recurs and once("is fixed", lambda: is_fixed(reuse.source), spec)):

@@ -68,7 +68,7 @@ def step_size(horizon: int, t: int) -> float:
 def q_learner(
     spec: Greedy, task: Task, bonus: Bonus, *, optimistic: bool = True, epsilon: float = 0.0
 ) -> QLearner:
-    ceiling, reuse = ceilings(spec, task.horizon), spec.reused()
+    ceiling, reuse = ceilings(spec, Outline(*task.shape, 0)), spec.reused()
     q = first_table(task, ceiling if optimistic else 0.0)
     counts = np.zeros(q.shape, dtype=np.uint32)
     limits: Floats = np.full(q.shape, ceiling) if spec.has_lower_ceiling() else np.empty(0)

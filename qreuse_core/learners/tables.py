@@ -3,15 +3,16 @@
 import numpy as np
 
 from qreuse_core.engine.learner import Task
-from qreuse_core.mdps.model import Flags, Floats
+from qreuse_core.mdps.model import Flags, Floats, Outline
 from qreuse_core.specs.algorithms import Algorithm
 
 
-def ceilings(algorithm: Algorithm, horizon: int) -> Floats:
-    """[H, 1, 1]: the value at which optimistic cells start, and at which reused ones are capped."""
+def ceilings(algorithm: Algorithm, seen: Outline) -> Floats:
+    """[layers, 1, 1]: where optimistic cells start, and where reused ones are capped."""
+    steps_left = seen.objective.steps_left
     if algorithm.has_lower_ceiling():
-        return np.arange(horizon, 0, -1, dtype=np.float64).reshape(-1, 1, 1)
-    return np.full((horizon, 1, 1), float(horizon))
+        return steps_left
+    return np.full(steps_left.shape, np.inf if algorithm.in_own_units else steps_left.max())
 
 
 def first_table(task: Task, blank: Floats | float) -> Floats:

@@ -85,7 +85,7 @@ def _is_saturated(policy: Policy, step: int) -> bool:
 
 
 def start(spec: Ucbvi, task: Task) -> UcbviLearner:
-    q, tally = first_table(task, ceilings(spec, task.horizon)), new_tally(spec, task)
+    q, tally = first_table(task, ceilings(spec, Outline(*task.shape, 0))), new_tally(spec, task)
     log_term = math.log(5 * q.size * task.episodes) - math.log(spec.p)
     first_bonus = spec.c * task.horizon * log_term
     bonus = first_bonus / math.sqrt(task.experience.samples) if task.experience else np.inf

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from qreuse_core.analysis.reports import Solution
@@ -50,14 +51,20 @@ def solution(spec: BaseMdp) -> Solution:
     explained = any(note.startswith(ALL_ALIKE) for note in outline.notes)
     if solved.random_regret == 0 and not explained:
         outline = outline.noting(NO_CHOICE_MATTERS)
+    q = np.where(solved.mdp.available, outline.sign * solved.q + 0.0, None)  # type: ignore[call-overload]
+    v = outline.sign * solved.v + 0.0
     return Solution(
         states=outline.states,
         actions=outline.actions,
         horizon=outline.horizon,
-        start=solved.mdp.start[: outline.states - outline.absorbing].tolist(),
-        start_value=solved.start_value,
-        v=solved.v.tolist(),
-        q=solved.q.tolist(),
+        discount=outline.discount,
+        continuing=outline.continuing,
+        costs=outline.costs,
+        start=solved.mdp.start[: outline.own_states].tolist(),
+        start_value=outline.sign * solved.start_value + 0.0,
+        gain=solved.gain and outline.sign * solved.gain,
+        v=(v[0] if outline.continuing else v).tolist(),
+        q=(q[0] if outline.continuing else q).tolist(),
         min_gap=gaps.min() if gaps.size else None,
         notes=list(outline.notes),
         state_names=list(outline.state_names) or None,

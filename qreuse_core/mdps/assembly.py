@@ -20,8 +20,7 @@ from qreuse_core.mdps.model import (
     ordinal,
 )
 from qreuse_core.specs.errors import invalid, under
-from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
-from qreuse_core.specs.mdps import Start
+from qreuse_core.specs.mdp_parts import SUM_TOLERANCE, Start
 
 # Dividing by less could overflow.
 _SMALLEST_SPAN = 1e-100
@@ -38,7 +37,8 @@ class Tables(NamedTuple):
     """Expected rewards, [S, A] or [H, S, A]."""
     start: Floats | None = None
     """Weights, for a spec that gives no `start`."""
-    aliased: Flags | None = None
+    available: Flags | None = None
+    """[S, A]; None if all are. The entries and rewards of the others are ignored."""
     outcome_rewards: Floats | Flags | None = None
     """Of each entry; of each step's entries in turn, where only these depend on the step."""
 
@@ -61,7 +61,7 @@ def scale_of(rewards: Floats) -> Scale:
 
 
 def check_start(start: Start | None, outline: Outline) -> None:
-    states = outline.states - outline.absorbing
+    states = outline.own_states
     if isinstance(start, str) and start != "uniform":
         if not outline.state_names:
             raise invalid('give "uniform", a state\'s index, or a list of probabilities', "start")
@@ -76,8 +76,14 @@ def check_start(start: Start | None, outline: Outline) -> None:
 
 
 def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bool = False) -> Mdp:
-    horizon, states, actions = outline.shape
-    pairs = states * actions
+    horizon, states, actions = outline.horizon, outline.states, outline.actions
+    pairs, available = states * actions, np.ones((states, actions), dtype=np.bool_)
+    if tables.available is not None:
+        available = tables.available
+        tables = tables._replace(
+            probabilities=tables.probabilities * available.ravel()[tables.pairs % pairs],
+            rewards=np.where(available, tables.rewards, 0.0),
+        )
     shape = pairs * (horizon if outline.transitions_vary else 1), states
     if drawn and tables.outcome_rewards is not None:
         entries = _by_successor_and_reward(tables, shape)
@@ -92,6 +98,7 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
         horizon,
         states,
         actions,
+        outline.discount,
         transition_stride=pairs * outline.transitions_vary,
         reward_stride=pairs * outline.rewards_vary,
         offsets=offsets,
@@ -102,12 +109,12 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
         outcome_rewards=(entries.rewards - low) / span,
     )
     weights = start_weights(start, outline, tables)
-    return Mdp(outline, dynamics, rewards, weights / float(weights.sum()), tables.aliased)
+    return Mdp(outline, dynamics, rewards, weights / float(weights.sum()), available)
 
 
 def start_weights(start: Start | None, outline: Outline, tables: Tables) -> Floats:
     weights = np.zeros(outline.states)
-    eligible = weights[: outline.states - outline.absorbing]
+    eligible = weights[: outline.own_states]
     if start is None:
         eligible[:] = tables.start
     elif isinstance(start, list):

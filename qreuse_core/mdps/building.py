@@ -9,6 +9,7 @@ import numpy as np
 from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, assemble, check_start, scale_of
 from qreuse_core.mdps.model import Mdp, Outline, Scale
+from qreuse_core.mdps.objective import objective_of
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdps import BaseMdp, SingleMdp
@@ -29,7 +30,7 @@ def outline_of(spec: BaseMdp, *, drawn: bool = False) -> Outline:
 
 def build(spec: BaseMdp, *, drawn: bool = False) -> Mdp:
     outline = outline_of(spec, drawn=drawn)
-    return assemble(outline, family_of(spec).tables(spec), single(spec).start, drawn=drawn)
+    return assemble(outline, written_tables(spec), single(spec).start, drawn=drawn)
 
 
 def written_outline(spec: BaseMdp) -> Outline:
@@ -37,11 +38,18 @@ def written_outline(spec: BaseMdp) -> Outline:
     if getattr(spec, "seed", None) == "run":
         raise invalid("with `run`, each run has its own MDP; give a number to pick one", "seed")
     spec = single(spec)
-    outline = family_of(spec).outline(spec)
+    outline, objective = family_of(spec).outline(_with_horizon(spec)), objective_of(spec)
+    outline = replace(outline, discount=objective.discount, continuing=objective.continuing)
+    if outline.continuing and not outline.steps_alike:
+        raise invalid("a task whose steps differ cannot go on for ever; remove this", "continuing")
     check_start(spec.start, outline)
     if isinstance(spec.start, list) and abs(math.fsum(spec.start) - 1) > 1e-12:
         return outline.noting("The start probabilities were normalised to sum to 1.")
     return outline
+
+
+def written_tables(spec: BaseMdp) -> Tables:
+    return family_of(spec).tables(_with_horizon(single(spec)))
 
 
 def as_paid(outline: Outline, *, drawn: bool) -> Outline:
@@ -74,6 +82,13 @@ def single(spec: BaseMdp) -> SingleMdp:
     if not isinstance(spec, SingleMdp):
         raise invalid(f"a {spec.kind} is not a single MDP; give one of those that it holds", "kind")
     return spec
+
+
+def _with_horizon(spec: SingleMdp) -> SingleMdp:
+    """So that no family has to know where a horizon may come from."""
+    if spec.horizon or spec.timed_by() is not spec:
+        return spec
+    return spec.model_copy(update={"horizon": objective_of(spec).horizon})
 
 
 def _with_drawn_rewards(outline: Outline) -> Outline:

@@ -11,8 +11,8 @@ from qreuse_core.specs.mdps import Chain
 def outline(spec: Chain) -> Outline:
     outcomes = 2 if 0 < spec.slip < 1 else 1
     nonzeros = spec.states * spec.actions * outcomes
-    chain = Outline(spec.horizon, spec.states, spec.actions, nonzeros, most_successors=2)
-    too_far = isinstance(spec.start, int) and spec.states - 1 - spec.start > spec.horizon
+    chain = Outline(spec.steps, spec.states, spec.actions, nonzeros, most_successors=2)
+    too_far = isinstance(spec.start, int) and spec.states - 1 - spec.start > spec.steps
     return chain.noting(notes.OUT_OF_REACH) if too_far else chain
 
 

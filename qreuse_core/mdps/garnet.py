@@ -13,7 +13,7 @@ def outline(spec: Garnet) -> Outline:
     if spec.branching > spec.states:
         raise invalid(f"give at most the number of states, {spec.states}", "branching")
     nonzeros = spec.states * spec.actions * spec.branching
-    return Outline(spec.horizon, spec.states, spec.actions, nonzeros, scattered=True)
+    return Outline(spec.steps, spec.states, spec.actions, nonzeros, scattered=True)
 
 
 def tables(spec: Garnet) -> Tables:

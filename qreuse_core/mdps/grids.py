@@ -8,7 +8,7 @@ from scipy.ndimage import binary_dilation
 
 from qreuse_core.mdps import notes
 from qreuse_core.mdps.model import DIRECTIONS, Flags, Integers
-from qreuse_core.specs.mdps import Start
+from qreuse_core.specs.mdp_parts import Start
 
 MOVES = "left", "down", "right", "up"
 

@@ -11,7 +11,7 @@ from qreuse_core.mdps import grids, notes
 from qreuse_core.mdps.assembly import Tables, scale_of
 from qreuse_core.mdps.listing import Columns, Listing
 from qreuse_core.mdps.model import Integers, Outline
-from qreuse_core.specs.mdps import Start
+from qreuse_core.specs.mdp_parts import Start
 
 # In the order of Gymnasium's `reward_schedule`.
 _GOAL, _HOLE, _ICE = range(3)

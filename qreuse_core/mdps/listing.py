@@ -23,6 +23,8 @@ class Columns(NamedTuple):
     terminal: Flags
     state_names: tuple[str, ...] = ()
     action_names: tuple[str, ...] = ()
+    costs: bool = False
+    """Whether `reward` holds costs."""
 
     @classmethod
     def of(cls, rows: Iterable[tuple[int, int, int, float, float, bool]]) -> Self:
@@ -36,6 +38,7 @@ class Listing:
 
     def __init__(self, columns: Columns) -> None:
         state, action, successor, probability, reward, terminal = columns[:6]
+        self.costs, reward = columns.costs, 0.0 - reward if columns.costs else reward
         self.state_names, self.action_names = columns.state_names, columns.action_names
         listed_states = len(self.state_names) or int(max(state.max(), successor.max())) + 1
         self.absorbing = bool((terminal & (probability > 0)).any())
@@ -66,27 +69,24 @@ class Listing:
         self.lengths = np.bincount(group[order])
         self.begins = self.lengths.cumsum() - self.lengths
         self.rewards, self.averaged = self._expected(self.outcome_rewards)
-        self.states_with_rows, self.lowest, self.listed_actions = np.unique(
-            self.pairs // self.actions, return_index=True, return_counts=True
-        )
+        self.states_with_rows = np.unique(self.pairs // self.actions)
 
     def outline(self, horizon: int) -> Outline:
-        missing = self.actions - self.listed_actions
         looping = self.states - len(self.states_with_rows)
-        copied = int(missing @ self.lengths[self.lowest])
         rewards = np.append(self.rewards, 0) if looping else self.rewards
         return Outline(
             horizon,
             self.states,
             self.actions,
-            nonzeros=len(self.successors) + copied + looping * self.actions,
+            nonzeros=len(self.successors) + looping * self.actions,
+            costs=self.costs,
             absorbing=self.absorbing,
             scale=scale_of(self.rewards),
             outcomes=self.outcomes(),
             state_names=self._all_state_names(),
             action_names=self.action_names,
             notes=(
-                *self._adjustments(int(missing.sum()), looping - self.absorbing),
+                *self._adjustments(looping - self.absorbing),
                 *notes.on_rewards(rewards, "Do the rows lack `reward`?"),
             ),
         )
@@ -98,25 +98,18 @@ class Listing:
         return Outcomes(least, most, averaged) if averaged else None
 
     def tables(self) -> Tables:
-        # The group of rows that each pair follows; -1 where the state has none.
-        groups = np.full((self.states, self.actions), -1)
-        groups[self.states_with_rows] = self.lowest[:, None]
-        aliased = groups >= 0
-        groups.flat[self.pairs] = np.arange(len(self.pairs))
-        aliased.flat[self.pairs] = False
-
-        following, looping = np.flatnonzero(groups >= 0), np.flatnonzero(groups < 0)
-        followed = groups.flat[following]
-        lengths = self.lengths[followed]
-        shifts = self.begins[followed] - (lengths.cumsum() - lengths)
-        entries = np.arange(lengths.sum()) + shifts.repeat(lengths)
+        """A state with no rows keeps all its actions, each of which stays there and pays 0."""
+        available = np.ones((self.states, self.actions), dtype=np.bool_)
+        available[self.states_with_rows] = False
+        looping, rewards = np.flatnonzero(available), np.zeros(available.shape)
+        available.flat[self.pairs], rewards.flat[self.pairs] = True, self.rewards
         return Tables(
-            pairs=np.concatenate([following.repeat(lengths), looping]),
-            successors=np.concatenate([self.successors[entries], looping // self.actions]),
-            probabilities=np.concatenate([self.probabilities[entries], np.ones(len(looping))]),
-            rewards=np.where(groups >= 0, self.rewards[groups], 0.0),
-            aliased=aliased,
-            outcome_rewards=np.concatenate([self.outcome_rewards[entries], np.zeros(len(looping))]),
+            pairs=np.concatenate([self.pairs.repeat(self.lengths), looping]),
+            successors=np.concatenate([self.successors, looping // self.actions]),
+            probabilities=np.concatenate([self.probabilities, np.ones(len(looping))]),
+            rewards=rewards,
+            available=available,
+            outcome_rewards=np.concatenate([self.outcome_rewards, np.zeros(len(looping))]),
         )
 
     def _expected(self, rewards: Floats) -> tuple[Floats, Flags]:
@@ -127,12 +120,10 @@ class Listing:
         # Rounding must not push a reward of 1 over 1, which would rescale the whole MDP.
         return mean.clip(least, most), least < most
 
-    def _adjustments(self, missing_actions: int, bare_states: int) -> Iterable[str]:
+    def _adjustments(self, bare_states: int) -> Iterable[str]:
         if self.counts_from_one:
             yield notes.IDS_FROM_ONE
         yield from notes.on_sums(self.sums)
-        if missing_actions:
-            yield f"{missing_actions} missing action(s) act as their state's lowest listed one."
         if bare_states:
             # The states with rows are sorted, so the first without any is where they skip one.
             first = np.count_nonzero(self.states_with_rows == np.arange(len(self.states_with_rows)))

@@ -1,14 +1,15 @@
-"""A finite-horizon MDP as sparse arrays.
+"""An MDP as sparse arrays.
 
 Notation, here and in every kernel: S states, A actions, H steps an episode, K episodes, T = KH.
 Tables are flat, and indexed by
 
-    row  = step × S + state
+    row  = layer × S + state
     cell = row × A + action
     pair = state × A + action
 
-Rewards, and everything else that leaves the core, are in the MDP's *own units*. A learner works in
-*learner units*, where every reward lies in [0, 1]; `Scale` converts.
+where a table has a layer for each step, or one for them all. Rewards are in the MDP's *own units*,
+and costs are negated into rewards until they leave the core. Most learners work in *learner units*,
+where every reward lies in [0, 1]; `Outline` converts.
 """
 
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qreuse_core.jit import inline, signed, unsigned
+from qreuse_core.mdps.objective import Objective
 from qreuse_core.specs.errors import invalid
 
 Floats = NDArray[np.float64]
@@ -31,9 +33,10 @@ Axis = Literal["state", "action"]
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 """The change in row and in column."""
 SCANNED_ENTRIES = 4
-# In learner units, values this close are equal: to a learner that picks an action, to the meter
-# of its regret, and wherever a table is compared with Q*. Otherwise rounding would decide.
+# Values that differ by less than this share of a reward are equal. Otherwise rounding would decide.
 TIE_TOLERANCE = 1e-9
+# A reward that is more than this many times the least one is a penalty, and no yardstick for ties.
+_WIDEST_ORDINARY_RANGE = 1e4
 
 
 class Scale(NamedTuple):
@@ -41,15 +44,6 @@ class Scale(NamedTuple):
 
     low: float = 0.0
     span: float = 1.0
-
-    def to_own(self, q: Floats) -> Floats:
-        return self._offsets(q) + self.span * q
-
-    def to_learner(self, q: Floats) -> Floats:
-        return (q - self._offsets(q)) / self.span
-
-    def _offsets(self, q: Floats) -> Floats:
-        return self.low * np.arange(len(q), 0, -1, dtype=np.float64).reshape(-1, 1, 1)
 
 
 class Outcomes(NamedTuple):
@@ -72,6 +66,10 @@ class Outline:
     actions: int
     nonzeros: int
     """The non-zero transitions that are stored."""
+    discount: float = 1.0
+    continuing: bool = False
+    costs: bool = False
+    """Whether users write and read costs, which are the negatives of the rewards in here."""
     transitions_vary: bool = False
     rewards_vary: bool = False
     absorbing: bool = False
@@ -97,6 +95,31 @@ class Outline:
     """Where states are places: rows of `.` free, `#` wall, `S` start, `G` goal and `X` trap."""
 
     @property
+    def objective(self) -> Objective:
+        return Objective(self.horizon, self.discount, self.continuing)
+
+    @property
+    def layers(self) -> int:
+        return self.objective.layers
+
+    @property
+    def sign(self) -> int:
+        """What turns a value into one that users read, and back."""
+        return -1 if self.costs else 1
+
+    @property
+    def own_states(self) -> int:
+        """Without the added one in which episodes end."""
+        return self.states - self.absorbing
+
+    def to_own(self, q: Floats) -> Floats:
+        """A table [layers, S, A] in learner units, as rewards in the MDP's own."""
+        return self.scale.low * self.objective.steps_left + self.scale.span * q
+
+    def to_learner(self, q: Floats) -> Floats:
+        return (q - self.scale.low * self.objective.steps_left) / self.scale.span
+
+    @property
     def grid_width(self) -> int | None:
         return len(self.tiles[0]) if self.tiles else None
 
@@ -110,6 +133,10 @@ class Outline:
 
     def names(self, axis: Axis) -> tuple[str, ...]:
         return self.state_names if axis == "state" else self.action_names
+
+    def named(self, axis: Axis, index: int) -> str:
+        """For a message."""
+        return repr(self.names(axis)[index]) if self.names(axis) else str(index)
 
     def index(self, axis: Axis, given: int | str) -> int:
         """The index of a state or action that is given by name or by index."""
@@ -128,16 +155,17 @@ class Outline:
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return self.horizon, self.states, self.actions
+        """Of a table."""
+        return self.layers, self.states, self.actions
 
     @property
     def cells(self) -> int:
-        return self.horizon * self.states * self.actions
+        return self.layers * self.states * self.actions
 
     @property
     def backups(self) -> int:
-        """The terms that one backward induction adds up."""
-        return self.nonzeros * (1 if self.transitions_vary else self.horizon)
+        """The terms that one pass over all the layers adds up."""
+        return self.nonzeros * (1 if self.transitions_vary else self.layers)
 
     @property
     def steps_alike(self) -> bool:
@@ -162,10 +190,12 @@ class Dynamics(NamedTuple):
     horizon: int
     states: int
     actions: int
+    discount: float
     transition_stride: int
     reward_stride: int
     offsets: Indices
-    """The entries of a pair at a step begin at `offsets[step × transition_stride + pair]`."""
+    """The entries of a pair at a step begin at `offsets[step × transition_stride + pair]`.
+    An unavailable action has none."""
     successors: Indices
     probabilities: Floats
     cumulative: Integers
@@ -183,12 +213,23 @@ class Mdp:
     rewards: Floats
     """In own units, laid out as `dynamics.rewards`."""
     start: Floats
-    aliased: Flags | None = None
-    """[S, A]: the actions that the spec left out, and that copy another."""
+    available: Flags
+    """[S, A]: the actions that may be taken. Every state has one."""
+
+    @cached_property
+    def reward_unit(self) -> float:
+        """The size of an ordinary reward, which a penalty such as -1e9 does not inflate."""
+        least = np.min(np.abs(self.rewards), where=self.rewards != 0, initial=np.inf)
+        return min(self.outline.scale.span, _WIDEST_ORDINARY_RANGE * float(least))
+
+    @property
+    def tie_tolerance(self) -> float:
+        """In own units."""
+        return TIE_TOLERANCE * self.reward_unit
 
     @property
     def is_deterministic(self) -> bool:
-        return len(self.dynamics.successors) == len(self.dynamics.offsets) - 1
+        return bool(np.diff(self.dynamics.offsets).max() == 1)
 
     @cached_property
     def only_start(self) -> int | None:

@@ -1,7 +1,7 @@
 """An MDP with random changes: P' = (1 - δ) P + δ D, and r' = r + noise in [-ρ, ρ].
 
 Each row of D is Dirichlet(1) over the states that some action reaches from the row's state, so
-walls stay walls. An action that copies another goes on copying it.
+walls stay walls.
 """
 
 from dataclasses import replace
@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, start_weights
-from qreuse_core.mdps.building import family_of, single, written_outline
+from qreuse_core.mdps.building import single, written_outline, written_tables
 from qreuse_core.mdps.model import Floats, Integers, Outline
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdps import BaseMdp, Perturbed
@@ -32,7 +32,7 @@ def outline(spec: Perturbed) -> Outline:
         original = written_outline(mdp)
     if spec.horizon not in (None, original.horizon):
         raise invalid(f"the horizon is that of `mdp`, {original.horizon}; set it there", "horizon")
-    # Noise pays where no goal does.
+    # Noisy rewards or another start can make an unreachable goal beside the point.
     outdated = notes.OUT_OF_REACH if spec.rewards or spec.start is not None else None
     return replace(
         original,
@@ -46,8 +46,8 @@ def outline(spec: Perturbed) -> Outline:
 
 def tables(spec: Perturbed) -> Tables:
     mdp = single(_original(spec))
-    original, written = written_outline(mdp), family_of(mdp).tables(mdp)
-    start = start_weights(mdp.start, original, written)[: original.states - original.absorbing]
+    original, written = written_outline(mdp), written_tables(mdp)
+    start = start_weights(mdp.start, original, written)[: original.own_states]
     changed = written._replace(start=start, outcome_rewards=None)
     if spec.transitions:
         changed = _mixed(changed, original, spec)
@@ -59,19 +59,21 @@ def tables(spec: Perturbed) -> Tables:
 def _original(spec: Perturbed) -> BaseMdp:
     if spec.mdp is None:
         raise invalid("give the MDP to perturb; only a source may leave it out", "mdp")
-    return spec.mdp
+    own = spec.model_dump(include={"discount", "continuing"}, exclude_none=True)
+    return spec.mdp.model_copy(update=own) if own else spec.mdp
 
 
 def _most_nonzeros(original: Outline) -> int:
     """Each action gains the successors of all its state's actions."""
-    pairs = original.cells // (1 if original.transitions_vary else original.horizon)
+    pairs = original.states * original.actions * _layers(original)
     successors = original.most_successors or original.states
     return min(original.nonzeros * original.actions, pairs * successors)
 
 
 def _mixed(written: Tables, original: Outline, spec: Perturbed) -> Tables:
-    layers = original.horizon if original.transitions_vary else 1
-    rows, possible = layers * original.states, written.probabilities > 0
+    rows, possible = _layers(original) * original.states, written.probabilities > 0
+    if written.available is not None:
+        possible &= written.available.ravel()[written.pairs % written.available.size]
     pairs, successors = written.pairs[possible], written.successors[possible]
     chances = written.probabilities[possible]
     reach = csr_array(
@@ -80,7 +82,7 @@ def _mixed(written: Tables, original: Outline, spec: Perturbed) -> Tables:
     dealt = reach[np.arange(rows).repeat(original.actions)]
     # Exponentials, once normalised, are Dirichlet(1).
     dealt.data = _generator(spec, _Stream.TRANSITIONS).standard_exponential(dealt.nnz)
-    entries = dealt[_copied_pairs(written, original, layers)].tocoo()
+    entries = dealt.tocoo()
     kept = (1 - spec.transitions) * _normalised(chances, pairs)
     added = spec.transitions * _normalised(entries.data, entries.row.astype(np.int64))
     return written._replace(
@@ -92,11 +94,11 @@ def _mixed(written: Tables, original: Outline, spec: Perturbed) -> Tables:
 
 def _noisy(written: Tables, original: Outline, spec: Perturbed) -> Floats:
     rewards = written.rewards.reshape(-1, original.states, original.actions)
-    draws = _generator(spec, _Stream.REWARDS).uniform(-1, 1, rewards.size)
-    noise = draws[_copied_pairs(written, original, len(rewards))].reshape(rewards.shape)
+    noise = _generator(spec, _Stream.REWARDS).uniform(-1, 1, rewards.shape)
     if original.absorbing:
         noise[:, -1] = 0
-    noisy: Floats = (rewards + spec.rewards * noise).clip(rewards.min(), rewards.max())
+    paid = rewards if written.available is None else rewards[:, written.available]
+    noisy: Floats = (rewards + spec.rewards * noise).clip(paid.min(), paid.max())
     return noisy
 
 
@@ -104,13 +106,8 @@ def _normalised(weights: Floats, pairs: Integers) -> Floats:
     return weights / np.bincount(pairs, weights).astype(np.float64)[pairs]
 
 
-def _copied_pairs(written: Tables, original: Outline, layers: int) -> Integers:
-    """For each pair of each layer, itself, or the pair of which it is a copy."""
-    actions = np.tile(np.arange(original.actions), (layers, original.states, 1))
-    if written.aliased is not None:
-        actions = np.where(written.aliased, written.aliased.argmin(axis=1)[:, None], actions)
-    firsts = np.arange(layers * original.states).repeat(original.actions) * original.actions
-    return firsts + actions.ravel()
+def _layers(original: Outline) -> int:
+    return original.horizon if original.transitions_vary else 1
 
 
 def _generator(spec: Perturbed, stream: _Stream) -> np.random.Generator:

@@ -11,7 +11,7 @@ _LEFT, _RIGHT = 0, 1
 
 def outline(spec: RiverSwim) -> Outline:
     return Outline(
-        spec.horizon, spec.states, actions=2, nonzeros=4 * spec.states - 2, most_successors=3
+        spec.steps, spec.states, actions=2, nonzeros=4 * spec.states - 2, most_successors=3
     )
 
 

@@ -1,48 +1,59 @@
-"""Backward induction: an MDP's optimal values, in its own units."""
+"""An MDP's optimal values, and what a policy loses against them. Costs are negative rewards."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from qreuse_core.jit import kernel, larger
-from qreuse_core.mdps.model import TIE_TOLERANCE, Dynamics, Flags, Floats, Mdp, entries
+from qreuse_core.mdps.continuing import ContinuingTask
+from qreuse_core.mdps.model import Dynamics, Flags, Floats, Mdp, entries
+
+# Relative to V*, a gap that the solver's own rounding may have made.
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
 class SolvedMdp:
-    """An MDP with its solution."""
+    """An MDP with its solution. For an average reward, Q* and V* are the bias."""
 
     mdp: Mdp
     q: Floats
-    """Q*, [H, S, A]."""
+    """Q*, [layers, S, A], and -∞ for an unavailable action."""
     v: Floats
-    """V*, [H, S]."""
+    """V*, [layers, S]."""
+    gain: float | None = None
+    """The best average reward a step, where that is the objective."""
 
     @cached_property
     def start_value(self) -> float:
-        return float((self.mdp.start * self.v[0]).sum())
-
-    @cached_property
-    def learner_q(self) -> Floats:
-        """Q* in learner units, by cell."""
-        return self.mdp.outline.scale.to_learner(self.q).ravel()
+        return float((self.mdp.start * self.v[0]).sum()) if self.gain is None else self.gain
 
     @cached_property
     def gaps(self) -> Floats:
-        """V* - Q*, by cell; 0 for each action that a learner with Q* would call a tie."""
-        q = self.learner_q.reshape(self.q.shape)
-        gaps: Floats = self.v[..., None] - self.q
-        gaps[q >= q.max(axis=-1, keepdims=True) - TIE_TOLERANCE] = 0
+        """V* - Q*, by cell. It is 0 for a tie, and for an unavailable action, which none takes."""
+        best = self.v[..., None]
+        gaps: Floats = best - self.q
+        gaps[(gaps <= self.mdp.tie_tolerance + _ROUNDING * np.abs(best)) | np.isinf(gaps)] = 0
         return gaps.ravel()
+
+    @property
+    def optimal(self) -> Flags:
+        """[layers, S, A]: the best actions."""
+        optimal: Flags = (self.gaps.reshape(self.q.shape) == 0) & self.mdp.available
+        return optimal
 
     @cached_property
     def random_regret(self) -> float:
-        """An episode's regret when every action is as likely: a yardstick in the MDP's units."""
-        horizon, states, _ = self.q.shape
-        regret = np.zeros((horizon + 1, states))
-        _sum_mean_gaps(self.mdp.dynamics, self.gaps.reshape(horizon, -1), regret)
-        return float((self.mdp.start * regret[0]).sum())
+        """An episode's regret when every available action is as likely: a yardstick."""
+        weights = self.mdp.available / self.mdp.available.sum(axis=1, keepdims=True)
+        regret = follow(self, weights[None]).regret
+        if not self.mdp.outline.continuing:
+            return regret
+        # There, an episode is charged H undiscounted gaps, here those of a typical step.
+        return self.mdp.outline.horizon * regret * (1 - self.mdp.outline.discount or 1)
 
     @cached_property
     def most_transitions(self) -> int:
@@ -65,36 +76,74 @@ class SolvedMdp:
         return rows.ravel()
 
 
+class Followed(NamedTuple):
+    """What happens under a policy, from the MDP's start."""
+
+    value: float
+    regret: float
+    """The optimal value less `value`. For an average reward, the gain lost."""
+    visits: Floats
+    """[layers, S]: the expected visits, discounted. For an average reward, those of one step."""
+    losses: Floats
+    """[layers, S]: what the choices in each state cost. They add up to `regret`."""
+
+
 def solve(mdp: Mdp) -> SolvedMdp:
+    """Raises `SpecError` for an average reward whose best gain depends on the state."""
+    if mdp.outline.continuing:
+        q, gain = ContinuingTask(mdp).solve()
+        return SolvedMdp(mdp, q[None], q.max(axis=1)[None], gain)
     horizon, states, _ = mdp.outline.shape
     q, v = np.empty(mdp.outline.shape), np.zeros((horizon + 1, states))
     _induct(mdp.dynamics, mdp.rewards, q, v)
     return SolvedMdp(mdp, q, v[:horizon])
 
 
+def follow(solved: SolvedMdp, weights: Floats) -> Followed:
+    """Of a policy's probabilities, [layers, S, A], or [1, S, A] for the same at every step."""
+    mdp, gaps = solved.mdp, solved.gaps.reshape(solved.q.shape)
+    if mdp.outline.continuing:
+        visits = ContinuingTask(mdp).visits(weights[0]).clip(min=0)[None]
+        losses = visits * (weights * gaps).sum(axis=2)
+    else:
+        visits, losses = np.zeros((2, *solved.v.shape))
+        visits[0] = mdp.start
+        _flow(mdp.dynamics, np.ascontiguousarray(weights, dtype=np.float64), gaps, visits, losses)
+    regret = float(losses.sum())
+    return Followed(solved.start_value - regret, regret, visits, losses)
+
+
 @kernel
 def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
-    """Q*_h(s, a) = r_h(s, a) + Σ P_h(s' | s, a) V*_(h+1)(s'), and V* = max Q*."""
+    """Q*_h(s, a) = r_h(s, a) + γ Σ P_h(s' | s, a) V*_(h+1)(s'), and V* = max Q*."""
     for step in range(dynamics.horizon - 1, -1, -1):
         for state in range(dynamics.states):
             v[step, state] = -np.inf
             for action in range(dynamics.actions):
-                pair = state * dynamics.actions + action
-                value = rewards[step * dynamics.reward_stride + pair]
-                for entry in range(*entries(dynamics, step, pair)):
-                    value += dynamics.probabilities[entry] * v[step + 1, dynamics.successors[entry]]
-                q[step, state, action] = value
-                v[step, state] = larger(value, v[step, state])
+                pair, later = state * dynamics.actions + action, 0.0
+                first, stop = entries(dynamics, step, pair)
+                for entry in range(first, stop):
+                    later += dynamics.probabilities[entry] * v[step + 1, dynamics.successors[entry]]
+                value = rewards[step * dynamics.reward_stride + pair] + dynamics.discount * later
+                q[step, state, action] = value if first < stop else -math.inf
+                v[step, state] = larger(q[step, state, action], v[step, state])
 
 
 @kernel
-def _sum_mean_gaps(dynamics: Dynamics, gaps: Floats, regret: Floats) -> None:
-    for step in range(dynamics.horizon - 1, -1, -1):
-        for pair in range(dynamics.states * dynamics.actions):
-            value, later = gaps[step, pair], regret[step + 1]
-            for entry in range(*entries(dynamics, step, pair)):
-                value += dynamics.probabilities[entry] * later[dynamics.successors[entry]]
-            regret[step, pair // dynamics.actions] += value / dynamics.actions
+def _flow(
+    dynamics: Dynamics, weights: Floats, gaps: Floats, visits: Floats, losses: Floats
+) -> None:
+    """Carry the first step's visits forward, and charge each choice its gap."""
+    for step in range(dynamics.horizon):
+        policy, has_next = weights[min(step, len(weights) - 1)], step + 1 < dynamics.horizon
+        for state in range(dynamics.states):
+            for action in range(dynamics.actions if visits[step, state] else 0):
+                if taken := visits[step, state] * policy[state, action]:
+                    losses[step, state] += taken * gaps[step, state, action]
+                    first, stop = entries(dynamics, step, state * dynamics.actions + action)
+                    for entry in range(first, stop if has_next else first):
+                        arriving = dynamics.discount * taken * dynamics.probabilities[entry]
+                        visits[step + 1, dynamics.successors[entry]] += arriving
 
 
 @kernel

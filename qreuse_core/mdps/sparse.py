@@ -14,7 +14,7 @@ from qreuse_core.specs.mdps import Sparse
 
 
 def outline(spec: Sparse) -> Outline:
-    return _listing(spec).outline(spec.horizon)
+    return _listing(spec).outline(spec.steps)
 
 
 def tables(spec: Sparse) -> Tables:
@@ -33,11 +33,11 @@ def _listing(spec: Sparse) -> Listing:
     (state, next_state), state_names = _numbered(spec, spec.state_names, "state", "next_state")
     (action,), action_names = _numbered(spec, spec.action_names, "action")
     probability = np.array([row.probability for row in spec.rows], dtype=np.float64)
-    reward = np.array([row.reward for row in spec.rows], dtype=np.float64)
+    costs = any(row.cost is not None for row in spec.rows)
+    reward = np.array([row.cost or row.reward for row in spec.rows], dtype=np.float64)
     terminal = np.array([row.terminal for row in spec.rows])
-    return Listing(
-        Columns(state, action, next_state, probability, reward, terminal, state_names, action_names)
-    )
+    columns = state, action, next_state, probability, reward, terminal
+    return Listing(Columns(*columns, state_names, action_names, costs))
 
 
 def _numbered(

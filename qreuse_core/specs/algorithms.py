@@ -7,11 +7,22 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag
 
 from qreuse_core.registry import ALGORITHMS
-from qreuse_core.specs.base import Count, Flag, Fraction, Label, NonNegative, Positive, Spec, added
+from qreuse_core.specs.base import (
+    Count,
+    Discount,
+    Flag,
+    Fraction,
+    Label,
+    NonNegative,
+    Number,
+    Positive,
+    Spec,
+)
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.mdps import MdpSpec
 from qreuse_core.specs.paths import Axis
 from qreuse_core.specs.reuse import Cell, Reuse, Selector
+from qreuse_core.specs.schedules import Exploration, StepSize
 
 FailureProbability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
 Ceiling = Literal["horizon", "steps_left"]
@@ -25,18 +36,38 @@ Tune = Annotated[
 ]
 TuningGrid = dict[str, list[JsonValue]]
 
-_BONUS_SCALES: list[JsonValue] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0]
+_BONUS_SCALES: list[JsonValue] = [
+    0.0,
+    1e-6,
+    1e-5,
+    1e-4,
+    3e-4,
+    1e-3,
+    3e-3,
+    0.01,
+    0.03,
+    0.1,
+    0.3,
+    1.0,
+]
+_USUAL_DISCOUNT = 0.99
 
 
 class Algorithm(Spec):
     name: ClassVar[str]
     own_grid: ClassVar[TuningGrid] = {}
     """What `tune: true` stands for."""
+    has_steps: ClassVar[bool] = True
+    """Whether it keeps a table for each step of an episode."""
+    can_continue: ClassVar[bool] = False
+    """Whether it runs on a task that never ends."""
+    in_own_units: ClassVar[bool] = False
+    """Whether it sees the MDP's own rewards, instead of rewards scaled to [0, 1]."""
 
     kind: str
     label: Label | None = None
     """By default, a readable name that no other algorithm of the experiment has."""
-    tune: Tune = added(False)
+    tune: Tune = False
     """Paths such as `c` or `reuse.visits`, with the values to try; or true, for the kind's own
     grid. Every combination runs on the tuning seeds, and the best then runs on `seeds`."""
 
@@ -66,6 +97,10 @@ class Algorithm(Spec):
         ceiling = getattr(self, "ceiling", None)
         return ceiling and ceiling == "steps_left"
 
+    def own_discount(self, of_task: float) -> float:
+        """The γ of its updates."""
+        return of_task
+
     def why_no_table(self) -> str | None:
         return None
 
@@ -89,31 +124,31 @@ class Greedy(Algorithm):
     """The choice among actions within 1e-9 of the best."""
 
 
-class QLearning(Greedy):
-    ceiling: Ceiling = added("horizon")
+class Episodic(Greedy):
+    """Q-learning with a table for each step, and the step size of Jin et al. (2018)."""
+
+    ceiling: Ceiling = "horizon"
     """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
 
 
-class Optimistic(QLearning):
-    """Q-learning with a bonus that has the log term ι. Subclasses declare `p` and `iota`."""
+class Optimistic(Episodic):
+    """Q-learning with a bonus that has the log term ι."""
+
+    p: FailureProbability = 0.05
+    """The failure probability in the log term."""
+    iota: NonNegative | None = None
+    """The log term ι. By default ln(mK / p), where m cells learn."""
 
     def log_term(self, learning_cells: int, episodes: int) -> float:
-        given: float | None = vars(self)["iota"]
-        return self.theorem_log_term(learning_cells, episodes) if given is None else given
+        return self.theorem_log_term(learning_cells, episodes) if self.iota is None else self.iota
 
     def theorem_log_term(self, learning_cells: int, episodes: int) -> float:
         """ι = ln(mK / p), where m cells learn."""
-        return math.log(max(1, learning_cells) * episodes) - math.log(vars(self)["p"])
+        return math.log(max(1, learning_cells) * episodes) - math.log(self.p)
 
 
-# Fields are declared again, and not inherited, where that keeps the order of a stored spec.
 _Reuse = Annotated[Reuse | None, Field(description="Start from another Q table.")]
 _C = Annotated[NonNegative, Field(description="The scale of the exploration bonus.")]
-_P = Annotated[FailureProbability, Field(description="The failure probability in the log term.")]
-_Iota = Annotated[
-    NonNegative | None,
-    Field(description="The log term ι. By default ln(mK / p), where m cells learn."),
-]
 
 
 @ALGORITHMS.register("qreuse_core.learners.hoeffding")
@@ -126,8 +161,6 @@ class UcbH(Optimistic):
     kind: Literal["ucb_h"]
     reuse: _Reuse = None
     c: _C = 0.1
-    p: _P = 0.05
-    iota: _Iota = None
 
 
 @ALGORITHMS.register("qreuse_core.learners.hoeffding")
@@ -139,7 +172,6 @@ class MaxOptimal(Optimistic):
 
     kind: Literal["max_optimal"]
     c: _C = 0.1
-    p: _P = 0.05
     iota: NonNegative | None = None
     """The log term ι. By default ln(K / p)."""
     cell: Cell = Field(default_factory=Cell)
@@ -180,12 +212,10 @@ class UcbB(Optimistic):
     """The scale of the Bernstein term."""
     c2: NonNegative = 0.1
     """The scale of the Hoeffding term. The smaller of the two terms counts."""
-    p: _P = 0.05
-    iota: _Iota = None
 
 
 @ALGORITHMS.register("qreuse_core.learners.epsilon_greedy")
-class EpsilonGreedy(QLearning):
+class EpsilonGreedy(Episodic):
     """Q-learning from zero, with no bonus and a random action now and then."""
 
     name = "Epsilon-greedy"
@@ -195,6 +225,63 @@ class EpsilonGreedy(QLearning):
     reuse: _Reuse = None
     epsilon: Fraction = 0.1
     """The probability of a uniformly random action."""
+
+
+class OneTable(Greedy):
+    """A learner with one table `[S][A]` for all steps."""
+
+    has_steps = False
+    can_continue = True
+
+    gamma: Discount | None = None
+    """The learner's own discount. By default the task's if that is under 1, and else 0.99."""
+
+    def own_discount(self, of_task: float) -> float:
+        return self.gamma or (of_task if of_task < 1 else _USUAL_DISCOUNT)
+
+
+def _as_it_is(reuse: Reuse | None) -> Reuse | None:
+    if reuse and reuse.rescale:
+        raise ValueError("q_learning takes the table as it is; remove `rescale`")
+    return reuse
+
+
+class QLearning(OneTable):
+    """The textbook loop: Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a)), in the MDP's own units."""
+
+    name = "Q-learning"
+    own_grid = {"alpha": [0.02, 0.1, 0.25, 0.5, 1.0], "epsilon": [0.0, 0.02, 0.1, 0.3]}
+    in_own_units = True
+
+    kind: Literal["q_learning"]
+    tie_break: Literal["random", "first"] = "random"
+    """The choice among equal values. `first` is what `np.argmax` does."""
+    alpha: StepSize = 0.1
+    """The step size: a number, a schedule, or `{"power": ω}` for 1 / n^ω at the n-th visit."""
+    epsilon: Exploration = 0.1
+    """The probability of any available action: a number or a schedule."""
+    initial: Number | Literal["optimistic"] = 0.0
+    """Where cells start, as a cost if the MDP has costs. `optimistic` is the best conceivable."""
+    update: Literal["max", "sarsa", "expected"] = "max"
+    """v is the next state's best Q, that of the next action, or its mean under the policy."""
+    reuse: Annotated[_Reuse, AfterValidator(_as_it_is)] = None
+
+    def default_label(self) -> str:
+        name = {"sarsa": "SARSA", "expected": "Expected SARSA"}.get(self.update, self.name)
+        return super().default_label().replace(self.name, name)
+
+
+class OptimisticQ(OneTable):
+    """Optimistic Q-learning for tasks that never end (Wei et al. 2020)."""
+
+    name = "Optimistic Q"
+    own_grid = {"c": [1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0]}
+
+    kind: Literal["optimistic_q"]
+    gamma: Annotated[Discount, Field(lt=1)] | None = None
+    """The learner's own discount. By default the task's if that is under 1, and else 0.99."""
+    c: _C = 0.1
+    reuse: _Reuse = None
 
 
 class Experience(Spec):
@@ -209,9 +296,9 @@ class Experience(Spec):
 class Planner(Greedy):
     """A learner that plans on a model before each episode."""
 
-    pool_steps: Flag = added(True)
+    pool_steps: Flag = True
     """Share counts among the steps, if all steps of the MDP are alike. Q-learners cannot."""
-    experience: Experience | None = added(None)
+    experience: Experience | None = None
     """Reuse a model: start with counts from another MDP."""
 
     def default_label(self) -> str:
@@ -232,14 +319,15 @@ class Ucbvi(Planner):
     """Optimistic value iteration on the empirical model, before each episode."""
 
     name = "UCBVI"
-    own_grid = {"c": [1e-5, 3e-5, *_BONUS_SCALES[:-2]]}
+    own_grid = {"c": _BONUS_SCALES[:-2]}
 
     kind: Literal["ucbvi"]
     c: _C = 0.01
-    p: _P = 0.05
-    ceiling: Ceiling = added("horizon")
+    p: FailureProbability = 0.05
+    """The failure probability in the log term."""
+    ceiling: Ceiling = "horizon"
     """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
-    reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = added(None)
+    reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = None
 
 
 @ALGORITHMS.register("qreuse_core.learners.psrl")
@@ -248,6 +336,7 @@ class Psrl(Planner):
 
     name = "PSRL"
     own_grid = {"prior": [0.001, 0.01, 0.1, 1.0]}
+    can_continue = True
 
     kind: Literal["psrl"]
     prior: Positive | None = None

@@ -27,11 +27,6 @@ class Spec(BaseModel):
     )
 
 
-def added(default: Any) -> Any:
-    """A field that the first release lacks. Dumps omit its default, so old clients read them."""
-    return Field(default, exclude_if=lambda value: value == default)
-
-
 def storable(text: str) -> str:
     if _UNSTORABLE.search(text):
         raise ValueError("remove the NUL character or lone surrogate from this text")
@@ -72,6 +67,7 @@ Number = Annotated[_Finite, Field(ge=-LARGEST_NUMBER, le=LARGEST_NUMBER)]
 NonNegative = Annotated[_Finite, Field(ge=0, le=LARGEST_NUMBER)]
 Positive = Annotated[_Finite, Field(gt=0, le=LARGEST_NUMBER)]
 Fraction = Annotated[_Finite, Field(ge=0, le=1)]
+Discount = Annotated[_Finite, Field(gt=0, le=1)]
 Flag = Annotated[bool, Field(strict=True)]
 
 Name = Annotated[str, Field(max_length=500), AfterValidator(storable)]

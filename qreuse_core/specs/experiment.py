@@ -17,7 +17,7 @@ from pydantic import Tag as Form
 
 from qreuse_core.specs import paths
 from qreuse_core.specs.algorithms import AlgorithmSpec
-from qreuse_core.specs.base import Count, Flag, Items, Name, Seed, Spec, Tag, added
+from qreuse_core.specs.base import Count, Flag, Items, Name, Seed, Spec, Tag
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.mdps import MdpSpec
 from qreuse_core.specs.paths import Axis
@@ -73,11 +73,11 @@ class ExperimentSpec(Spec):
     """K, the length of each run."""
     seeds: Seeds = 50
     """A count n, for seeds 0 to n - 1, or a list of distinct seeds."""
-    tuning_seeds: Count = added(10)
+    tuning_seeds: Count = 10
     """How many other seeds each candidate of a tuned algorithm runs on."""
     regret: Measure = "exact"
     """`exact` evaluates each episode's policy; `sampled` sums the gaps along the episode."""
-    rewards: Rewards = added("expected")
+    rewards: Rewards = "expected"
     """What a learner is paid: the expected reward, that of the outcome, or a coin of that mean."""
     keep_q: Flag = False
     """Keep each run's final Q table and visit counts."""

@@ -1,12 +1,13 @@
 """The kinds of MDP."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.base import (
     Count,
+    Discount,
     Flag,
     Fraction,
     Items,
@@ -14,19 +15,18 @@ from qreuse_core.specs.base import (
     Number,
     Spec,
     TwoOrMore,
-    added,
 )
 from qreuse_core.specs.mdp_parts import (
     IndexOrName,
     Lake,
     Layout,
     Legend,
+    MdpSeed,
     Names,
     Rewards,
+    Start,
     Transitions,
 )
-from qreuse_core.specs.mdp_parts import MdpSeed as MdpSeed
-from qreuse_core.specs.mdp_parts import Start as Start
 
 
 class BaseMdp(Spec):
@@ -36,8 +36,27 @@ class BaseMdp(Spec):
 class SingleMdp(BaseMdp):
     """One that a family builds, unlike a sequence, or a plugin's that stands for another."""
 
-    horizon: Count | None
+    horizon: Count | None = None
+    """Steps an episode. On a continuing task, 100 by default."""
+    discount: Discount = 1.0
+    """γ: what a reward is worth one step earlier."""
+    continuing: Flag | None = None
+    """Whether the task never resets. By default, only if γ < 1 and no horizon is known."""
     start: Start | None
+
+    @property
+    def steps(self) -> int:
+        """The horizon, for a family, which is handed a spec in which it is filled in."""
+        assert self.horizon is not None
+        return self.horizon
+
+    def known_horizon(self) -> int | None:
+        """That of the task itself, for a spec that gives none."""
+        return None
+
+    def timed_by(self) -> "SingleMdp":
+        """The spec whose horizon, discount and continuing hold: this one, or one inside it."""
+        return self
 
 
 MdpSpec = Annotated[BaseMdp, MDPS]
@@ -58,8 +77,6 @@ class Chain(SingleMdp):
     """A row of states. Action 1 moves right, any other left; arriving in the last pays 1."""
 
     kind: Literal["chain"]
-    horizon: Count
-    """Steps an episode."""
     start: Start = "uniform"
     """A state, a probability for each state, or `uniform`."""
     states: Count = 3
@@ -75,8 +92,6 @@ class RiverSwim(SingleMdp):
     """A small sure reward downstream, and a large one upstream against the current."""
 
     kind: Literal["river_swim"]
-    horizon: Count
-    """Steps an episode."""
     start: Start = 0
     """A state, a probability for each state, or `uniform`."""
     states: TwoOrMore = 6
@@ -97,23 +112,24 @@ class DeepSea(SingleMdp):
     seed: MdpSeed = 0
     """Decides which action moves right, at each step and state. `run` takes each run's own."""
 
+    def known_horizon(self) -> int:
+        return self.size
+
 
 @MDPS.register("qreuse_core.mdps.gridworld")
 class Gridworld(SingleMdp):
     """A grid. Actions 0 to 3 move left, down, right and up; arriving on a goal pays 1."""
 
     kind: Literal["gridworld"]
-    horizon: Count
-    """Steps an episode."""
     start: Start | None = None
     """By default, uniform over the `S` cells."""
     layout: Layout
     """Rows of `.` free, `#` wall, `S` start, `G` goal and `X` trap: a list, or lines of text."""
     slip: Fraction = 0.0
     """The probability of one of the other three moves."""
-    legend: Legend | None = added(None)
+    legend: Legend | None = None
     """What the layout's other characters stand for, such as `{"w": "#"}`."""
-    terminal_goal: Flag = added(False)
+    terminal_goal: Flag = False
     """Whether reaching a goal ends the episode."""
 
 
@@ -122,8 +138,6 @@ class Garnet(SingleMdp):
     """A random MDP."""
 
     kind: Literal["garnet"]
-    horizon: Count
-    """Steps an episode."""
     start: Start = "uniform"
     """A state, a probability for each state, or `uniform`."""
     states: Count
@@ -141,15 +155,13 @@ class Tabular(SingleMdp):
     """An MDP written out as dense tables."""
 
     kind: Literal["tabular"]
-    horizon: Count
-    """Steps an episode."""
     start: Start = "uniform"
     """A state, a probability for each state, or `uniform`."""
     transitions: Transitions
     """Probabilities, `[S][A][S]` or `[H][S][A][S]`."""
     rewards: Rewards
     """`[S][A]`, `[H][S][A]`, or shaped like the transitions."""
-    layout: Literal["SAS", "ASS"] | None = added(None)
+    layout: Literal["SAS", "ASS"] | None = None
     """The axes of the transitions: `SAS` by default, or `ASS` for `[A][S][S]`."""
 
 
@@ -166,6 +178,8 @@ class Transition(Spec):
     """Those of a state and action sum to 1."""
     reward: Number = 0.0
     """What this outcome pays."""
+    cost: Number | None = Field(None, exclude_if=lambda cost: cost is None)
+    """In place of `reward`, for a task in which less is better."""
     terminal: Flag = False
     """Pay the reward, then end the episode."""
 
@@ -175,18 +189,22 @@ class Sparse(SingleMdp):
     """An MDP written out as a list of transitions."""
 
     kind: Literal["sparse"]
-    horizon: Count
-    """Steps an episode."""
     start: Start = "uniform"
     """A state's index or name, a probability for each state, or `uniform`."""
     rows: Items[Transition]
     """Every outcome of every state and action."""
-    state_names: Names | None = added(None)
+    state_names: Names | None = None
     """By index. By default, the names in the rows, in order of first appearance."""
-    action_names: Names | None = added(None)
+    action_names: Names | None = None
     """By index. By default, the names in the rows, in order of first appearance."""
 
     _no_file = model_validator(mode="before")(refuse_file)
+
+    @model_validator(mode="after")
+    def _rewards_or_costs(self) -> Self:
+        if any(row.cost is not None for row in self.rows) and any(row.reward for row in self.rows):
+            raise ValueError("the rows have both `reward` and `cost`; give only one of these")
+        return self
 
 
 class GymnasiumOptions(Spec):
@@ -198,15 +216,15 @@ class GymnasiumOptions(Spec):
     """For FrozenLake: rows of `S` start, `F` frozen, `H` hole and `G` goal."""
     is_rainy: Flag | None = None
     """For Taxi."""
-    map_name: Literal["4x4", "8x8"] | None = added(None)
+    map_name: Literal["4x4", "8x8"] | None = None
     """For FrozenLake without `desc`."""
-    success_rate: Fraction | None = added(None)
+    success_rate: Fraction | None = None
     """For a slippery FrozenLake: the probability of the intended move."""
-    reward_schedule: Annotated[list[Number], Field(min_length=3, max_length=3)] | None = added(None)
+    reward_schedule: Annotated[list[Number], Field(min_length=3, max_length=3)] | None = None
     """For FrozenLake: the rewards for reaching a goal, a hole and ice."""
-    rainy_probability: Fraction | None = added(None)
+    rainy_probability: Fraction | None = None
     """For a rainy Taxi: the probability of the intended move."""
-    fickle_passenger: Flag | None = added(None)
+    fickle_passenger: Flag | None = None
     """For Taxi. Only false: a fickle passenger is not in the environment's transition table."""
 
 
@@ -215,8 +233,6 @@ class Gymnasium(SingleMdp):
     """One of Gymnasium's toy-text environments."""
 
     kind: Literal["gymnasium"]
-    horizon: Count
-    """Steps an episode."""
     start: Start | None = None
     """By default, the environment's."""
     # A closed list, because `gymnasium.make` imports the module that an id names.
@@ -227,6 +243,10 @@ class Gymnasium(SingleMdp):
     options: GymnasiumOptions = Field(default_factory=GymnasiumOptions)
     """The arguments of `gymnasium.make`."""
 
+    def known_horizon(self) -> int | None:
+        """The time limit with which Gymnasium registers it."""
+        return {"FrozenLake-v1": 100, "FrozenLake8x8-v1": 200, "Taxi-v4": 200}.get(self.id)
+
 
 @MDPS.register("qreuse_core.mdps.perturbed")
 class Perturbed(SingleMdp):
@@ -235,6 +255,10 @@ class Perturbed(SingleMdp):
     kind: Literal["perturbed"]
     horizon: Count | None = None
     """Always that of `mdp`."""
+    discount: Discount | None = None  # type: ignore[assignment]
+    """By default, that of `mdp`."""
+    continuing: Flag | None = None
+    """By default, as `mdp`."""
     start: Start | None = None
     """By default, that of `mdp`."""
     mdp: MdpSpec | None = None
@@ -245,3 +269,9 @@ class Perturbed(SingleMdp):
     """The most by which a reward changes, within the range of the original's."""
     seed: MdpSeed = 0
     """Decides the changes. `run` takes each run's own."""
+
+    def timed_by(self) -> SingleMdp:
+        if not isinstance(self.mdp, SingleMdp):
+            return self.model_copy()
+        own = self.model_dump(include={"discount", "continuing"}, exclude_none=True)
+        return self.mdp.model_copy(update=own).timed_by()

@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator
 
-from qreuse_core.specs.algorithms import Algorithm, FailureProbability, Optimistic
-from qreuse_core.specs.base import NonNegative, Spec
+from qreuse_core.specs.algorithms import Algorithm, Optimistic
+from qreuse_core.specs.base import Spec
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.reuse import Reuse
 
@@ -50,10 +50,6 @@ class PluginLearner(Algorithm, Plugin):
 class PluginBonus(Optimistic, Plugin):
     reuse: Reuse | None = None
     """Start from another Q table."""
-    p: FailureProbability = 0.05
-    """The failure probability in the log term."""
-    iota: NonNegative | None = None
-    """The log term ι. By default ln(mK / p), where m cells learn."""
 
 
 class PluginMdp(BaseMdp, Plugin):

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from qreuse_core.registry import SOURCES
-from qreuse_core.specs.base import Flag, Index, Items, NonNegative, Number, Spec, added
+from qreuse_core.specs.base import Flag, Index, Items, NonNegative, Number, Spec
 from qreuse_core.specs.mdp_parts import IndexOrName
 
 
@@ -59,7 +59,7 @@ class Reuse(Spec):
     """For each state, the source's, or null for unknown. By default, the same name or index."""
     action_map: Items[IndexOrName | None] | None = None
     """For each action, the source's, or null for unknown. By default, the same name or index."""
-    rescale: Flag = added(False)
+    rescale: Flag = False
     """Stretch each step's known values over all that can be earned from there. Keeps the policy."""
     unknown: Annotated[list[Selector], Field(max_length=10_000, fail_fast=True)] = []
     """Cells to forget."""
@@ -73,5 +73,5 @@ class Reuse(Spec):
     """The visit count that known cells start with. With 0, a cell's first visit wipes it."""
     freeze: Flag = False
     """Known cells never change: assumption A2."""
-    cap: Flag = added(False)
+    cap: Flag = False
     """Known cells learn, but never rise above the value that they started with."""

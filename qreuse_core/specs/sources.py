@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec, untuned
-from qreuse_core.specs.base import Count, Items, Number, added
+from qreuse_core.specs.base import Count, Items, Number
 from qreuse_core.specs.mdp_parts import Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
 from qreuse_core.specs.reuse import Source, SourceSpec
@@ -61,9 +61,9 @@ class TableSource(Source):
         Discriminator(_table_form),
     ]
     """`[H][S][A]`, or `[S][A]` to use at every step; null is unknown."""
-    state_names: Names | None = added(None)
+    state_names: Names | None = None
     """Of the rows, to match them with an MDP's named states."""
-    action_names: Names | None = added(None)
+    action_names: Names | None = None
     """Of the columns, to match them with an MDP's named actions."""
 
     _no_file = model_validator(mode="before")(refuse_file)

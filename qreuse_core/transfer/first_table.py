@@ -31,7 +31,7 @@ def fitted(reuse: Reuse, table: Table, target: Outline) -> Table:
     """All that is the same for every seed: the maps, the rescaling and the unknown cells."""
     q = carry_over(reuse, table.q, table.outline, target)
     if reuse.rescale:
-        q = target.scale.to_own(_rescaled(q))
+        q = target.to_own(_rescaled(q))
     for place in {selected(selector, target) for selector in reuse.unknown}:
         q[tuple(slice(None) if index is None else index for index in place)] = np.nan
     return Table(q, target, table.training_regret)
@@ -45,13 +45,14 @@ def finished(
     reuse: Reuse, table: Table, solved: SolvedMdp, ceilings: Floats, streams: Streams
 ) -> FirstTable:
     """Forget random cells of a fitted table, add noise and margin, and cap it."""
-    q, scale = table.q.flatten(), solved.mdp.outline.scale
+    target = table.outline
+    q, scale = np.where(solved.mdp.available, table.q, np.nan).ravel(), target.scale
     if is_drawn(reuse):
         _disturb(reuse, q, streams.generator(Stream.INITIALISATION))
     q += reuse.margin
     # Without the cap a known cell could hide an unknown one, which starts at the ceiling.
-    q = np.minimum(scale.to_learner(q.reshape(table.q.shape)), ceilings)
-    errors = (q.ravel() - solved.learner_q)[~np.isnan(q.ravel())]
+    q = np.minimum(target.to_learner(q.reshape(table.q.shape)), ceilings)
+    errors = (q - target.to_learner(solved.q[: target.layers]))[~np.isnan(q)]
     max_error = float(np.abs(errors).max()) * scale.span if errors.size else None
     underestimated = int(np.count_nonzero(errors < -TIE_TOLERANCE))
     return FirstTable(q, errors.size, max_error, underestimated, table.training_regret)

@@ -49,8 +49,8 @@ def value_notes(reuse: Reuse, q: Floats, target: Outline, ceilings: Floats) -> I
         return
     steps = target.horizon if q.ndim == 2 else min(len(q), target.horizon)
     slack, shift = TIE_TOLERANCE * target.scale.span, reuse.margin
-    highest = target.scale.to_own(ceilings)[-steps:] - shift + slack
-    lowest = target.scale.to_own(0 * ceilings)[-steps:] - shift - slack
+    highest = target.to_own(ceilings)[-steps:] - shift + slack
+    lowest = target.to_own(0 * ceilings)[-steps:] - shift - slack
     cells = steps * q.shape[-2] * q.shape[-1]
     advice = "If the table is discounted or in other units, set `rescale: true`."
     if above := _count_above(q, highest):

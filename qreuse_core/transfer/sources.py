@@ -96,8 +96,7 @@ class Optimal:
     @staticmethod
     def table(spec: sources.OptimalSource, supplier: Supplier, streams: Streams) -> Table:
         solved = supplier.solved(spec.mdp)
-        table = Table(solved.q, solved.mdp.outline)
-        return _without_aliases(table, solved.mdp) if spec.mdp else table
+        return _where_available(Table(solved.q, solved.mdp.outline), solved.mdp)
 
 
 class Trained:
@@ -107,15 +106,12 @@ class Trained:
 
     @staticmethod
     def table(spec: sources.TrainedSource, supplier: Supplier, streams: Streams) -> Table:
-        table, mdp = supplier.trained(spec, streams)
-        return _without_aliases(table, mdp) if spec.mdp else table
+        return _where_available(*supplier.trained(spec, streams))
 
 
-def _without_aliases(table: Table, mdp: Mdp) -> Table:
-    """An action that only copies another says nothing about the target's action of that index."""
-    return (
-        table if mdp.aliased is None else table._replace(q=np.where(mdp.aliased, np.nan, table.q))
-    )
+def _where_available(table: Table, mdp: Mdp) -> Table:
+    """An action that the source lacks says nothing about the target's action of that index."""
+    return table._replace(q=np.where(mdp.available, table.q, np.nan))
 
 
 class Written:
