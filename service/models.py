@@ -45,6 +45,8 @@ class ListedExperiment(Report):
     """What was adjusted in the MDP, and whether the experiment lacks a worker."""
     running_seconds: float | None = None
     """How long its status has been `running`, which leaves out time spent queued or stopped."""
+    stalled: bool = False
+    """Whether it is unfinished and no live worker can go on with it. Its last note says why."""
 
 
 class Experiment(ListedExperiment):
@@ -61,6 +63,8 @@ class ExperimentPage(Report):
     next_cursor: str | None
     workers: int | None = None
     """How many workers are alive."""
+    total: int | None = None
+    """How many experiments match, on all pages."""
 
 
 class DryRun(Report):

@@ -23,6 +23,7 @@ class Trace(NamedTuple):
     is_tuning: bool
     """Whether its figures are those of candidates, on the tuning seeds."""
     regrets: dict[Position, Stat]
+    arms: list[int]
 
 
 def axes_of(arms: Sequence[ArmSummary], names: Names) -> list[Axis]:
@@ -117,7 +118,7 @@ def _trace(arms: Sequence[ArmSummary], fields: Sequence[Field]) -> Trace:
                 regrets[position] = regret
     labels = {arm.caption or arm.label for arm in arms}
     label = labels.pop() if len(labels) == 1 else f"Algorithm {first.algorithm}"
-    return Trace(first.algorithm, label, is_tuning, regrets)
+    return Trace(first.algorithm, label, is_tuning, regrets, [arm.index for arm in arms])
 
 
 def _regrets(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.colors import LogNorm
+from matplotlib.colors import LogNorm, SymLogNorm
 from matplotlib.image import AxesImage
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
@@ -67,7 +67,7 @@ def colour_bar(canvas: Canvas, image: AxesImage, label: str) -> None:
     if isinstance(image.norm, LogNorm):
         low, high = image.get_clim()
         bar.locator = LogLocator(subs=(1, 3) if high < 300 * low else (1,))
-    else:
+    elif not isinstance(image.norm, SymLogNorm):
         bar.locator, largest = MaxNLocator(5, steps=[1, 2, 5, 10]), max(map(abs, image.get_clim()))
     bar.formatter = FuncFormatter(lambda value, _: tick(value, largest))
     bar.minorformatter = NullFormatter()

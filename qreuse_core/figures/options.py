@@ -29,7 +29,7 @@ class PlotOptions(FrameOptions, total=False):
     x: str | None
     y: str | None
     log_x: bool | None
-    log_y: bool
+    log_y: bool | None
     level: float
 
 
@@ -58,7 +58,8 @@ class Plot(Frame):
     y: str | None = None
     log_x: bool | None = None
     """By default, only for a field whose values span orders of magnitude."""
-    log_y: bool = False
+    log_y: bool | None = None
+    """The scale of regret. By default, only colours that span orders of magnitude are in logs."""
     level: float = 0.95
 
     def __post_init__(self) -> None:

@@ -50,7 +50,7 @@ def _panels(study: Study, plot: Plot, ax: Axes | None) -> list[Panel]:
 
 def _paint_curves(panels: list[Panel], plot: Plot, ax: Axes | None) -> Canvas:
     canvas = Canvas(plot, len(panels), ax)
-    draw_panels(canvas, panels, log_y=plot.log_y)
+    draw_panels(canvas, panels, log_y=bool(plot.log_y))
     for axes, panel in zip(canvas.panels, panels, strict=True):
         episodes = [episode for line in panel.lines for episode in line.x]
         scale(axes.xaxis, episodes, round(1.5 + canvas.panel_width), log=bool(plot.log_x))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm, Normalize, PowerNorm
+from matplotlib.colors import LogNorm, Normalize, SymLogNorm
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
@@ -40,15 +40,17 @@ def painter(study: Study, plot: Plot, ax: Axes | None) -> Callable[[], Canvas]:
         )
     if fields[1:]:
         width = min(PAGE_WIDTH, 1 + 2.5 * count)
-        return lambda: _draw_heat_maps(Canvas(plot, count, ax, width=width), panels, *fields)
-    return lambda: _draw_lines(Canvas(plot, count, ax), panels, fields[0], plot)
+        return lambda: _draw_heat_maps(Canvas(plot, count, ax, width=width), panels, plot, *fields)
+    return lambda: _draw_lines(Canvas(plot, count, ax), panels, fields[0], plot, study)
 
 
 def band_note(plot: Plot) -> str:
     return f"(mean, {100 * plot.level:g}% interval)"
 
 
-def _draw_lines(canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: Plot) -> Canvas:
+def _draw_lines(
+    canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: Plot, study: Study
+) -> Canvas:
     numbers = x.numbers
     if plot.log_x and (numbers is None or numbers[0] < 0):
         raise OptionError("log_x", f"the values of {x.name} are not all numbers of 0 or more")
@@ -60,10 +62,14 @@ def _draw_lines(canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: 
         number = max(series.values()) + 1 if taken else trace.algorithm
         series.setdefault((trace.algorithm, trace.label), number)
     lines = [
-        Panel(title, [_line(trace, series[trace[:2]], places) for trace in each])
+        Panel(
+            title,
+            [_line(trace, series[trace[:2]], places) for trace in each],
+            problem=_problems(each, study),
+        )
         for title, each in panels.items()
     ]
-    draw_panels(canvas, lines, log_y=plot.log_y)
+    draw_panels(canvas, lines, log_y=bool(plot.log_y))
     for axes in canvas.panels:
         if numbers:
             log = _is_wide(numbers) if plot.log_x is None else plot.log_x
@@ -75,6 +81,11 @@ def _draw_lines(canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: 
     tuning = ", on the tuning seeds" * all(t.is_tuning for each in panels.values() for t in each)
     canvas.label(f"{x.name}{tuning}", f"Total regret {band_note(plot)}")
     return canvas
+
+
+def _problems(panel: Sequence[Trace], study: Study) -> str:
+    """Equal for the panels that cover the same MDPs and K, whose regrets can be compared."""
+    return " ".join(sorted({study.facts[arm].problem for trace in panel for arm in trace.arms}))
 
 
 def _line(trace: Trace, series: int, places: Sequence[float]) -> Line:
@@ -95,7 +106,9 @@ def _line(trace: Trace, series: int, places: Sequence[float]) -> Line:
     )
 
 
-def _draw_heat_maps(canvas: Canvas, panels: dict[str, list[Trace]], x: Field, y: Field) -> Canvas:
+def _draw_heat_maps(
+    canvas: Canvas, panels: dict[str, list[Trace]], plot: Plot, x: Field, y: Field
+) -> Canvas:
     titled = [
         (", ".join(filter(None, [trace.label, title])), trace)
         for title, each in panels.items()
@@ -105,8 +118,11 @@ def _draw_heat_maps(canvas: Canvas, panels: dict[str, list[Trace]], x: Field, y:
         raise OptionError("y", f"the heat maps would have over {_MOST_CELLS:,} cells")
     means = [stat.mean for _, trace in titled for stat in trace.regrets.values()] or [0.0]
     norm = Normalize(min(means), max(means) or 1)
-    if _is_wide(means):
-        norm = LogNorm(min(means), max(means)) if min(means) else PowerNorm(0.5, 0, max(means))
+    positive = [mean for mean in means if mean > 0]
+    if positive and (_is_wide(means) if plot.log_y is None else plot.log_y):
+        norm = LogNorm(min(means), max(means))
+        if len(positive) < len(means):
+            norm = SymLogNorm(min(positive), vmin=min(means), vmax=max(means))
     width, height = canvas.panel_width - 0.6 / canvas.columns, canvas.panel_height
     for number, (axes, (title, trace)) in enumerate(zip(canvas.panels, titled, strict=True)):
         grid = _grid(trace, len(y.values), len(x.values))

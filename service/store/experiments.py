@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from service.store.rows import AnyRow
 from service.store.tables import batches, experiments
 
 _VISIBLE = select(experiments, RUNNING_SECONDS.label("seconds")).where(~experiments.c.deleted)
+_SHORTEST_ID = 4
 _NO_WORKER = "No worker is alive, so this experiment is waiting; start one with `qreuse worker`."
 _NOT_STORED = (
     "Workers cannot store their results, so this experiment is waiting; the database's disk may be "
@@ -56,7 +57,7 @@ class Filters(NamedTuple):
     owner: str | None = None
     tag: str | None = None
     text: str | None = None
-    """To find in the name, the owner or a tag, in any letter case."""
+    """Words, each to be found in the name, the owner, a tag or the id, in any letter case."""
 
 
 def find(connection: Connection, public_id: str) -> ExperimentRow:
@@ -77,22 +78,15 @@ def get(connection: Connection, public_id: str, *, with_arms: bool = True) -> Ex
 def page(
     connection: Connection, limit: int, cursor: str | None, filters: Filters
 ) -> ExperimentPage:
-    query = _VISIBLE.order_by(experiments.c.pk.desc()).limit(limit + 1)
+    matching = _VISIBLE.where(*_conditions(filters))
+    total = connection.scalar(matching.with_only_columns(func.count(experiments.c.pk)))
+    query = matching.order_by(experiments.c.pk.desc()).limit(limit + 1)
     if cursor is not None:
         query = query.where(experiments.c.pk < int(cursor))
-    if filters.statuses:
-        query = query.where(experiments.c.status.in_(set(filters.statuses)))
-    if filters.owner is not None:
-        query = query.where(experiments.c.owner == filters.owner)
-    if filters.tag is not None:
-        tagged = select(tables.tags.c.experiment).where(tables.tags.c.tag == filters.tag)
-        query = query.where(experiments.c.pk.in_(tagged))
-    if filters.text:
-        query = query.where(_mentions(filters.text))
     rows = connection.execute(query).all()
     next_cursor = str(rows[limit - 1].pk) if len(rows) > limit else None
     items, alive = _describe(connection, rows[:limit]), workers.fleet(connection).workers
-    return ExperimentPage(items=items, next_cursor=next_cursor, workers=alive)
+    return ExperimentPage(items=items, next_cursor=next_cursor, workers=alive, total=total)
 
 
 def arms(
@@ -127,9 +121,20 @@ def count_by_status(connection: Connection) -> dict[str, int]:
     return dict(connection.execute(query.group_by("status")).all())
 
 
-def _mentions(text: str) -> ColumnElement[bool]:
+def _conditions(filters: Filters) -> Iterator[ColumnElement[bool]]:
+    if filters.statuses:
+        yield experiments.c.status.in_(set(filters.statuses))
+    if filters.owner is not None:
+        yield experiments.c.owner == filters.owner
+    if filters.tag is not None:
+        tagged = select(tables.tags.c.experiment).where(tables.tags.c.tag == filters.tag)
+        yield experiments.c.pk.in_(tagged)
+    yield from map(_mentions, set((filters.text or "").split()))
+
+
+def _mentions(word: str) -> ColumnElement[bool]:
     """Each letter is spelt in both cases, since a database may know the cases of ASCII alone."""
-    cases = (dict.fromkeys((letter, letter.lower(), letter.upper())) for letter in text)
+    cases = (dict.fromkeys((letter, letter.lower(), letter.upper())) for letter in word)
     pattern = "".join(f"(?:{'|'.join(map(re.escape, each))})" for each in cases)
 
     def holds(column: ColumnElement[str]) -> ColumnElement[bool]:
@@ -138,7 +143,9 @@ def _mentions(text: str) -> ColumnElement[bool]:
     in_a_tag = exists().where(
         tables.tags.c.experiment == experiments.c.pk, holds(tables.tags.c.tag)
     )
-    return or_(holds(experiments.c.name), holds(experiments.c.owner), in_a_tag)
+    # An id is random, so a short word would be found in many by chance.
+    is_its_id = len(word) >= _SHORTEST_ID and experiments.c.id.regexp_match(f"^{pattern}")
+    return or_(holds(experiments.c.name), holds(experiments.c.owner), in_a_tag, is_its_id)
 
 
 def _stored_arm(row: AnyRow) -> StoredArm:
@@ -187,6 +194,7 @@ def _describe(connection: Connection, rows: Sequence[ExperimentRow]) -> list[Lis
             error=Failure(code=row.error_code, detail=row.error_detail) if row.error_code else None,
             engine_version=row.engine_version,
             notes=[*row.notes, waiting[row.pk]] if row.pk in waiting else row.notes,
+            stalled=row.pk in waiting,
         )
         for row in rows
     ]

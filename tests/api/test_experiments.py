@@ -81,7 +81,7 @@ def test_the_list_is_newest_first_and_its_filters_combine(idle):
     experiment = idle.get(f"/v1/experiments/{third}")
     del experiment["arms"]
     page = idle.get("/v1/experiments", owner=other, limit=1)
-    assert page == {"items": [experiment], "next_cursor": None, "workers": 0}
+    assert page == {"items": [experiment], "next_cursor": None, "workers": 0, "total": 1}
 
 
 def test_cancelling_and_resuming_are_repeatable(idle):

@@ -119,6 +119,20 @@ def test_two_fields_make_a_heat_map(swept):
         assert_allclose(axes.images[0].get_array(), totals[..., algorithm])
 
 
+def test_a_heat_maps_colours_are_on_the_scale_that_was_asked_for(swept):
+    for log_y, middle in (False, np.mean), (True, lambda ends: np.sqrt(np.prod(ends))):
+        figure = swept.plot(metric="total", x="algorithms.0.c", y="mdp.states", log_y=log_y)
+        norm = figure.axes[0].images[0].norm
+        assert norm(middle([norm.vmin, norm.vmax])) == pytest.approx(0.5)
+
+
+def test_panels_share_their_range_only_if_they_cover_the_same_mdps(swept):
+    def ranges(x):
+        return {axes.get_ylim() for axes in swept.plot(metric="total", x=x).axes}
+
+    assert (len(ranges("mdp.states")), len(ranges("algorithms.0.c"))) == (1, 2)
+
+
 def test_a_tuned_field_shows_its_candidates():
     results = run(CHAIN, UCB_H | {"tune": {"c": BONUSES}}, tuning_seeds=2)
     [arm] = results.summary().arms

@@ -61,7 +61,8 @@ def list_experiments(
     owner: Annotated[Label | None, Query(description="Only this owner's.")] = None,
     tag: Annotated[Tag | None, Query(description="Only those with this tag.")] = None,
     q: Annotated[
-        Name | None, Query(description="Text in the name, the owner or a tag, in any letter case.")
+        Name | None,
+        Query(description="Words, each in the name, owner or a tag, or at the start of the id."),
     ] = None,
 ) -> ExperimentPage:
     """Everyone's experiments, newest first, without their arms."""

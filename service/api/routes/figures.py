@@ -69,7 +69,9 @@ def plot_experiment(
     log_x: Annotated[
         bool | None, Query(description="By default, only if `x` spans orders of magnitude.")
     ] = None,
-    log_y: Annotated[bool, Query(description="A logarithmic axis of regret.")] = False,
+    log_y: Annotated[
+        bool | None, Query(description="For regret. By default, only for colours of a wide range.")
+    ] = None,
     width: Width = None,
     height: Height = None,
     title: Title = None,
