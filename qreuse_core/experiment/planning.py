@@ -15,6 +15,7 @@ from qreuse_core.experiment import costs
 from qreuse_core.experiment.appraisal import Appraisal, Guard, OutlinedMdp, allow_all
 from qreuse_core.experiment.arms import Arms, ArmSpec, digest
 from qreuse_core.experiment.labelling import captions, labels
+from qreuse_core.experiment.stages import Design, Race
 from qreuse_core.experiment.sweep import Point, Sweep
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.algorithms import Algorithm, Planner
@@ -53,19 +54,30 @@ class ArmPlan(NamedTuple):
 class Plan:
     """Arms with one key cost what one does. A tuned arm is priced by its dearest candidate."""
 
+    spec: ExperimentSpec
+    """With its numbers of seeds written in. This is the one to store."""
     arms: list[ArmPlan]
-    algorithms: int
-    seeds: Sequence[int]
-    tuning_seeds: Sequence[int]
+    design: Design
     notes: list[str]
     shares_runs: bool
     """If not, equal arms are simulated, and priced, each by itself."""
 
     @property
+    def algorithms(self) -> int:
+        return len(self.spec.algorithms)
+
+    @property
+    def seeds(self) -> Sequence[int]:
+        return self.design.seeds
+
+    @property
+    def tuning_seeds(self) -> Sequence[int]:
+        return self.design.tuning_seeds
+
+    @property
     def runs(self) -> int:
-        """Of every arm and candidate, simulated or not."""
-        candidates = sum(len(arm.candidates) for arm in self.arms if arm.facts.tuned)
-        return len(self.arms) * len(self.seeds) + candidates * len(self.tuning_seeds)
+        """Of every arm and candidate, simulated or not, if no candidate is dropped."""
+        return self.design.runs
 
     @property
     def steps(self) -> int:
@@ -106,7 +118,19 @@ def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = 
         guard("seeds", spec.tuning_seeds, "tuning_seeds")
         tuning_seeds = spec.tuning_seed_list()
     notes = [*arms.sweep.notes(), *planner.appraisal.notes][:_MOST_NOTES]
-    whole = Plan(planned, len(spec.algorithms), seeds, tuning_seeds, notes, shares_runs)
+    races = [
+        Race(arms=[arm.arm.index], episodes=[arm.episodes], candidates=len(arm.candidates))
+        for arm in planned
+        if arm.facts.tuned
+    ]
+    design = Design(
+        arms=len(planned),
+        seeds=list(seeds),
+        tuning_seeds=tuning_seeds,
+        races=races,
+        keep_q=spec.keep_q,
+    )
+    whole = Plan(spec, planned, design, notes, shares_runs)
     guard("runs", whole.runs, "tuning_seeds")
     guard("stored_bytes", whole.stored_bytes, "seeds")
     guard("cpu_seconds", whole.cpu_seconds, "seeds")

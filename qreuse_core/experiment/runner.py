@@ -5,20 +5,21 @@ import multiprocessing
 import signal
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import CancelledError, Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, Run
+from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, Run, RunRecord
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment.arms import Arms
-from qreuse_core.experiment.planning import ArmPlan, Plan
+from qreuse_core.experiment.planning import ArmPlan, Candidate, Plan
 from qreuse_core.experiment.progress import progress_bar
 from qreuse_core.experiment.simulate import Simulator
+from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
 from qreuse_core.experiment.stock import MdpCache
-from qreuse_core.experiment.tuning import winner
 from qreuse_core.specs.experiment import ExperimentSpec
 
 _JOB_SECONDS = 0.05
@@ -39,27 +40,6 @@ class ArmResults(NamedTuple):
         )
 
 
-class _Batch(NamedTuple):
-    """Runs of one candidate."""
-
-    arm: ArmPlan
-    candidate: int
-    seeds: Sequence[int]
-    is_tuning: bool
-
-    @property
-    def name(self) -> tuple[object, ...]:
-        """Equal for batches with the same runs."""
-        return self.arm.candidates[self.candidate].key, self.is_tuning, *self.seeds
-
-
-class _Job(NamedTuple):
-    arm: int
-    candidate: int
-    keep_q: bool
-    seeds: Sequence[int]
-
-
 class Runner:
     """A run depends only on its spec and its seed, so the number of workers changes no bit."""
 
@@ -68,7 +48,17 @@ class Runner:
     ) -> None:
         if not isinstance(workers, int) or workers < 1:
             raise ValueError("workers must be a whole number of 1 or more")
-        self._plan, self._keep_q, self._workers = planned, spec.keep_q, workers
+        self._plan, self._workers = planned, workers
+        self._runs = defaultdict[str, dict[int, Run]](dict)
+        self._tuning_records = defaultdict[str, dict[int, RunRecord]](dict)
+        # Candidates with one key have the same runs, so they share their scores.
+        by_key = defaultdict[str, dict[int, Score]](dict)
+        self._scores = {
+            (arm.arm.index, number): by_key[candidate.key]
+            for arm in planned.arms
+            for number, candidate in enumerate(arm.candidates)
+        }
+        self._stage = next_stage(planned.design, self._scores)
         # Kernels release the GIL, but a plugin's Python does not. A forked child knows the plugins
         # of a notebook too, and only Linux forks safely.
         has_plugins = any(each.plugins for arm in planned.arms for each in arm.candidates)
@@ -88,76 +78,73 @@ class Runner:
         self._bar.close()
 
     def all_arms(self) -> list[ArmResults]:
-        plan = self._plan
-        tuning = [[plan.tuning_seeds] * len(arm.candidates) * arm.facts.tuned for arm in plan.arms]
-        return self._arms(plan.arms, plan.seeds, tuning)
+        while batches := self._next_stage().batches:
+            self._simulate(batches)
+        return [self._results(arm, self._plan.seeds) for arm in self._plan.arms]
 
-    def arm(
-        self, arm: ArmPlan, seeds: Sequence[int], tuning_seeds: Sequence[Sequence[int]]
-    ) -> ArmResults:
-        """On these seeds only, with a list of tuning seeds for each candidate."""
-        return self._arms([arm], seeds, [tuning_seeds])[0]
+    def arm(self, arm: ArmPlan, seeds: Sequence[int]) -> ArmResults:
+        """On these seeds only, after the experiment's whole tuning. Its runs are not kept here."""
+        while self._stage.batches and self._stage.batches[0].role == "tuning":
+            self._simulate(self._stage.batches)
+            self._next_stage()
+        design = self._plan.design.model_copy(update={"seeds": list(seeds)})
+        index, chosen = arm.arm.index, self._stage.winners.get(arm.arm.index, 0)
+        while batches := final_batches(design, index, chosen, self._scores):
+            self._simulate(batches)
+        results = self._results(arm, seeds)
+        for seed in self._runs.pop(arm.candidates[chosen].key, {}):
+            del self._scores[index, chosen][seed]
+        return results
 
-    def _arms(
-        self,
-        arms: Sequence[ArmPlan],
-        seeds: Sequence[int],
-        tuning_seeds: Sequence[Sequence[Sequence[int]]],
-    ) -> list[ArmResults]:
-        trials = [
-            [_Batch(arm, number, each, is_tuning=True) for number, each in enumerate(lists)]
-            for arm, lists in zip(arms, tuning_seeds, strict=True)
-        ]
-        tried = self._simulate(batch for batches in trials for batch in batches)
-        candidates = [
-            [
-                CandidateRuns(candidate.params, [run.record for run in tried[batch.name]])
-                for candidate, batch in zip(arm.candidates, batches, strict=False)
-            ]
-            for arm, batches in zip(arms, trials, strict=True)
-        ]
-        winners = list(map(self._winner, candidates))
-        batches = [
-            _Batch(arm, chosen or 0, seeds, is_tuning=False)
-            for arm, chosen in zip(arms, winners, strict=True)
-        ]
-        done = self._simulate(batches)
-        return [
-            ArmResults(arm.arm, arm.facts, arm.episodes, done[batch.name], tuned, chosen)
-            for arm, batch, tuned, chosen in zip(arms, batches, candidates, winners, strict=True)
-        ]
+    def _next_stage(self) -> Stage:
+        self._stage = next_stage(self._plan.design, self._scores)
+        return self._stage
 
-    def _winner(self, candidates: Sequence[CandidateRuns]) -> int | None:
-        totals = [[record.total_regret for record in each.records] for each in candidates]
-        return winner(totals, len(self._plan.tuning_seeds)) if totals else None
+    def _results(self, arm: ArmPlan, seeds: Sequence[int]) -> ArmResults:
+        chosen, candidates = self._stage.winners.get(arm.arm.index), []
+        tried = self._stage.tried.get(arm.arm.index, [])
+        for candidate, count in zip(arm.candidates, tried, strict=False):
+            records = self._tuning_records[candidate.key]
+            own = [records[seed] for seed in self._plan.tuning_seeds[:count]]
+            candidates.append(CandidateRuns(candidate.params, own))
+        runs = [self._runs[arm.candidates[chosen or 0].key][seed] for seed in seeds]
+        return ArmResults(arm.arm, arm.facts, arm.episodes, runs, candidates, chosen)
 
-    def _simulate(self, batches: Iterable[_Batch]) -> dict[object, list[Run]]:
-        done: dict[object, list[Run]] = {}
-        jobs, destinations = list[_Job](), list[list[Run]]()
-        for batch in batches:
-            if batch.name in done:
-                self._bar.total -= len(batch.seeds)
-                continue
-            own = self._jobs(batch)
-            jobs += own
-            destinations += [done.setdefault(batch.name, [])] * len(own)
+    def _simulate(self, batches: Sequence[Batch]) -> None:
+        distinct = {(self._candidate(batch).key, *batch.seeds): batch for batch in batches}
+        jobs = [job for batch in distinct.values() for job in self._jobs(batch)]
+        self._bar.total = self._stage.runs
+        self._bar.update(_counted(batches) - _counted(jobs))
         outcomes = self._pool.map(_work, jobs) if self._pool else map(self._own.work, jobs)
-        for destination, runs in zip(destinations, outcomes, strict=True):
-            destination += runs
-            self._bar.update(len(runs))
-        return done
+        for job, runs in zip(jobs, outcomes, strict=True):
+            for run in runs:
+                self._keep(job, run)
+            self._bar.update(_counted([job]))
 
-    def _jobs(self, batch: _Batch) -> list[_Job]:
+    def _keep(self, job: Batch, run: Run) -> None:
+        key, record = self._candidate(job).key, run.record
+        if job.role == "tuning":
+            self._tuning_records[key][record.seed] = record
+        else:
+            self._runs[key][record.seed] = run
+        policy_regret = getattr(record, "policy_regret", None)
+        score = Score(record.total_regret, record.random_regret, policy_regret, job.keep_q)
+        self._scores[job.arm, job.candidate][record.seed] = score
+
+    def _candidate(self, batch: Batch) -> Candidate:
+        return self._plan.arms[batch.arm].candidates[batch.candidate]
+
+    def _jobs(self, batch: Batch) -> list[Batch]:
         """Short enough for the bar to move and the workers to share, and no shorter."""
-        seeds, price = batch.seeds, batch.arm.candidates[batch.candidate].price
-        size = max(
-            1, min(int(_JOB_SECONDS / price.run_seconds), math.ceil(len(seeds) / self._workers))
-        )
-        keep_q = self._keep_q and not batch.is_tuning
-        return [
-            _Job(batch.arm.arm.index, batch.candidate, keep_q, seeds[at : at + size])
-            for at in range(0, len(seeds), size)
-        ]
+        seeds, price = batch.seeds, self._candidate(batch).price
+        by_time, by_workers = _JOB_SECONDS / price.run_seconds, len(seeds) / self._workers
+        size = max(1, min(int(by_time), math.ceil(by_workers)))
+        return [batch._replace(seeds=seeds[at : at + size]) for at in range(0, len(seeds), size)]
+
+
+def _counted(batches: Iterable[Batch]) -> int:
+    """A run that is repeated for its tables does not count again."""
+    return sum(len(batch.seeds) for batch in batches if batch.role != "tables")
 
 
 class _Bench:
@@ -167,11 +154,12 @@ class _Bench:
         self._arms, self._cache, self._is_stopped = Arms(spec), MdpCache(), is_stopped
         self._prepared: dict[tuple[int, int, bool], Simulator] = {}
 
-    def work(self, job: _Job) -> list[Run]:
-        if job[:3] not in self._prepared:
+    def work(self, job: Batch) -> list[Run]:
+        name = job.arm, job.candidate, job.keep_q
+        if name not in self._prepared:
             spec = self._arms.spec(job.arm, job.candidate)
-            self._prepared = {job[:3]: Simulator(spec, keep_q=job.keep_q, cache=self._cache)}
-        return [self._prepared[job[:3]].run(seed, self._checkpoint) for seed in job.seeds]
+            self._prepared = {name: Simulator(spec, keep_q=job.keep_q, cache=self._cache)}
+        return [self._prepared[name].run(seed, self._checkpoint) for seed in job.seeds]
 
     def _checkpoint(self) -> None:
         if self._is_stopped():
@@ -195,6 +183,6 @@ def _pool(
     return ThreadPoolExecutor(workers, initializer=start) if workers > 1 else None
 
 
-def _work(job: _Job) -> list[Run]:
+def _work(job: Batch) -> list[Run]:
     runs: list[Run] = _worker.bench.work(job)
     return runs

@@ -30,7 +30,7 @@ def run(
     spec = parse(_SPEC, with_files(document, "."))
     planned = plan(spec)
     with Runner(spec, planned, workers=workers, progress=progress) as runner:
-        return Results(spec, planned.notes, runner.all_arms())
+        return Results(planned.spec, planned.notes, runner.all_arms())
 
 
 def _without_arrays(node: object) -> object:

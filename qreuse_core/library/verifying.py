@@ -79,12 +79,11 @@ def _check_extent(bundle: OpenBundle, planned: Plan) -> None:
         _agree(f"{place}, episodes", bundled.episodes, arm.episodes)
         candidates = len(arm.candidates) * arm.facts.tuned
         _agree(f"{place}, the number of candidates", len(bundled.candidates), candidates)
-        lists = [(bundled.records, planned.seeds)]
-        lists += [(each.records, planned.tuning_seeds) for each in bundled.candidates]
-        for records, seeds in lists:
-            held = [record.seed for record in records]
-            present = set(seeds if is_whole else held)
-            _agree(f"{place}, seeds", held, [seed for seed in seeds if seed in present])
+        held = [record.seed for record in bundled.records]
+        present = set(planned.seeds if is_whole else held)
+        _agree(f"{place}, seeds", held, [seed for seed in planned.seeds if seed in present])
+        if held and arm.facts.tuned:
+            _agree(f"{place}, whether a candidate was chosen", bundled.chosen is not None, True)
 
 
 def _verified(bundle: OpenBundle, runner: Runner, arm: ArmPlan, ignored: set[str]) -> ArmRuns:
@@ -98,8 +97,15 @@ def _verified(bundle: OpenBundle, runner: Runner, arm: ArmPlan, ignored: set[str
 
 
 def _again(runner: Runner, arm: ArmPlan, bundled: BundledArm) -> ArmResults:
-    tuning_seeds = [[record.seed for record in each.records] for each in bundled.candidates]
-    return runner.arm(arm, [record.seed for record in bundled.records], tuning_seeds)
+    """Of an experiment that was stopped, only the runs and the choice that it got to."""
+    ours, candidates = runner.arm(arm, [record.seed for record in bundled.records]), []
+    for held, made in zip(bundled.candidates, ours.candidates, strict=True):
+        seeds = {record.seed for record in held.records}
+        candidates.append(
+            made._replace(records=[each for each in made.records if each.seed in seeds])
+        )
+    is_chosen = bundled.chosen is not None
+    return ours if is_chosen else ours._replace(candidates=candidates, chosen=None)
 
 
 def _arrays_agree(arm: int, theirs: Run, ours: Run) -> None:
