@@ -40,7 +40,12 @@ def _meets_theorem_1(spec: Algorithm, reuse: Reuse, task: Task, optimal: Floats)
         return False
     return (
         isinstance(reuse.source, OptimalSource)
-        and not (reuse.unknown_random or reuse.margin or (reuse.noise and reuse.noise.epsilon))
+        and not (
+            reuse.unknown_random
+            or reuse.shuffle
+            or reuse.margin
+            or (reuse.noise and reuse.noise.epsilon)
+        )
         and bool(frozen[task.states * task.actions :].all())
         and bool((np.abs(task.reused.ravel() - optimal)[frozen] < TIE_TOLERANCE).all())
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 from pydantic import JsonValue
 from pydantic_core import to_json
@@ -14,8 +13,11 @@ from qreuse_core.engine.price import Price
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.appraisal import Appraisal, Guard, OutlinedMdp, allow_all
 from qreuse_core.experiment.arms import Arms, ArmSpec, digest
+from qreuse_core.experiment.design import races, with_seed_counts
 from qreuse_core.experiment.labelling import captions, labels
-from qreuse_core.experiment.stages import Design, Race
+from qreuse_core.experiment.priced import ArmPlan as ArmPlan
+from qreuse_core.experiment.priced import Candidate
+from qreuse_core.experiment.stages import Design
 from qreuse_core.experiment.sweep import Point, Sweep
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.algorithms import Algorithm, Planner
@@ -23,31 +25,6 @@ from qreuse_core.specs.errors import Faults, SpecError, under
 from qreuse_core.specs.experiment import ExperimentSpec
 
 _MOST_NOTES = 50
-
-
-class Candidate(NamedTuple):
-    """A priced `ArmSpec`. A run is named by its key and a seed."""
-
-    params: dict[str, JsonValue]
-    """The tuned values; empty for an arm that is not tuned."""
-    key: str
-    reusable: bool
-    """Whether another experiment's runs with this key may stand for its own."""
-    plugins: dict[str, str]
-    """The kinds that a worker needs, each with the version of its code."""
-    price: Price
-
-
-class ArmPlan(NamedTuple):
-    arm: Arm
-    facts: ArmFacts
-    episodes: int
-    shape: tuple[int, int, int]
-    candidates: list[Candidate]
-    """One, unless `facts.tuned`. Then each runs on the tuning seeds, and the winner on `seeds`."""
-    run_stored_bytes: int
-    tuning_run_stored_bytes: int
-    """A tuning run keeps no Q table."""
 
 
 @dataclass(frozen=True)
@@ -94,47 +71,49 @@ class Plan:
         return sum(runs * size for _, runs, size in self._work())
 
     def _work(self) -> Iterator[tuple[Price, int, int]]:
-        distinct = {arm.facts.key: arm for arm in self.arms}.values()
+        tried = {
+            arm: self.design.most_tried(race) for race in self.design.races for arm in race.arms
+        }
+        distinct = {arm.facts.key: arm for arm in reversed(self.arms)}.values()
         for arm in distinct if self.shares_runs else self.arms:
-            prices = [candidate.price for candidate in arm.candidates]
-            dearest = max(prices, key=lambda price: price.run_seconds)
-            yield dearest, len(self.seeds), arm.run_stored_bytes
-            for price in prices if arm.facts.tuned else ():
-                yield price, len(self.tuning_seeds), arm.tuning_run_stored_bytes
+            if self.spec.keep_q == "median":
+                yield arm.dearest, len(self.seeds), arm.tuning_run_stored_bytes
+                yield arm.dearest, 1, arm.run_stored_bytes
+            else:
+                yield arm.dearest, len(self.seeds), arm.run_stored_bytes
+            for candidate in arm.candidates if arm.arm.index in tried else ():
+                yield candidate.price, tried[arm.arm.index], arm.tuning_run_stored_bytes
 
 
 def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = True) -> Plan:
     """Raises `SpecError` for a spec that cannot run, or that the guard refuses."""
     guard("arms", len(spec.algorithms), "algorithms")
-    arms, seeds = Arms(spec), spec.seed_list()
-    guard("seeds", len(seeds), "seeds")
+    arms = Arms(spec)
     guard("arms", len(arms), "sweep")
-    guard("runs", len(arms) * len(seeds), "seeds")
-
     planner = _Planner(arms, guard)
     planned = [arm for index in range(arms.sweep.size) for arm in planner.arms_at(index)]
-    tuning_seeds: list[int] = []
-    if any(arm.facts.tuned for arm in planned):
-        guard("seeds", spec.tuning_seeds, "tuning_seeds")
-        tuning_seeds = spec.tuning_seed_list()
+    spec = with_seed_counts(spec, planned)
     notes = [*arms.sweep.notes(), *planner.appraisal.notes][:_MOST_NOTES]
-    races = [
-        Race(arms=[arm.arm.index], episodes=[arm.episodes], candidates=len(arm.candidates))
-        for arm in planned
-        if arm.facts.tuned
-    ]
-    design = Design(
-        arms=len(planned),
-        seeds=list(seeds),
-        tuning_seeds=tuning_seeds,
-        races=races,
-        keep_q=spec.keep_q,
-    )
-    whole = Plan(spec, planned, design, notes, shares_runs)
+    whole = Plan(spec, planned, _design(spec, arms.sweep, planned, guard), notes, shares_runs)
     guard("runs", whole.runs, "tuning_seeds")
     guard("stored_bytes", whole.stored_bytes, "seeds")
     guard("cpu_seconds", whole.cpu_seconds, "seeds")
     return whole
+
+
+def _design(spec: ExperimentSpec, sweep: Sweep, arms: list[ArmPlan], guard: Guard) -> Design:
+    seeds, tuning = spec.seed_list(), races(sweep, arms)
+    guard("seeds", len(seeds), "seeds")
+    guard("runs", len(arms) * len(seeds), "seeds")
+    if tuning:
+        guard("seeds", int(spec.tuning_seeds), "tuning_seeds")
+    return Design(
+        arms=len(arms),
+        seeds=list(seeds),
+        tuning_seeds=spec.tuning_seed_list() if tuning else [],
+        races=tuning,
+        keep_q=spec.keep_q,
+    )
 
 
 class _Planner:
@@ -219,7 +198,7 @@ class _Planner:
             open_ends=open_ends,
             learners=labels([each for place, each in written.learners() if place]),
         )
-        keep_q = self._arms.experiment.keep_q
+        keep_q = bool(self._arms.experiment.keep_q)
         stored = (costs.stored_bytes(outline, spec.episodes, kept) for kept in (keep_q, False))
         return ArmPlan(arm, facts, spec.episodes, outline.shape, candidates, *stored)
 

@@ -15,7 +15,8 @@ import numpy as np
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, Run, RunRecord
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment.arms import Arms
-from qreuse_core.experiment.planning import ArmPlan, Candidate, Plan
+from qreuse_core.experiment.planning import Plan
+from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.progress import progress_bar
 from qreuse_core.experiment.simulate import Simulator
 from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
@@ -127,8 +128,7 @@ class Runner:
             self._tuning_records[key][record.seed] = record
         else:
             self._runs[key][record.seed] = run
-        policy_regret = getattr(record, "policy_regret", None)
-        score = Score(record.total_regret, record.random_regret, policy_regret, job.keep_q)
+        score = Score(record.total_regret, record.random_regret, record.policy_regret, job.keep_q)
         self._scores[job.arm, job.candidate][record.seed] = score
 
     def _candidate(self, batch: Batch) -> Candidate:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pydantic import JsonValue, TypeAdapter
 
+from qreuse_core.analysis.naming import is_condition
 from qreuse_core.specs import paths
 from qreuse_core.specs.advice import closest
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
@@ -66,6 +67,16 @@ class Sweep:
 
     def params(self, point: Point) -> dict[str, JsonValue]:
         return {self.paths[path].name: self.paths[path].values[value] for path, value in point}
+
+    def choices(self, point: Point) -> Point:
+        """Without the axes that set a condition, and so without whatever is zipped with one."""
+        kept = {
+            path
+            for axis in self._axes
+            if not any(is_condition(self.paths[path].name) for path in axis)
+            for path in axis
+        }
+        return tuple((path, value) for path, value in point if path in kept)
 
     def unused_by(self, number: int) -> list[str]:
         """The swept paths that lead only into other algorithms."""

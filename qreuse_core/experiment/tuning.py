@@ -39,8 +39,9 @@ class Candidates:
         self._algorithm = algorithm
         self._axes = _axes(algorithm)
         self._values = {name: values for names, values in self._axes for name in names}
+        self._fields = {name: self._fields_of(name) for name in self._values}
         self.count = math.prod(len(values) for _, values in self._axes)
-        self._check_paths()
+        self._refuse_overlaps()
 
     def params(self, number: int) -> dict[str, JsonValue]:
         chosen: dict[str, JsonValue] = {}
@@ -56,12 +57,12 @@ class Candidates:
     def refuse_swept(self, swept: Iterable[Path]) -> None:
         for field in swept:
             for name in self._values:
-                if _overlap(field, paths.split(name)):
+                if self._touches(name, field):
                     raise invalid(f"{name} is both swept and tuned; choose one", *self._at(name))
 
     def copied_bytes(self) -> int:
         """Each candidate stores its values, and is checked anew wherever a path leads."""
-        fields = {paths.split(name)[:1] for name in self._values}
+        fields = {field[:1] for each in self._fields.values() for field in each}
         checked = len(to_json([paths.child(self._algorithm, field) for field in fields]))
         stored = sum(len(to_json(values)) // len(values) for values in self._values.values())
         return self.count * (checked + stored)
@@ -77,7 +78,7 @@ class Candidates:
     def _blame(self, fault: Fault, number: int) -> Fault:
         params = self.params(number)
         for name, value in params.items():
-            if fault.path and _overlap(fault.path, paths.split(name)):
+            if fault.path and self._touches(name, fault.path):
                 place = self._at(name, self._values[name].index(value))
                 return Fault(place, f"at {paths.described(params)}: {fault}")
         return fault
@@ -103,29 +104,37 @@ class Candidates:
         return False
 
     def _with(self, params: dict[str, JsonValue]) -> Algorithm:
-        values = {paths.split(name): value for name, value in params.items()}
+        values = {field: value for name, value in params.items() for field in self._fields[name]}
         document = paths.replaced(self._algorithm, values | {("tune",): False})
         algorithm: Algorithm = parse(PARTS["algorithms"], document)
         return algorithm
 
-    def _check_paths(self) -> None:
-        for name in self._values:
-            path = paths.split(name)
-            if not paths.has(self._algorithm, path):
-                advice = did_you_mean(self._algorithm, path)
-                raise invalid(f"the algorithm has no field {name}{advice}", *self._at(name))
-            if path[-1] in _UNTUNABLE:
-                raise invalid(f"{path[-1]} cannot be tuned; sweep it instead", *self._at(name))
-        for first, second in combinations(self._values, 2):
-            if _overlap(paths.split(first), paths.split(second)):
+    def _fields_of(self, name: str) -> list[Path]:
+        """`algorithms.*.c` stands for the `c` of each learner of a hedge that has one."""
+        path = paths.split(name)
+        wanted = [path]
+        if path[:2] == ("algorithms", "*"):
+            wanted = [(*place, *path[2:]) for place, _ in self._algorithm.learners() if place]
+        if not (fields := [field for field in wanted if paths.has(self._algorithm, field)]):
+            advice = did_you_mean(self._algorithm, wanted[0] if wanted else path)
+            raise invalid(f"the algorithm has no field {name}{advice}", *self._at(name))
+        if path[-1] in _UNTUNABLE:
+            raise invalid(f"{path[-1]} cannot be tuned; sweep it instead", *self._at(name))
+        return fields
+
+    def _refuse_overlaps(self) -> None:
+        for first, second in combinations(self._fields, 2):
+            if any(self._touches(first, field) for field in self._fields[second]):
                 raise invalid(f"{first} and {second} overlap; tune one", *self._at(second))
+
+    def _touches(self, name: str, path: Path) -> bool:
+        return any(
+            paths.starts_with(field, path) or paths.starts_with(path, field)
+            for field in self._fields[name]
+        )
 
     def _at(self, *place: str | int) -> Path:
         return ("tune",) if self._algorithm.tune is True else ("tune", *place)
-
-
-def _overlap(one: Path, other: Path) -> bool:
-    return paths.starts_with(one, other) or paths.starts_with(other, one)
 
 
 def _axes(algorithm: Algorithm) -> list[tuple[list[str], list[JsonValue]]]:

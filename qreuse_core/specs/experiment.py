@@ -39,6 +39,14 @@ def _list_or_not(value: object) -> str:
     return "list" if isinstance(value, list | tuple | range) else "single"
 
 
+def _word_or_not(value: object) -> str:
+    return "word" if isinstance(value, str) and not value.isdecimal() else "single"
+
+
+def _form_of_seeds(value: object) -> str:
+    return _word_or_not(value) if isinstance(value, str) else _list_or_not(value)
+
+
 def _not_endless(items: object) -> object:
     """Validating millions of items would take seconds, only for a limit to refuse them."""
     if isinstance(items, list) and len(items) > _LONGEST_LIST:
@@ -47,10 +55,14 @@ def _not_endless(items: object) -> object:
 
 
 _NOT_ENDLESS = BeforeValidator(_not_endless)
-Seeds = Annotated[
-    Annotated[Count, Form("single")]
-    | Annotated[Items[Seed], AfterValidator(_distinct), _NOT_ENDLESS, Form("list")],
-    Discriminator(_list_or_not),
+_Count = Annotated[Count, Form("single")]
+_Auto = Annotated[Literal["auto"], Form("word")]
+_SeedList = Annotated[Items[Seed], AfterValidator(_distinct), _NOT_ENDLESS, Form("list")]
+Seeds = Annotated[_Count | _SeedList | _Auto, Discriminator(_form_of_seeds)]
+TuningSeeds = Annotated[_Count | _Auto, Discriminator(_word_or_not)]
+KeepQ = Annotated[
+    Annotated[Flag, Form("single")] | Annotated[Literal["median"], Form("word")],
+    Discriminator(_word_or_not),
 ]
 Axes = Annotated[
     Annotated[list[Axis], Field(max_length=100), Form("list")] | Annotated[Axis, Form("single")],
@@ -71,28 +83,35 @@ class ExperimentSpec(Spec):
     """The learners to compare. The first is the default baseline."""
     episodes: Count
     """K, the length of each run."""
-    seeds: Seeds = 50
-    """A count n, for seeds 0 to n - 1, or a list of distinct seeds."""
-    tuning_seeds: Count = 10
-    """How many other seeds each candidate of a tuned algorithm runs on."""
+    seeds: Seeds | None = None
+    """A count n, for seeds 0 to n - 1; a list of distinct seeds; or `auto`, for as many as a fixed
+    budget of work buys, from 30 to 1,000. By default `auto` if an arm is tuned, and else 50."""
+    tuning_seeds: TuningSeeds = "auto"
+    """How many other seeds each candidate of tuning runs on, unless it falls clearly behind.
+    `auto` is as many as a fixed budget of work buys, from 10 to 1,000."""
+    tuning: Literal["each", "shared"] = "each"
+    """Whether an algorithm is tuned for each condition of the sweep, or once for them all."""
     regret: Measure = "exact"
     """`exact` evaluates each episode's policy; `sampled` sums the gaps along the episode."""
     rewards: Rewards = "expected"
     """What a learner is paid: the expected reward, that of the outcome, or a coin of that mean."""
-    keep_q: Flag = False
-    """Keep each run's final Q table and visit counts."""
+    keep_q: KeepQ = False
+    """Keep each run's final Q table and visit counts; or with `median`, only those of each arm's
+    run of median `policy_regret`."""
     sweep: Axes = []
     """Axes, each mapping paths such as `mdp.states` or `algorithms.*.c` to lists of values.
     A single object is one axis for each of its paths."""
 
     def seed_list(self) -> Sequence[int]:
+        if self.seeds is None or self.seeds == "auto":
+            raise ValueError("the seeds are chosen on submission; ask the spec of the results")
         return range(self.seeds) if isinstance(self.seeds, int) else self.seeds
 
     def tuning_seed_list(self) -> list[int]:
         """The greatest integers below 2³² that are not among `seeds`."""
-        taken = self.seed_list() if isinstance(self.seeds, int) else set(self.seeds)
+        taken = set(self.seeds) if isinstance(self.seeds, list) else self.seed_list()
         free = (seed for seed in reversed(range(2**32)) if seed not in taken)
-        return list(islice(free, self.tuning_seeds))
+        return list(islice(free, int(self.tuning_seeds)))
 
     @model_serializer(mode="wrap")
     def _dump(self, handler: SerializerFunctionWrapHandler):  # type: ignore[no-untyped-def]

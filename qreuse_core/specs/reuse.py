@@ -65,6 +65,8 @@ class Reuse(Spec):
     """Cells to forget."""
     unknown_random: Index = 0
     """How many more known cells to forget, drawn for each seed."""
+    shuffle: Flag = False
+    """Deal each step's known values out anew over its known cells, for each seed: a placebo."""
     noise: Noise | None = None
     """Added to each known cell."""
     margin: Number = 0.0

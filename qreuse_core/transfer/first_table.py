@@ -38,7 +38,7 @@ def fitted(reuse: Reuse, table: Table, target: Outline) -> Table:
 
 
 def is_drawn(reuse: Reuse) -> bool:
-    return bool(reuse.noise or reuse.unknown_random)
+    return bool(reuse.noise or reuse.unknown_random or reuse.shuffle)
 
 
 def finished(
@@ -48,7 +48,7 @@ def finished(
     target = table.outline
     q, scale = np.where(solved.mdp.available, table.q, np.nan).ravel(), target.scale
     if is_drawn(reuse):
-        _disturb(reuse, q, streams.generator(Stream.INITIALISATION))
+        _disturb(reuse, q, target, streams.generator(Stream.INITIALISATION))
     q += reuse.margin
     # Without the cap a known cell could hide an unknown one, which starts at the ceiling.
     q = np.minimum(target.to_learner(q.reshape(table.q.shape)), ceilings)
@@ -79,10 +79,14 @@ def _rescaled(q: Floats) -> Floats:
     return rescaled
 
 
-def _disturb(reuse: Reuse, q: Floats, random: np.random.Generator) -> None:
+def _disturb(reuse: Reuse, q: Floats, target: Outline, random: np.random.Generator) -> None:
     if reuse.unknown_random:
         known = np.flatnonzero(~np.isnan(q))
         q[random.choice(known, min(reuse.unknown_random, len(known)), replace=False)] = np.nan
+    if reuse.shuffle:
+        for layer in q.reshape(target.shape)[:, : target.own_states]:
+            known_cells = ~np.isnan(layer)
+            layer[known_cells] = random.permutation(layer[known_cells])
     if reuse.noise:
         low, high = _NOISE_RANGES[reuse.noise.direction]
         q += reuse.noise.epsilon * random.uniform(low, high, q.size)

@@ -48,7 +48,13 @@ def name_of(algorithm):
 
 def experiment(mdp=CHAIN, *algorithms, **fields):
     algorithms = list(algorithms) or [UCB_H]
-    return {"mdp": mdp, "algorithms": algorithms, "episodes": 40, "seeds": 2} | fields
+    return {
+        "mdp": mdp,
+        "algorithms": algorithms,
+        "episodes": 40,
+        "seeds": 2,
+        "tuning_seeds": 10,
+    } | fields
 
 
 def run(mdp=CHAIN, *algorithms, **fields):

@@ -320,3 +320,14 @@ def test_bound_is_given_only_under_a_theorems_assumptions(algorithm, bound):
 def test_bound_is_in_own_units():
     bound = summary(tabular(COSTLY), {"kind": "max_optimal"}).bound
     assert bound == pytest.approx(np.ptp(COSTLY.rewards) * THEOREM_1)
+
+
+def test_shuffling_deals_each_steps_known_values_out_anew_for_each_seed():
+    def first_tables(**reuse):
+        algorithm = reusing(freeze=True, unknown=[{"state": 0}], **reuse)
+        return run(SLIPPERY_CHAIN, algorithm, keep_q=True).q(0)[:, :, 1:]
+
+    plain, shuffled = first_tables(), first_tables(shuffle=True)
+    assert (shuffled[0] != plain[0]).any()
+    assert (shuffled[0] != shuffled[1]).any()
+    assert (np.sort(shuffled.reshape(2, 5, -1)) == np.sort(plain.reshape(2, 5, -1))).all()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+import qreuse_core
 from tests.core.helpers import (
     CHAIN,
     EVERY_LEARNER,
@@ -14,10 +15,9 @@ from tests.core.helpers import (
     fault_of,
     name_of,
     planned,
-    random_mdp,
     reusing,
     run,
-    tabular,
+    runs_of,
 )
 
 TOP = 2**32 - 1
@@ -56,7 +56,63 @@ def test_a_tuned_arm_is_the_spec_with_its_winner_written_in(mdp):
 def test_tuning_seeds_are_the_greatest_that_are_not_among_the_seeds():
     spec = experiment(CHAIN, UCB_H | {"tune": True}, seeds=[0, TOP, TOP - 2], tuning_seeds=3)
     assert list(planned(spec).tuning_seeds) == [TOP - 1, TOP - 3, TOP - 4]
-    assert len(planned(experiment(CHAIN, UCB_H | {"tune": True})).tuning_seeds) == 10
+
+
+def test_auto_buys_seeds_with_a_fixed_budget_and_is_the_default_with_tuning():
+    def counts(episodes, algorithm=UCB_H | {"tune": True}, **fields):
+        spec = {"mdp": CHAIN, "algorithms": [algorithm], "episodes": episodes} | fields
+        plan = planned(spec)
+        assert planned(plan.spec.model_dump()).design == plan.design
+        assert plan.spec.seeds == len(plan.seeds)
+        return len(plan.seeds), len(plan.tuning_seeds)
+
+    assert counts(10) == (1000, 1000)
+    seeds, tuning_seeds = counts(50_000)
+    assert 30 < seeds < 1000
+    assert 10 < tuning_seeds < 1000
+    assert counts(5 * 10**6) == (30, 10)
+    assert counts(10, UCB_H) == (50, 0)
+    assert counts(10, UCB_H, seeds="auto") == (1000, 0)
+
+
+def test_a_candidate_that_is_clearly_behind_runs_on_fewer_seeds():
+    # Frozen at Q*, a learner has no regret. A table that is all noise is no better than chance.
+    tuned = reusing(freeze=True) | {"tune": {"reuse.noise.epsilon": [50, 0]}}
+    results = run(CHAIN, tuned, tuning_seeds=1000)
+    assert max(len(each.records) for each in results._arms[0].candidates) <= 30
+    assert results.summary().arms[0].tuning.chosen == {"reuse.noise.epsilon": 0}
+
+
+def test_shared_tuning_chooses_once_for_all_conditions_but_for_each_choice():
+    tuned = reusing(unknown=[{"step": 0, "state": 0}]) | {"tune": {"reuse.freeze": [False, True]}}
+    sweep = [{"algorithms.1.c": [0.1, 0.2]}, {"algorithms.1.reuse.noise.epsilon": [0, 50]}]
+    spec = experiment(CHAIN, UCB_H, tuned, episodes=500, sweep=sweep, tuning="shared")
+    races = planned(spec).design.races
+    assert [(race.arms, race.baselines) for race in races if race.is_tuned] == [
+        ([1, 3], [0, 2]),
+        ([5, 7], [4, 6]),
+    ]
+    arms = qreuse_core.run(spec).summary().arms
+    assert [arm.tuning and arm.tuning.chosen["reuse.freeze"] for arm in arms[:4]] == [
+        *(None, False),
+        *(None, False),
+    ]
+
+
+def test_a_wildcard_tunes_the_learners_of_a_hedge_together():
+    hedge = HEDGE | {"algorithms": [*HEDGE["algorithms"], {"kind": "psrl"}]}
+    tuned = planned(experiment(CHAIN, hedge | {"tune": {"algorithms.*.c": [0.5, 2]}}))
+    learners = [each | {"c": 2} for each in HEDGE["algorithms"]] + [{"kind": "psrl"}]
+    assert tuned.arms[0].candidates[1].key == key_of(algorithm=hedge | {"algorithms": learners})
+
+
+def test_median_keeps_the_tables_of_one_run():
+    every, median = (run(SLIPPERY_CHAIN, seeds=5, keep_q=keep) for keep in (True, "median"))
+    ranked = sorted(runs_of(every), key=lambda each: (each.record.policy_regret, each.record[1]))
+    (kept,) = [each for each in runs_of(median) if each.q is not None]
+    assert kept.record == ranked[2].record
+    assert_array_equal(kept.q, ranked[2].q)
+    assert_array_equal(median.regret(0), every.regret(0))
 
 
 @pytest.mark.parametrize("values", [[0.3, 0.1], [0.1, 0.3]])
@@ -90,7 +146,7 @@ def test_every_learner_has_a_grid_of_its_own(algorithm):
 
 def test_a_hedges_own_grid_moves_learners_of_one_kind_together():
     alone = [each["c"] for each in candidates_of(UCB_H | {"tune": True})]
-    assert (alone[0], alone[-1]) == (1e-4, 1)
+    assert (alone[0], alone[-1]) == (0, 1)
     together = [{"algorithms.0.c": c, "algorithms.1.c": c} for c in alone]
     assert candidates_of(HEDGE | {"tune": True}) == together
 
@@ -131,8 +187,6 @@ def test_labels_and_written_defaults_do_not_name_a_run():
     )
     assert key_of() == key_of(name="Other", tags=["a"], seeds=[9], keep_q=True, tuning_seeds=3)
     assert key_of(algorithm=training(UCB_H)) == key_of(algorithm=training(spelt_out))
-    dense = tabular(random_mdp(0))
-    assert key_of(dense) == key_of(dense | {"layout": "SAS"})
 
 
 def test_swept_and_tuned_values_name_a_run_as_written_ones_do():
@@ -147,7 +201,7 @@ def test_all_else_names_a_run():
         {"source": OPTIMAL | {"mdp": CHAIN | {"slip": 0.1}}},
         *({"source": {"kind": "table", "q": [[q, 0]] * 3}} for q in (0, 1e-300, None)),
         *({"unknown": [{axis: 0}]} for axis in ("step", "state", "action")),
-        *({flag: True} for flag in ("freeze", "cap", "rescale")),
+        *({flag: True} for flag in ("freeze", "cap", "rescale", "shuffle")),
         *({number: 1} for number in ("visits", "margin", "unknown_random")),
         {"noise": {"epsilon": 1}},
         {"state_map": [2, 1, 0]},
