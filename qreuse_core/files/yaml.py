@@ -1,5 +1,6 @@
 """Reading YAML 1.2, in which `1e-3` is a number and `no` is text."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -7,8 +8,12 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.parser import ParserError
+from ruamel.yaml.scanner import ScannerError
 
-from qreuse_core.files.documents import decode
+from qreuse_core.files.documents import decode, read_json
+from qreuse_core.files.slips import Slip, find_slip
+from qreuse_core.specs.advice import CURLY_QUOTES, DECIMAL_COMMA
 from qreuse_core.specs.errors import invalid
 
 # Aliases can make a small file stand for a huge document, or for an endless one.
@@ -17,6 +22,9 @@ _MOST_CHARACTERS = 10**7
 _JSON_TAGS = {"str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge"}
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _BLANKS_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
+_BEGINS_LIKE_JSON = re.compile(r'\s*\{\s*["“]')
+_LOST_AS_A_COMMENT = re.compile(r"(?:[\[,{]|layout:) *#[^ ]|: #[,}]|(?m:^ +#[.#SGX]+$)")
+_ANY_SLIP = "check the indentation and brackets up to here, and put text with punctuation in quotes"
 
 
 class _Constructor(SafeConstructor):
@@ -37,16 +45,39 @@ def read_yaml(data: bytes) -> object:
         _Checker(text).size(root)
         return yaml.constructor.construct_document(root)
     except MarkedYAMLError as error:
-        mark = error.problem_mark
-        place = f"line {mark.line + 1}, column {mark.column + 1}"
-        lost = re.search(r"(?:[\[,{]|layout:) *#[^ ]|: #[,}]|(?m:^ +#[.#SGX]+$)", text)
-        advice = "; put text that begins with # in quotes" if lost else ""
-        raise invalid(f"not valid YAML at {place}: {error.problem}{advice}") from None
+        if _BEGINS_LIKE_JSON.match(text):
+            return read_json(data)
+        raise invalid(f"not valid YAML at {_slip_behind(error, text)}") from None
     except RecursionError:
         raise invalid("the YAML is nested too deeply, or holds itself") from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
         # The parser raises the last two for `!!bool maybe` and `%YAML 1.9`.
         raise invalid(f"not valid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _slip_behind(error: MarkedYAMLError, text: str) -> Slip:
+    line, column = error.problem_mark.line, error.problem_mark.column
+    if not isinstance(error, ScannerError | ParserError) or text.startswith("%"):
+        return Slip(line, column, error.problem)
+    if lost := _LOST_AS_A_COMMENT.search(text):
+        *above, before = text[: text.index("#", lost.start())].split("\n")
+        return Slip(len(above), len(before), "put text that begins with # in quotes")
+    return find_slip(text, line, _stop_of) or Slip(line, column, _ANY_SLIP)
+
+
+def _stop_of(text: str) -> float:
+    try:
+        for _ in YAML(typ="safe", pure=True).parse(text):
+            pass
+    except MarkedYAMLError as error:
+        return int(error.problem_mark.line)
+    except (YAMLError, ValueError, AssertionError):
+        return 0
+    return math.inf
+
+
+def _fault_at(node: Node, advice: str) -> MarkedYAMLError:
+    return MarkedYAMLError(problem=advice, problem_mark=node.start_mark)
 
 
 class _Checker:
@@ -75,14 +106,30 @@ class _Checker:
             raise ValueError(f"a spec holds no value of type {_tag(node)}")
         if isinstance(node, MappingNode):
             for key, value in node.value:
-                if _tag(key) not in ("str", "timestamp", "merge"):
-                    line = key.start_mark.line + 1
-                    raise ValueError(f"every key of a spec is text; quote the one on line {line}")
+                self._check_key(key, value)
                 yield from (key, value)
                 if str(key.value).rpartition(".")[2] == "layout":
                     self._refuse_lost_rows(key, value, _legend_of(node))
         elif not isinstance(node, ScalarNode):
             yield from node.value
+        elif re.fullmatch(r"0\d+", node.value) and self._follows_a_digit_and_comma(node):
+            raise _fault_at(node, f"{DECIMAL_COMMA}, and thousands without a comma")
+
+    def _check_key(self, key: Node, value: Node) -> None:
+        """Between braces, YAML takes whatever a slip has cut off for a key without a value."""
+        bare = key.value if isinstance(key, ScalarNode) and not key.style else ""
+        if _tag(value) == "null" and self._follows_a_digit_and_comma(key) and bare[:1].isdigit():
+            raise _fault_at(key, f"{DECIMAL_COMMA}, and thousands without a comma")
+        if _tag(value) == "null" and ":" in bare:
+            raise _fault_at(key, "put a space after the colon")
+        if re.search("^[“”]|”$", bare):
+            raise _fault_at(key, CURLY_QUOTES)
+        if _tag(key) not in ("str", "timestamp", "merge"):
+            raise _fault_at(key, "every key of a spec is text; put this one in quotes")
+
+    def _follows_a_digit_and_comma(self, node: Node) -> bool:
+        start = node.start_mark.index
+        return bool(re.fullmatch(r"\d,", self._text[max(start - 2, 0) : start]))
 
     def _refuse_lost_rows(self, key: Node, layout: Node, legend: str) -> None:
         """A grid's row that begins with a wall is a comment to YAML, unless it is quoted."""

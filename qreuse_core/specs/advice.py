@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+CURLY_QUOTES = 'replace the curly quotes with straight ones, as in "chain"'
+DECIMAL_COMMA = "write decimals with a point, as in 0.01"
+
 _LONGEST_QUOTE = 40
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([, _]\d{3})+", re.ASCII)
@@ -38,9 +41,21 @@ def for_a_number(given: object, *, whole: bool) -> str:
         return f"{wanted}: write {text} without the quotes"
     if _GROUPED.fullmatch(text) and text[0] != "0":
         return f"{wanted}, without separators, as in 10000 or 1e4"
+    if re.fullmatch(r"-?\d+,\d+", text):
+        return f"{wanted}: {DECIMAL_COMMA}"
+    if len(words := text.split()) > 1 and all(map(_NUMBER.fullmatch, words)):
+        return f"{wanted}; in a list, put a comma between the numbers"
     if isinstance(given, list):
         return f"{wanted}; to try several, list them under `sweep`"
     return wanted
+
+
+def for_stray_text(given: object) -> str | None:
+    """For what YAML has read as plain text, though it was not meant as such."""
+    text = given[:_LONGEST_QUOTE] if isinstance(given, str) else ""
+    if text.startswith(tuple("“”‘’")):
+        return CURLY_QUOTES
+    return "put a space after the colon" if re.match(r"[a-z_]+:\S", text) else None
 
 
 def for_a_flag(given: object) -> str:

@@ -99,6 +99,9 @@ def _fault(error: ErrorDetails, document: object, root: type[BaseModel] | None) 
 
 
 def _detail(error: ErrorDetails) -> str:
+    given = error.get("ctx", {}).get("tag", error["input"])
+    if error["type"] != "value_error" and (slip := advice.for_stray_text(given)):
+        return slip
     if error["type"] in ("int_type", "float_type"):
         return advice.for_a_number(error["input"], whole=error["type"] == "int_type")
     if error["type"] == "bool_type":

@@ -5,6 +5,7 @@ import pytest
 from qreuse_core import SpecError
 from qreuse_core.files.documents import read_json
 from qreuse_core.files.places import places_of
+from qreuse_core.files.yaml import read_yaml
 from tests.core.helpers import CHAIN, OPTIMAL, UCB_H, experiment, fault_of
 
 
@@ -18,6 +19,10 @@ def reuse(**fields):
         ({"episodes": "500"}, "/episodes: give a whole number: write 500 without the quotes"),
         ({"seeds": "30"}, "write 30 without the quotes"),
         ({"episodes": "10,000"}, "without separators"),
+        ({"algorithms": [UCB_H | {"c": "0,01"}]}, "with a point"),
+        ({"seeds": ["1 2"]}, "put a comma between"),
+        ({"mdp": {"kind": "“chain”"}}, "/mdp/kind: replace the curly quotes"),
+        ({"mdp": "kind:chain"}, "put a space after the colon"),
         ({"episodes": [5, 10]}, "list them under `sweep`"),
         ({"sweep": {"algorithms.0.c": ["1e-3"]}}, "write 1e-3 without the quotes"),
         ({"keep_q": "True"}, "write true without the quotes"),
@@ -60,6 +65,83 @@ def test_a_slip_in_json(text, advice):
     with pytest.raises(SpecError) as refusal:
         read_json(text.encode())
     assert advice in str(refusal.value)
+
+
+YAML = """name: Wall
+mdp:
+  kind: chain
+  horizon: 3
+
+# The learners.
+algorithms:
+  - kind: ucb_h
+    label: "First"
+  - {kind: psrl, label: "Second", prior: 0.01}
+episodes: 2000
+tags: [a, b]
+seeds: 3
+"""
+JSON = """{
+  "name": "Wall",
+  "mdp": {"kind": "chain", "horizon": 3},
+  "algorithms": [
+    {
+      "kind": "ucb_h"
+    },
+    {"kind": "psrl"}
+  ],
+  "episodes": 2000
+}"""
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "slipped", "advice"),
+    [
+        (YAML, "name: Wall", "name:Wall", "space after the colon"),
+        (YAML, "episodes: 2000", "episodes:2000", "space after the colon"),
+        (YAML, "kind: psrl", "kind:psrl", "space after the colon"),
+        (YAML, "episodes: 2000", "episodes = 2000", "put a colon"),
+        (YAML, "  horizon", "\thorizon", "tab"),
+        (YAML, "  kind: chain", " kind: chain", "1 space;"),
+        (YAML, "  kind: chain", "   kind: chain", "3 spaces"),
+        (YAML, "  horizon", " horizon", "1 space;"),
+        (YAML, "  horizon", "   horizon", "3 spaces"),
+        (YAML, "    label", "   label", "3 spaces"),
+        (YAML, "  - {", "   - {", "3 spaces"),
+        (YAML, "0.01}", "0.01", "add its }"),
+        (YAML, "b]", "b", "add its ]"),
+        (YAML, '"First"', '"First', "never closed"),
+        (YAML, '"Second"', '"Second', "never closed"),
+        (YAML, "psrl,", "psrl", "comma"),
+        (YAML, '"Second",', '"Second"', "comma"),
+        (YAML, "Wall", "Wall: second try", "in quotes"),
+        (YAML, "Wall", "“Wall: second try”", "curly"),
+        (YAML, '"First"', '"First”', "curly"),
+        (YAML, '"Second"', "“Second, too”", "curly"),
+        (YAML, "0.01", "0,01", "with a point"),
+        (YAML, "[a, b]", "[0,01]", "with a point"),
+        (JSON, '"Wall",', '"Wall"', "comma at the end"),
+        (JSON, '"chain",', '"chain"', "comma"),
+        (JSON, '"Wall"', '"Wall', "never closed"),
+        (JSON, '"name"', "“name”", "straight"),
+        (JSON, "3}", "3", "add its }"),
+        (JSON, '"psrl"}', '"psrl"', "add its }"),
+        (JSON, "    },", "    }", "comma at the end"),
+    ],
+    ids=lambda value: {YAML: "yaml", JSON: "json"}.get(value, value),
+)
+def test_a_slip_of_syntax_is_found_on_its_own_line(text, right, slipped, advice):
+    line = text[: text.index(right)].count("\n") + 1
+    for ending in "\n", "\r\n":
+        with pytest.raises(SpecError) as refusal:
+            read_yaml(text.replace(right, slipped).replace("\n", ending).encode())
+        assert f"{'JSON' if text == JSON else 'YAML'} at line {line}," in str(refusal.value)
+        assert advice in str(refusal.value)
+
+
+def test_of_several_slips_the_first_is_named():
+    with pytest.raises(SpecError, match=r"line 3, .* tab"):
+        read_yaml(YAML.replace("  ", "\t").encode())
 
 
 # In these texts, ‸ stands at the place.

@@ -17,7 +17,7 @@ FAULTS = {
     f"{MDP}\n{REST}\n‸episodes: 6": "line 4",
     f"{REST}\n‸mdp: {{kind: sparse, file: steps.csv}}": "never by the service",
     '{"episodes": 5,\n‸"episodes": 6}': "appears twice",
-    '{"name": "mine"\n‸"episodes": 5}': "expected ',' or '}'",
+    '{"name": "mine"‸\n"episodes": 5}': "comma",
 }
 
 
