@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from qreuse_core.library.results import Results
     from qreuse_core.library.running import run
     from qreuse_core.library.solving import plot_mdp, solve
+    from qreuse_core.logs.simulators import mdp_from_simulator
     from qreuse_core.mdps.environments import mdp_from_gymnasium
     from qreuse_core.mdps.tabular import mdp_from_arrays
 
@@ -32,6 +33,7 @@ __all__ = [
     "load",
     "mdp_from_arrays",
     "mdp_from_gymnasium",
+    "mdp_from_simulator",
     "plot_mdp",
     "register_bonus",
     "register_learner",
@@ -48,6 +50,7 @@ _COMPILED = {
     "load": "library.reading",
     "mdp_from_arrays": "mdps.tabular",
     "mdp_from_gymnasium": "mdps.environments",
+    "mdp_from_simulator": "logs.simulators",
     "plot_mdp": "library.solving",
     "run": "library.running",
     "solve": "library.solving",

@@ -41,6 +41,8 @@ class Tables(NamedTuple):
     """[S, A]; None if all are. The entries and rewards of the others are ignored."""
     outcome_rewards: Floats | Flags | None = None
     """Of each entry; of each step's entries in turn, where only these depend on the step."""
+    can_start: Flags | None = None
+    """By state, where some are left out of any `start`."""
 
 
 def fan_out(successors: Integers, probabilities: Floats, rewards: Floats) -> Tables:
@@ -123,6 +125,8 @@ def start_weights(start: Start | None, outline: Outline, tables: Tables) -> Floa
         eligible[:] = 1
     else:
         eligible[outline.index("state", start)] = 1
+    if tables.can_start is not None:
+        eligible *= tables.can_start
     return weights
 
 

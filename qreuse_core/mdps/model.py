@@ -93,6 +93,10 @@ class Outline:
     action_names: tuple[str, ...] = ()
     tiles: tuple[str, ...] = ()
     """Where states are places: rows of `.` free, `#` wall, `S` start, `G` goal and `X` trap."""
+    moves: tuple[tuple[int, int], ...] = ()
+    """On a grid whose actions are not named for directions, those that they were seen to take."""
+    estimated: bool = False
+    """Whether it comes from a log, which may lack states and actions that the real task has."""
 
     @property
     def objective(self) -> Objective:
@@ -126,7 +130,9 @@ class Outline:
     @property
     def directions(self) -> tuple[tuple[int, int], ...]:
         """On a grid, each action's change in row and in column."""
-        return tuple(DIRECTIONS[name] for name in self.action_names) if self.tiles else ()
+        if self.moves or not self.tiles:
+            return self.moves
+        return tuple(DIRECTIONS[name] for name in self.action_names)
 
     def count(self, axis: Axis) -> int:
         return self.states if axis == "state" else self.actions

@@ -101,16 +101,27 @@ def solve(mdp: Mdp) -> SolvedMdp:
 
 def follow(solved: SolvedMdp, weights: Floats) -> Followed:
     """Of a policy's probabilities, [layers, S, A], or [1, S, A] for the same at every step."""
-    mdp, gaps = solved.mdp, solved.gaps.reshape(solved.q.shape)
-    if mdp.outline.continuing:
-        visits = ContinuingTask(mdp).visits(weights[0]).clip(min=0)[None]
-        losses = visits * (weights * gaps).sum(axis=2)
-    else:
-        visits, losses = np.zeros((2, *solved.v.shape))
-        visits[0] = mdp.start
-        _flow(mdp.dynamics, np.ascontiguousarray(weights, dtype=np.float64), gaps, visits, losses)
+    visits, losses = _collect(solved.mdp, weights, solved.gaps)
     regret = float(losses.sum())
     return Followed(solved.start_value - regret, regret, visits, losses)
+
+
+def policy_value(mdp: Mdp, weights: Floats) -> float:
+    """The `value` that `follow` gives, without solving the MDP."""
+    return float(_collect(mdp, weights, mdp.rewards)[1].sum())
+
+
+def _collect(mdp: Mdp, weights: Floats, amounts: Floats) -> tuple[Floats, Floats]:
+    """By row: a policy's visits, and what it collects of amounts that are by cell or by pair."""
+    layers, states, actions = mdp.outline.shape
+    amounts = amounts.reshape(-1, states, actions)
+    if mdp.outline.continuing:
+        visits = ContinuingTask(mdp).visits(weights[0]).clip(min=0)[None]
+        return visits, visits * (weights * amounts).sum(axis=2)
+    visits, totals = np.zeros((2, layers, states))
+    visits[0] = mdp.start
+    _flow(mdp.dynamics, np.ascontiguousarray(weights, dtype=np.float64), amounts, visits, totals)
+    return visits, totals
 
 
 @kernel
@@ -131,15 +142,16 @@ def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
 
 @kernel
 def _flow(
-    dynamics: Dynamics, weights: Floats, gaps: Floats, visits: Floats, losses: Floats
+    dynamics: Dynamics, weights: Floats, amounts: Floats, visits: Floats, totals: Floats
 ) -> None:
-    """Carry the first step's visits forward, and charge each choice its gap."""
+    """Carry the first step's visits forward, and add up the amount of each choice."""
     for step in range(dynamics.horizon):
         policy, has_next = weights[min(step, len(weights) - 1)], step + 1 < dynamics.horizon
+        amount = amounts[min(step, len(amounts) - 1)]
         for state in range(dynamics.states):
             for action in range(dynamics.actions if visits[step, state] else 0):
                 if taken := visits[step, state] * policy[state, action]:
-                    losses[step, state] += taken * gaps[step, state, action]
+                    totals[step, state] += taken * amount[state, action]
                     first, stop = entries(dynamics, step, state * dynamics.actions + action)
                     for entry in range(first, stop if has_next else first):
                         arriving = dynamics.discount * taken * dynamics.probabilities[entry]

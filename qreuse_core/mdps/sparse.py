@@ -10,6 +10,7 @@ from qreuse_core.mdps.assembly import Tables
 from qreuse_core.mdps.listing import Columns, Listing
 from qreuse_core.mdps.model import Integers, Outline, no_such
 from qreuse_core.specs.errors import invalid
+from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 
 
@@ -30,8 +31,8 @@ def outline_of_columns(
 
 
 def _listing(spec: Sparse) -> Listing:
-    (state, next_state), state_names = _numbered(spec, spec.state_names, "state", "next_state")
-    (action,), action_names = _numbered(spec, spec.action_names, "action")
+    (state, next_state), state_names = numbered(spec, "state", "next_state")
+    (action,), action_names = numbered(spec, "action")
     probability = np.array([row.probability for row in spec.rows], dtype=np.float64)
     costs = any(row.cost is not None for row in spec.rows)
     reward = np.array([row.cost or row.reward for row in spec.rows], dtype=np.float64)
@@ -40,12 +41,10 @@ def _listing(spec: Sparse) -> Listing:
     return Listing(Columns(*columns, state_names, action_names, costs))
 
 
-def _numbered(
-    spec: Sparse, listed: list[str] | None, *fields: str
-) -> tuple[Integers, tuple[str, ...]]:
+def numbered(spec: Sparse | Logged, *fields: str) -> tuple[Integers, tuple[str, ...]]:
     """The indices in each of these fields, which share their names, and those names."""
     axis, cells = fields[0], [getattr(row, field) for row in spec.rows for field in fields]
-    distinct = dict.fromkeys(cells)
+    listed, distinct = getattr(spec, f"{axis}_names"), dict.fromkeys(cells)
     names = tuple(listed or (cell for cell in distinct if isinstance(cell, str)))
     if names:
         indices: dict[int | str, int] = {name: index for index, name in enumerate(names)}
