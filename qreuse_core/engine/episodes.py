@@ -1,83 +1,87 @@
-"""The episode loop. The engine acts, draws what happens, and tells the learner."""
+"""The episode loop. The engine acts on a learner's policy, draws what happens, and tells it."""
 
 from typing import NamedTuple
 
+from qreuse_core.engine.environment import Environment, draw_start, first_state, move
 from qreuse_core.engine.learner import CompiledLearner
 from qreuse_core.engine.log import PolicyLog, is_full, log_given, log_greedy
-from qreuse_core.engine.policy import choose_at_random
-from qreuse_core.engine.streams import Draws, next_action_uniform
-from qreuse_core.jit import inline, kernel, signed, smaller, unsigned
-from qreuse_core.mdps.model import Dynamics, Floats, Indices, Integers, draw_entry
+from qreuse_core.engine.measures import Measures, measure_episode, measure_optimism
+from qreuse_core.engine.policy import Step, choose
+from qreuse_core.engine.streams import Keys, uniform
+from qreuse_core.jit import inline, kernel, signed
+from qreuse_core.mdps.model import Floats
 
 
-class Trace(NamedTuple):
-    """What happened in a chunk of episodes."""
-
-    cells: Indices
-    """[episodes, H]: the cells visited."""
-    rewards: Floats
-    """[H], of the latest episode."""
-    last_state: Integers
-    """One element: where the latest episode ended."""
-
-
-class Seat(NamedTuple):
+class Agent(NamedTuple):
     """A compiled learner, with what the engine keeps about it and never shows it."""
 
     learner: CompiledLearner
+    reward_low: float
+    reward_factor: float
+    """The learner is paid (r - `reward_low`) × this."""
     log: PolicyLog
-    optimal: Floats
-    """By cell, Q* in learner units, and -∞ where the cell is frozen."""
-    min_optimism: Floats
-    """One element: the least Q - Q* so far."""
+    measures: Measures
 
 
 @kernel
-def play(seat: Seat, dynamics: Dynamics, draws: Draws, trace: Trace, first: int, stop: int) -> int:
-    """Play episodes of a chunk until `stop` or until the log is full. Returns the next one."""
-    learner, policy, least = seat.learner, seat.learner.policy, seat.min_optimism[0]
-    # A choice below this is left to chance: a tie, or with ε, every one.
-    first_certain = policy.actions if policy.epsilon else 0
-    episode = first
-    while episode < stop and not is_full(seat.log, len(policy.choices)):
-        learner.plan()
-        # A row changes only after it has been acted on, so this policy holds for the episode.
-        log_greedy(seat.log, policy, episode)
-        state, cells = draws.starts[episode], trace.cells[episode]
-        for step in range(policy.horizon):
-            row = step * policy.states + state
-            action = signed(policy.choices[unsigned(row)])
-            if action < first_certain:
-                action = choose_at_random(policy, row, next_action_uniform(draws))
-            cell = unsigned(row * policy.actions + action)
-            reward, successor = _move(
-                dynamics, draws, episode, step, state * policy.actions + action
-            )
-            cells[step], trace.rewards[step] = cell, reward
-            learner.observe(step, state, action, reward, successor)
+def play(agent: Agent, environment: Environment, keys: Keys, first: int, stop: int) -> int:
+    """Play episodes until `stop`, or until the log is full. Returns the next one."""
+    policy, horizon = agent.learner.policy, environment.dynamics.horizon
+    for number in range(first, stop):
+        if is_full(agent.log, len(policy.choices)):
+            return number
+        agent.learner.plan()
+        state = first_state(environment, keys, number * horizon)
+        log_greedy(agent.log, policy, number, state)
+        for step in range(horizon):
+            time = number * horizon + step
+            action = choose(policy, step * policy.step_rows + state, keys.actions, time)
+            reward, successor = move(environment, keys, time, step, state, action)
+            _tell(agent, environment, keys, time, step, state, action, reward, successor)
             state = successor
-        # A loop of its own, since the one above has no register to spare.
-        for step in range(policy.horizon):
-            least = smaller(least, policy.q[cells[step]] - seat.optimal[cells[step]])
-        trace.last_state[0] = state
-        episode += 1
-    seat.min_optimism[0] = least
-    return episode
+            if state == environment.end:
+                if not environment.continuing:
+                    break
+                state = draw_start(environment, keys, time + 1)
+        environment.episode.length[0] = step + 1
+        measure_episode(agent.measures, environment, number)
+        measure_optimism(agent.measures, environment, policy)
+    return stop
 
 
 @kernel
-def watch(learner: CompiledLearner, trace: Trace, episode: int) -> None:
+def watch(agent: Agent, environment: Environment, keys: Keys, number: int) -> None:
     """Show a learner the latest episode, which another played."""
-    policy, cells = learner.policy, trace.cells[episode]
-    state = signed(cells[0] // unsigned(policy.actions))
-    for step in range(policy.horizon):
-        action = signed(cells[step]) - (step * policy.states + state) * policy.actions
-        successor = trace.last_state[0]
-        if step + 1 < policy.horizon:
-            next_row = signed(cells[step + 1] // unsigned(policy.actions))
-            successor = next_row - (step + 1) * policy.states
-        learner.observe(step, state, action, trace.rewards[step], successor)
-        state = successor
+    episode = environment.episode
+    for step in range(episode.length[0]):
+        time = number * environment.dynamics.horizon + step
+        state, action = signed(episode.states[step]), signed(episode.actions[step])
+        reward, successor = episode.rewards[step], signed(episode.successors[step])
+        _tell(agent, environment, keys, time, step, state, action, reward, successor)
+
+
+@inline
+def _tell(
+    agent: Agent,
+    environment: Environment,
+    keys: Keys,
+    time: int,
+    step: int,
+    state: int,
+    action: int,
+    reward: float,
+    successor: int,
+) -> None:
+    paid, terminated = (
+        (reward - agent.reward_low) * agent.reward_factor,
+        successor == environment.end,
+    )
+    is_last = (step + 1 == environment.dynamics.horizon) | (
+        terminated & (not environment.continuing)
+    )
+    agent.learner.observe(
+        Step(step, state, action, paid, successor, terminated, is_last, keys.learner, time)
+    )
 
 
 @kernel
@@ -85,54 +89,31 @@ def play_given(
     given: Floats,
     previous: Floats,
     log: PolicyLog,
-    dynamics: Dynamics,
-    draws: Draws,
-    trace: Trace,
-    episode: int,
+    measures: Measures,
+    environment: Environment,
+    keys: Keys,
+    number: int,
 ) -> None:
-    """Play one episode of a policy given as [rows, A] probabilities."""
-    log_given(log, given, previous, episode)
-    state, actions = draws.starts[episode], dynamics.actions
-    for step in range(dynamics.horizon):
-        row = step * dynamics.states + state
-        action = _draw_action(given[row], next_action_uniform(draws))
-        trace.cells[episode, step] = row * actions + action
-        trace.rewards[step], state = _move(dynamics, draws, episode, step, state * actions + action)
-    trace.last_state[0] = state
+    """Play one episode of a policy given as [H × S, A] probabilities."""
+    horizon, states = environment.dynamics.horizon, environment.dynamics.states
+    state = first_state(environment, keys, number * horizon)
+    log_given(log, given, previous, number, state)
+    for step in range(horizon):
+        time = number * horizon + step
+        action = _draw_action(given[step * states + state], uniform(keys.actions, time))
+        _, state = move(environment, keys, time, step, state, action)
+        if state == environment.end:
+            break
+    environment.episode.length[0] = step + 1
+    measure_episode(measures, environment, number)
 
 
 @inline
-def _draw_action(probabilities: Floats, uniform: float) -> int:
-    """If rounding leaves the sum under the uniform, the last possible action is taken."""
+def _draw_action(probabilities: Floats, drawn: float) -> int:
+    """If rounding leaves the sum under the drawn number, the last possible action is taken."""
     chosen = 0
     for action in range(len(probabilities)):
-        if probabilities[action] > 0 and uniform >= 0:
+        if probabilities[action] > 0 and drawn >= 0:
             chosen = action
-        uniform -= probabilities[action]
+        drawn -= probabilities[action]
     return chosen
-
-
-@inline
-def _move(
-    dynamics: Dynamics, draws: Draws, episode: int, step: int, pair: int
-) -> tuple[float, int]:
-    """Draw the reward and the next state of an action."""
-    at = unsigned(episode), unsigned(step)
-    entry = draw_entry(dynamics, step, pair, draws.transitions[at])
-    reward: float = dynamics.rewards[unsigned(step * dynamics.reward_stride + pair)]
-    if len(draws.rewards) + len(dynamics.outcome_rewards):
-        if len(draws.rewards):
-            reward = 1.0 if draws.rewards[at] < reward else 0.0
-        else:
-            reward = dynamics.outcome_rewards[entry]
-    return reward, signed(dynamics.successors[entry])
-
-
-@kernel
-def sum_gaps(gaps: Floats, cells: Indices, regret: Floats) -> None:
-    """Sampled regret: the gaps of the cells that each episode visited."""
-    for episode in range(len(regret)):
-        total = 0.0
-        for step in range(cells.shape[1]):
-            total += gaps[cells[episode, step]]
-        regret[episode] = total

@@ -21,20 +21,24 @@ from typing import NamedTuple
 import numpy as np
 from numba import literal_unroll
 
-from qreuse_core.engine.episodes import Seat, Trace, play, watch
-from qreuse_core.engine.streams import Draws
+from qreuse_core.engine.environment import Environment
+from qreuse_core.engine.episodes import Agent, play, watch
+from qreuse_core.engine.streams import Keys
 from qreuse_core.jit import inline, kernel
-from qreuse_core.mdps.model import Dynamics, Flags, Floats
+from qreuse_core.mdps.model import Flags, Floats, Outline
 
 # The n-th return has the weight (1 + this) / (n + this), so about the last fifth of them count.
 _RECENCY = 4
 
 
 class Ledger(NamedTuple):
-    """By learner, but for `allowance` and `extremes`."""
+    """By learner, where they are arrays, but for `extremes`."""
 
     allowance: float
     """budget × √K."""
+    unit: float
+    """The span of the rewards, in which returns are counted."""
+    discount: float
     can_improve: Flags
     played: Floats
     earned: Floats
@@ -44,10 +48,13 @@ class Ledger(NamedTuple):
     """The least and the greatest return so far."""
 
 
-def new_ledger(budget: float, episodes: int, can_improve: list[bool]) -> Ledger:
+def new_ledger(budget: float, episodes: int, outline: Outline, can_improve: list[bool]) -> Ledger:
     played, earned, mean, variance = np.zeros((4, len(can_improve)))
     allowance, extremes = budget * math.sqrt(episodes), np.array([np.inf, -np.inf])
-    return Ledger(allowance, np.array(can_improve), played, earned, mean, variance, extremes)
+    unit, discount = float(outline.scale.span), 1.0 if outline.continuing else outline.discount
+    return Ledger(
+        allowance, unit, discount, np.array(can_improve), played, earned, mean, variance, extremes
+    )
 
 
 @kernel
@@ -68,7 +75,7 @@ def choose(ledger: Ledger) -> int:
         if hope + spread * doubt > greatest_hope:
             leader, greatest_hope = learner, hope + spread * doubt
 
-    # Where only crumbs have been found, their range says little of what there is to win.
+    # If only tiny rewards have been seen, their range says little of what there is to win.
     chosen, least_debt = leader, ledger.allowance * max(spread, 1.0)
     for learner in range(len(ledger.played)):
         debt = ledger.played[learner] * greatest_hope - ledger.earned[learner]
@@ -78,11 +85,12 @@ def choose(ledger: Ledger) -> int:
 
 
 @kernel
-def settle(ledger: Ledger, learner: int, rewards: Floats) -> None:
+def settle(ledger: Ledger, learner: int, environment: Environment) -> None:
     """Enter an episode that a learner has played."""
     earned = 0.0
-    for reward in rewards:
-        earned += reward
+    for step in range(environment.episode.length[0] - 1, -1, -1):
+        earned = environment.episode.rewards[step] + ledger.discount * earned
+    earned /= ledger.unit
     ledger.played[learner] += 1
     ledger.earned[learner] += earned
     weight = (1 + _RECENCY) / (ledger.played[learner] + _RECENCY)
@@ -95,40 +103,42 @@ def settle(ledger: Ledger, learner: int, rewards: Floats) -> None:
 
 @kernel
 def play_hedged(
-    seats: tuple[Seat, ...],
+    agents: tuple[Agent, ...],
     ledger: Ledger,
-    dynamics: Dynamics,
-    draws: Draws,
-    trace: Trace,
+    environment: Environment,
+    keys: Keys,
     first: int,
+    stop: int,
 ) -> int:
-    """Play the rest of a chunk, or until a log is full. Returns the next episode."""
-    for episode in range(first, len(draws.starts)):
+    """Play episodes until `stop`, or until a log is full. Returns the next one."""
+    for episode in range(first, stop):
         chosen = choose(ledger)
-        if not _play_one(seats, chosen, dynamics, draws, trace, episode):
+        if not _play_one(agents, chosen, environment, keys, episode):
             return episode
-        _show_others(seats, chosen, trace, episode)
-        settle(ledger, chosen, trace.rewards)
-    return len(draws.starts)
+        _show_others(agents, chosen, environment, keys, episode)
+        settle(ledger, chosen, environment)
+    return stop
 
 
 @inline
 def _play_one(
-    seats: tuple[Seat, ...], chosen: int, dynamics: Dynamics, draws: Draws, trace: Trace, at: int
+    agents: tuple[Agent, ...], chosen: int, environment: Environment, keys: Keys, episode: int
 ) -> bool:
-    # Seats may differ in type, so numba cannot index them, and cannot unroll `enumerate`.
-    number, following = 0, at
-    for seat in literal_unroll(seats):
+    # Agents may differ in type, so numba cannot index them, and cannot unroll `enumerate`.
+    number, following = 0, episode
+    for agent in literal_unroll(agents):
         if number == chosen:
-            following = play(seat, dynamics, draws, trace, at, at + 1)
+            following = play(agent, environment, keys, episode, episode + 1)
         number += 1  # noqa: SIM113
-    return following > at
+    return following > episode
 
 
 @inline
-def _show_others(seats: tuple[Seat, ...], chosen: int, trace: Trace, episode: int) -> None:
+def _show_others(
+    agents: tuple[Agent, ...], chosen: int, environment: Environment, keys: Keys, episode: int
+) -> None:
     number = 0
-    for seat in literal_unroll(seats):
+    for agent in literal_unroll(agents):
         if number != chosen:
-            watch(seat.learner, trace, episode)
+            watch(agent, environment, keys, episode)
         number += 1  # noqa: SIM113

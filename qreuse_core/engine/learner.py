@@ -7,9 +7,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from typing_extensions import TypeIs
 
-from qreuse_core.engine.policy import Policy
+from qreuse_core.engine.policy import Policy, Step
 from qreuse_core.jit import compile_method
-from qreuse_core.mdps.model import Floats, Integers
+from qreuse_core.mdps.model import Flags, Floats, Integers, Outline
 
 
 class PastExperience(NamedTuple):
@@ -25,23 +25,33 @@ class PastExperience(NamedTuple):
 class Task(NamedTuple):
     """All that a learner knows before its first episode."""
 
-    horizon: int
-    states: int
-    actions: int
+    outline: Outline
+    """With the learner's own units and discount, and the layers of its table."""
+    continuing: bool
+    """Whether the task really goes on from one episode into the next."""
+    available: Flags
+    """[S, A]."""
     episodes: int
     reused: Floats | None
-    """[H, S, A] in learner units, with NaN where unknown."""
+    """[layers, S, A] in learner units, with NaN where unknown."""
     experience: PastExperience | None
     random_rewards: bool
-    steps_alike: bool
-    """Whether every step has the same transitions and rewards."""
+    tolerance: float
+    """In learner units, values this close are tied."""
     most_transitions: int
     """How many distinct (s, a, s') one step can show, which sizes a model."""
+    best_return: Callable[[], float]
+    """In own units: a bound on every value, from the rewards alone."""
     new_generator: Callable[[], np.random.Generator]
 
     @property
     def shape(self) -> tuple[int, int, int]:
-        return self.horizon, self.states, self.actions
+        return self.outline.shape
+
+    @property
+    def nothing(self) -> Floats:
+        """[layers, 1, 1]: what it is worth, in learner units, to be paid 0 from there on."""
+        return self.outline.to_learner(np.zeros((self.outline.layers, 1, 1)))
 
 
 class CompiledLearner(Protocol):
@@ -56,7 +66,7 @@ class CompiledLearner(Protocol):
     def plan(self) -> None:
         """Before an episode that it will play."""
 
-    def observe(self, step: int, state: int, action: int, reward: float, successor: int) -> None:
+    def observe(self, step: Step) -> None:
         """After each step of an episode, whoever played it."""
 
 

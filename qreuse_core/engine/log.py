@@ -17,7 +17,9 @@ MOST_LOGGED_CELLS = 2**21
 
 class PolicyLog(NamedTuple):
     episodes: Integers
-    """The logged episodes, by their place in the chunk."""
+    """The numbers of the logged episodes."""
+    starts: Integers
+    """For each of them, its first state."""
     changes_before: Integers
     """For each of them, the number of changes logged when it began."""
     rows: Indices
@@ -30,10 +32,11 @@ class PolicyLog(NamedTuple):
 
 def empty_log(outline: Outline, episodes: int) -> PolicyLog:
     """For chunks of so many episodes; with 0, a log that keeps nothing."""
-    rows = outline.horizon * outline.states
+    rows = outline.layers * outline.states
     changes = min(episodes * rows, rows + MOST_LOGGED_CELLS // outline.actions)
     return PolicyLog(
         episodes=np.empty(episodes, dtype=np.int64),
+        starts=np.empty(episodes, dtype=np.int64),
         changes_before=np.empty(episodes, dtype=np.int64),
         rows=np.empty(changes, dtype=np.uint32),
         weights=np.empty(changes * outline.actions),
@@ -48,19 +51,22 @@ def is_full(log: PolicyLog, rows: int) -> bool:
 
 
 @inline
-def log_greedy(log: PolicyLog, policy: Policy, episode: int) -> None:
-    """Log an episode of a greedy policy, which lists its own changed rows."""
+def log_greedy(log: PolicyLog, policy: Policy, episode: int, start: int) -> None:
+    """Log an episode of a greedy policy, which lists its own changed rows.
+
+    A row changes only after it has been acted on, so this policy holds for the whole episode.
+    """
     if len(log.rows):
         for listed in range(policy.changed_count[0]):
             row = signed(policy.changed_rows[listed])
             policy.is_listed[unsigned(row)] = False
             write_weights(policy, row, log.weights, _add_change(log, row) * policy.actions)
         policy.changed_count[0] = 0
-        _add_episode(log, episode)
+        _add_episode(log, episode, start)
 
 
 @inline
-def log_given(log: PolicyLog, given: Floats, previous: Floats, episode: int) -> None:
+def log_given(log: PolicyLog, given: Floats, previous: Floats, episode: int, start: int) -> None:
     """Log an episode of a policy given as [rows, A] probabilities, and copy it to `previous`."""
     rows, actions = given.shape
     if len(log.rows):
@@ -72,7 +78,7 @@ def log_given(log: PolicyLog, given: Floats, previous: Floats, episode: int) -> 
                 first = _add_change(log, row) * actions
                 for action in range(actions):
                     log.weights[first + action] = previous[row, action] = given[row, action]
-        _add_episode(log, episode)
+        _add_episode(log, episode, start)
 
 
 @inline
@@ -84,7 +90,8 @@ def _add_change(log: PolicyLog, row: int) -> int:
 
 
 @inline
-def _add_episode(log: PolicyLog, episode: int) -> None:
+def _add_episode(log: PolicyLog, episode: int, start: int) -> None:
     at = unsigned(log.episode_count[0])
     log.episodes[at], log.changes_before[at] = episode, log.change_count[0]
+    log.starts[at] = start
     log.episode_count[0] += 1

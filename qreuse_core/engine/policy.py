@@ -5,16 +5,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from qreuse_core.engine.streams import uniform
 from qreuse_core.jit import inline, kernel, larger, signed, smaller, unsigned
-from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Indices, Integers
+from qreuse_core.mdps.model import Flags, Floats, Indices, Integers
 
 
 class Policy(NamedTuple):
     """A Q table in learner units, with what is derived from each of its rows."""
 
     q: Floats
+    """By cell, and -∞ for an unavailable action."""
     values: Floats
-    """By row, min(H, max Q); then S zeros, for after the last step."""
+    """By row, min(ceiling, max Q); then S zeros, for after the last step."""
     runner_up: Floats
     """By row, a bound on the Q of all actions but the chosen one."""
     greedy: Flags
@@ -26,17 +28,44 @@ class Policy(NamedTuple):
     changed_count: Integers
     """One element: how many rows are listed."""
     is_listed: Flags
-    horizon: int
+    layers: int
     states: int
     actions: int
+    step_rows: int
+    """The rows from one step's layer to the next's: S, or 0 where one layer serves all steps."""
     first_of_ties: bool
-    epsilon: float
+    tolerance: float
+    """Values this close are tied."""
+    ceiling: float
+    epsilon: Floats
+    """One element."""
 
 
-def greedy_policy(q: Floats, tie_break: str, epsilon: float = 0.0) -> Policy:
-    """The policy of a table [H, S, A], which it goes on to share."""
-    horizon, states, actions = q.shape
-    rows = horizon * states
+class Step(NamedTuple):
+    """What a learner observes."""
+
+    number: int
+    """From 0 in each episode."""
+    state: int
+    action: int
+    reward: float
+    """In the learner's units."""
+    successor: int
+    terminated: bool
+    """Whether the task ended. The successor is then the end state, whose value is known."""
+    is_last: bool
+    """Of the episode, because the task ended or the horizon cut it off."""
+    key: int
+    time: int
+    """With `key`, gives the learner a `uniform` of its own."""
+
+
+def greedy_policy(
+    q: Floats, step_rows: int, first_of_ties: bool, tolerance: float, ceiling: float, epsilon: float
+) -> Policy:
+    """The policy of a table [layers, S, A], which it goes on to share."""
+    layers, states, actions = q.shape
+    rows = layers * states
     policy = Policy(
         q=q.ravel(),
         values=np.zeros(rows + states),
@@ -46,14 +75,42 @@ def greedy_policy(q: Floats, tie_break: str, epsilon: float = 0.0) -> Policy:
         changed_rows=np.empty(rows, dtype=np.uint32),
         changed_count=np.zeros(1, dtype=np.int64),
         is_listed=np.zeros(rows, dtype=np.bool_),
-        horizon=horizon,
+        layers=layers,
         states=states,
         actions=actions,
-        first_of_ties=tie_break == "first",
-        epsilon=float(epsilon),
+        step_rows=step_rows,
+        first_of_ties=first_of_ties,
+        tolerance=tolerance,
+        ceiling=ceiling,
+        epsilon=np.full(1, epsilon),
     )
     _rank_all(policy)
     return policy
+
+
+@inline
+def row_of(policy: Policy, step: Step) -> int:
+    return step.number * policy.step_rows + step.state
+
+
+@inline
+def cell_of(policy: Policy, step: Step) -> int:
+    return unsigned(row_of(policy, step) * policy.actions + step.action)
+
+
+@inline
+def next_value(policy: Policy, step: Step) -> float:
+    value: float = policy.values[unsigned((step.number + 1) * policy.step_rows + step.successor)]
+    return value
+
+
+@inline
+def mean_value(policy: Policy, row: int) -> float:
+    """Over the available actions."""
+    total = 0.0
+    for cell in range(row * policy.actions, (row + 1) * policy.actions):
+        total += policy.q[unsigned(cell)] if policy.q[unsigned(cell)] > -np.inf else 0.0
+    return total / _count_available(policy, row)
 
 
 @inline
@@ -61,8 +118,8 @@ def set_value(policy: Policy, row: int, action: int, value: float) -> None:
     """Change one cell of Q. Most often it was the only greedy one and stays so, which is quick."""
     at = unsigned(row)
     policy.q[unsigned(row * policy.actions + action)] = value
-    if policy.choices[at] == action and policy.runner_up[at] < value - TIE_TOLERANCE:
-        policy.values[at] = smaller(float(policy.horizon), value)
+    if policy.choices[at] == action and policy.runner_up[at] < value - policy.tolerance:
+        policy.values[at] = smaller(policy.ceiling, value)
     else:
         _refresh(policy, row, policy.actions)
 
@@ -84,32 +141,46 @@ def refresh_step(policy: Policy, step: int) -> None:
 
 
 @inline
-def choose_at_random(policy: Policy, row: int, uniform: float) -> int:
-    """One uniform serves twice: under ε it picks among all actions, and above ε among the tied."""
-    if uniform < policy.epsilon:
-        return signed(uniform / policy.epsilon * policy.actions)
-    choice = signed(policy.choices[row])
-    if choice >= 0:
+def choose(policy: Policy, row: int, key: int, time: int) -> int:
+    """One uniform serves twice: under ε it picks an available action, and above ε a tied one."""
+    choice, epsilon = signed(policy.choices[unsigned(row)]), policy.epsilon[0]
+    if choice >= 0 and epsilon == 0:
         return choice
-    to_skip = signed((uniform - policy.epsilon) / (1 - policy.epsilon) * -choice)
+    drawn = uniform(key, time)
+    if choice >= 0 and drawn >= epsilon:
+        return choice
+    explores = drawn < epsilon
+    if explores:
+        to_skip = signed(drawn / epsilon * _count_available(policy, row))
+    else:
+        to_skip = signed((drawn - epsilon) / (1 - epsilon) * -choice)
+    # Without a branch, which a random choice would keep mispredicting.
     for action in range(policy.actions):
-        if policy.greedy[row * policy.actions + action]:
-            choice = action
-            if to_skip == 0:
-                break
-            to_skip -= 1
+        cell = unsigned(row * policy.actions + action)
+        is_eligible = policy.greedy[cell] | (explores & (policy.q[cell] > -np.inf))
+        choice = action if is_eligible & (to_skip >= 0) else choice
+        to_skip -= is_eligible
     return choice
 
 
 @inline
 def write_weights(policy: Policy, row: int, weights: Floats, first: int) -> None:
-    """Write π(a | s) from `first` on: ε spread over all actions, and the rest over the greedy."""
-    choice = signed(policy.choices[unsigned(row)])
-    ties = 1 if choice >= 0 else -choice
-    to_all, to_greedy = policy.epsilon / policy.actions, (1 - policy.epsilon) / ties
+    """Write π(a | s) from `first` on: ε over the available actions, the rest over the greedy."""
+    choice, epsilon = signed(policy.choices[unsigned(row)]), policy.epsilon[0]
+    to_any = epsilon / _count_available(policy, row) if epsilon else 0.0
+    to_greedy = (1 - epsilon) / (1 if choice >= 0 else -choice)
     for action in range(policy.actions):
-        greedy = policy.greedy[unsigned(row * policy.actions + action)]
-        weights[unsigned(first + action)] = to_all + to_greedy * greedy
+        cell = unsigned(row * policy.actions + action)
+        is_available, is_greedy = policy.q[cell] > -np.inf, policy.greedy[cell]
+        weights[unsigned(first + action)] = to_any * is_available + to_greedy * is_greedy
+
+
+@inline
+def _count_available(policy: Policy, row: int) -> int:
+    count = 0
+    for cell in range(row * policy.actions, (row + 1) * policy.actions):
+        count += policy.q[unsigned(cell)] > -np.inf
+    return count
 
 
 @kernel
@@ -135,8 +206,8 @@ def _rank(policy: Policy, row: int, actions: int) -> bool:
     for action in range(actions):
         value = policy.q[unsigned(first + action)]
         best, second = larger(best, value), larger(second, smaller(best, value))
-    policy.values[at] = smaller(float(policy.horizon), best)
-    alone, before = second < best - TIE_TOLERANCE, signed(policy.choices[at])
+    policy.values[at] = smaller(policy.ceiling, best)
+    alone, before = second < best - policy.tolerance, signed(policy.choices[at])
     policy.runner_up[at] = second if alone else best
     if alone and before >= 0 and policy.q[unsigned(first + before)] == best:
         return False
@@ -144,7 +215,7 @@ def _rank(policy: Policy, row: int, actions: int) -> bool:
     changed, count, choice = False, 0, 0
     for action in range(actions):
         cell = unsigned(first + action)
-        greedy = policy.q[cell] >= best - TIE_TOLERANCE
+        greedy = policy.q[cell] >= best - policy.tolerance
         greedy &= (count == 0) | (not policy.first_of_ties)
         changed |= greedy != policy.greedy[cell]
         policy.greedy[cell] = greedy

@@ -2,7 +2,7 @@
 
 The regret of a policy π from state s is D_0(s), the expected sum of gaps:
 
-    D_h(s) = Σ_a π_h(a | s) (gap_h(s, a) + Σ_s' P_h(s' | s, a) D_(h+1)(s')),    D_H = 0.
+    D_h(s) = Σ_a π_h(a | s) (γ^h gap_h(s, a) + Σ_s' P_h(s' | s, a) D_(h+1)(s')),    D_H = 0.
 
 No term is negative, and all are exactly 0 for an optimal policy. One backward pass for each episode
 would cost far more than the learning does. Three things make it cheap.
@@ -82,7 +82,7 @@ def new_evaluator(solved: SolvedMdp, weights: Floats, log: PolicyLog, lanes: int
     width = min(lanes, _BLOCK_LANES)
     values = lanes_array(2 * states * lanes // width, width).reshape(2, states, -1)
     return Evaluator(
-        gaps=solved.gaps,
+        gaps=solved.discounted_gaps,
         at_stake=solved.at_stake,
         weights=weights,
         latest_edit=np.full(len(weights), -1, dtype=np.int32),
@@ -100,9 +100,7 @@ def new_evaluator(solved: SolvedMdp, weights: Floats, log: PolicyLog, lanes: int
 
 
 @kernel
-def evaluate_log(
-    dynamics: Dynamics, evaluator: Evaluator, log: PolicyLog, starts: Integers, regret: Floats
-) -> None:
+def evaluate_log(dynamics: Dynamics, evaluator: Evaluator, log: PolicyLog, regret: Floats) -> None:
     """Fill in the regret of the logged episodes, and empty the log."""
     results, taken, changes_read = evaluator.results, 0, 0
     while taken < log.episode_count[0]:
@@ -121,7 +119,7 @@ def evaluate_log(
             _evaluate(dynamics, evaluator, (used - 1) // _BLOCK_LANES + 1)
         for done in range(first, taken):
             episode, lane = log.episodes[done], evaluator.lane_of_episode[done]
-            start = starts[episode]
+            start = log.starts[done]
             regret[episode] = results[start, lane] if lane >= 0 else evaluator.last_result[start]
         for state in range(dynamics.states if used else 0):
             evaluator.last_result[state] = results[state, used - 1]
@@ -206,7 +204,7 @@ def _add(
     total: LanesArray,
     blocks: int,
 ) -> None:
-    """total = so_far + π (gap + the terms, summed in pairs). That order decides the last bit."""
+    """total = so_far + π (gap + the terms)."""
     (p0, d0), (p1, d1), (p2, d2), (p3, d3) = terms
     weight, edit = evaluator.weights[cell], evaluator.latest_edit[cell]
     for block in range(blocks - 1, -1, -1):

@@ -7,112 +7,151 @@ from typing import NamedTuple
 import numpy as np
 
 from qreuse_core.engine import hedge
-from qreuse_core.engine.episodes import Trace, sum_gaps
+from qreuse_core.engine.environment import Environment, new_environment
 from qreuse_core.engine.hedge import Ledger
-from qreuse_core.engine.players import CompiledPlayer, Player
+from qreuse_core.engine.learner import Learner, Task, is_compiled
+from qreuse_core.engine.log import empty_log
+from qreuse_core.engine.measures import Measures
+from qreuse_core.engine.players import CompiledPlayer, InterpretedPlayer, Player
 from qreuse_core.engine.regret import evaluate_log, new_evaluator
 from qreuse_core.engine.snapshot import Snapshot, holds_only_numbers
-from qreuse_core.engine.streams import Draws, Streams
+from qreuse_core.engine.streams import Keys, Streams
 from qreuse_core.jit import with_fixed_types
-from qreuse_core.mdps.model import Dynamics, Floats, Indices
+from qreuse_core.mdps.model import Flags, Floats, Indices
 from qreuse_core.mdps.solver import SolvedMdp
 
 Checkpoint = Callable[[], None]
 """Called several times a second. It stops the run by raising."""
 
-_Advance = Callable[[Dynamics, Draws, Trace, int], int]
-"""Plays on from an episode of a chunk, and returns the next. The same one means a full log."""
+_Advance = Callable[[Environment, Keys, int, int], int]
+"""Plays on from an episode towards a stop, and returns the next. The same one means a full log."""
 
 
 class Schedule(NamedTuple):
     episodes: int
     chunk: int
-    """The episodes of a chunk. No result depends on it."""
+    """The episodes between two checkpoints. No result depends on it."""
     lanes: int
     """How many policies share a pass of the evaluator, a power of 2; 0 for sampled regret."""
     bernoulli: bool
 
 
-class Match:
-    """Players on an MDP, with the room that they need. Several need the ledger of a hedge."""
+class Entry(NamedTuple):
+    """A learner that is ready for its first episode."""
+
+    learner: Learner
+    task: Task
+    optimistic: Flags | None = None
+    """[H, S, A]: the cells that it claims to keep above Q*."""
+
+
+class Played(NamedTuple):
+    regret: Floats
+    visits: Indices
+    """By cell of the MDP; empty unless asked for."""
+    mean_reward: float | None
+    """A step, on a continuing task."""
+
+
+class Simulation:
+    """Learners on an MDP, with the arrays that they need. Several need the ledger of a hedge."""
 
     def __init__(
         self,
         solved: SolvedMdp,
-        players: Sequence[Player],
+        entries: Sequence[Entry],
         ledger: Ledger | None,
         schedule: Schedule,
+        *,
+        count_visits: bool,
     ) -> None:
-        self._solved, self._players, self._schedule = solved, players, schedule
-        self.ledger, self._advance = ledger, _advance(players, ledger)
-        self._evaluate = with_fixed_types(evaluate_log)
-        horizon = solved.mdp.outline.horizon
-        self._trace = Trace(
-            cells=np.empty((schedule.chunk, horizon), dtype=np.uint32),
-            rewards=np.empty(horizon),
-            last_state=np.empty(1, dtype=np.int64),
+        self._solved, self._schedule, self.ledger = solved, schedule, ledger
+        self._environment = new_environment(solved.mdp, bernoulli=schedule.bernoulli)
+        self._regret = np.empty(schedule.episodes)
+        self._visits = np.zeros(solved.q.size * count_visits, dtype=np.uint32)
+        self._total_reward = np.zeros(int(solved.mdp.outline.continuing))
+        self.players = [self._player(entry) for entry in entries]
+        self._advance, self._evaluate = (
+            _advance(self.players, ledger),
+            with_fixed_types(evaluate_log),
         )
         self._evaluators = [
             (new_evaluator(solved, player.first_weights(), player.log, schedule.lanes), player.log)
-            for player in players
-            if schedule.lanes
+            for player in self.players
+            if player.log.rows.size
         ]
+
+    def play(self, streams: Streams, checkpoint: Checkpoint) -> Played:
+        (episodes, chunk, *_), environment, keys = (
+            self._schedule,
+            self._environment,
+            streams.loop_keys(),
+        )
+        for episode in range(0, episodes, chunk):
+            stop = min(episodes, episode + chunk)
+            while episode < stop:
+                checkpoint()
+                before, episode = episode, self._advance(environment, keys, episode, stop)
+                for evaluator, log in self._evaluators if episode in (before, stop) else ():
+                    self._evaluate(environment.dynamics, evaluator, log, self._regret)
+        steps = episodes * environment.dynamics.horizon
+        mean_reward = float(self._total_reward[0]) / steps if environment.continuing else None
+        return Played(self._regret.copy(), self._visits.copy(), mean_reward)
 
     def snapshot(self) -> Snapshot | None:
         """Of all that playing changes, if all of it can be put back."""
         state = (
-            self.ledger,
-            [player.state() for player in self._players],
+            (self.ledger, self._visits, self._total_reward),
             [
-                (evaluator.weights, evaluator.needs_lane, log.episode_count, log.change_count)
-                for evaluator, log in self._evaluators
+                (player.agent.learner, player.measures.min_optimism)
+                if isinstance(player, CompiledPlayer)
+                else player
+                for player in self.players
             ],
+            [(evaluator.weights, evaluator.needs_lane) for evaluator, _ in self._evaluators],
+            [(log.episode_count, log.change_count) for _, log in self._evaluators],
         )
         return Snapshot(state) if holds_only_numbers(state) else None
 
-    def play(self, streams: Streams, checkpoint: Checkpoint, visits: Indices) -> Floats:
-        """Returns each episode's regret, and counts `visits` unless that is empty."""
-        episodes, chunk, lanes, bernoulli = self._schedule
-        mdp, trace, regret = self._solved.mdp, self._trace, np.empty(episodes)
-        for number, draws in enumerate(streams.chunks(mdp, episodes, chunk, bernoulli=bernoulli)):
-            count, episode = len(draws.starts), 0
-            part = regret[number * chunk : number * chunk + count]
-            while episode < count:
-                checkpoint()
-                before, episode = episode, self._advance(mdp.dynamics, draws, trace, episode)
-                if episode in (before, count):
-                    for evaluator, log in self._evaluators:
-                        self._evaluate(mdp.dynamics, evaluator, log, draws.starts, part)
-            if not lanes:
-                sum_gaps(self._solved.gaps, trace.cells, part)
-            if visits.size:
-                np.add.at(visits, trace.cells[:count].ravel(), np.uint32(1))
-        return regret
+    def _player(self, entry: Entry) -> Player:
+        learner, task, optimistic = entry
+        # A policy can be evaluated only if it holds for a whole episode, as a table with steps does.
+        is_exact = self._schedule.lanes > 0 and not task.outline.continuing
+        log = empty_log(task.outline, self._schedule.chunk * is_exact)
+        gaps = np.empty(0) if is_exact else self._solved.discounted_gaps
+        shared = self._regret, gaps, self._visits, self._total_reward
+        measures = Measures(*shared, optimal=np.empty(0), min_optimism=np.full(1, np.inf))
+        if not is_compiled(learner):
+            return InterpretedPlayer(learner, task, log, measures)
+        if optimistic is not None:
+            optimal = np.where(optimistic, task.outline.to_learner(self._solved.q), -np.inf).ravel()
+            learning = optimistic.ravel()
+            margins = learner.policy.q[learning] - optimal[learning]
+            measures = Measures(*shared, optimal, margins.min(initial=np.inf, keepdims=True))
+        return CompiledPlayer(learner, task, log, measures)
 
 
 def _advance(players: Sequence[Player], ledger: Ledger | None) -> _Advance:
     if ledger is None:
-        return lambda dynamics, draws, trace, first: players[0].play(
-            dynamics, draws, trace, first, len(draws.starts)
-        )
-    seats = tuple(player.seat for player in players if isinstance(player, CompiledPlayer))
-    if len(seats) == len(players):
-        return partial(hedge.play_hedged, seats, ledger)
+        return players[0].play
+    agents = tuple(player.agent for player in players if isinstance(player, CompiledPlayer))
+    if len(agents) == len(players):
+        return partial(with_fixed_types(hedge.play_hedged), agents, ledger)
     return partial(_hedge_in_python, players, ledger)
 
 
 def _hedge_in_python(
     players: Sequence[Player],
     ledger: Ledger,
-    dynamics: Dynamics,
-    draws: Draws,
-    trace: Trace,
+    environment: Environment,
+    keys: Keys,
     episode: int,
+    stop: int,
 ) -> int:
     chosen = hedge.choose(ledger)
-    if players[chosen].play(dynamics, draws, trace, episode, episode + 1) == episode:
+    if players[chosen].play(environment, keys, episode, episode + 1) == episode:
         return episode
     for other in (*players[:chosen], *players[chosen + 1 :]):
-        other.watch(trace, episode)
-    hedge.settle(ledger, chosen, trace.rewards)
+        other.watch(environment, keys, episode)
+    hedge.settle(ledger, chosen, environment)
     return episode + 1

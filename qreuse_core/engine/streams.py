@@ -1,49 +1,55 @@
 """A seed's randomness."""
 
-from collections.abc import Iterator
+import hashlib
+import struct
 from enum import IntEnum
-from functools import lru_cache
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
-from numpy.random.bit_generator import ISeedSequence
-from numpy.typing import NDArray
 
-from qreuse_core.jit import inline
-from qreuse_core.mdps.model import Floats, Integers, Mdp, ordinal
+from qreuse_core.jit import inline, signed, unsigned
+from qreuse_core.mdps.model import TICKS
+
+# The constants of SplitMix64 (Steele, Lea and Flood 2014).
+_INCREMENT, _FIRST_FACTOR, _SECOND_FACTOR = map(
+    unsigned, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+)
 
 
 class Stream(IntEnum):
-    """A seed's separate streams. Arms on one MDP meet the same start states, so they pair up."""
+    """The streams that are read in order, by NumPy's generators."""
 
-    STARTS = 0
-    TRANSITIONS = 1
-    ACTIONS = 2
     AGENT = 3
     INITIALISATION = 4
-    REWARDS = 5
     MDP = 6
 
 
-class Draws(NamedTuple):
-    """The randomness of a chunk of episodes."""
+class Keys(NamedTuple):
+    """The streams of the episode loop, which are read by the time of the step.
 
-    starts: Integers
-    transitions: Integers
-    """`ordinal` uniforms, [episodes, H]."""
-    rewards: Floats
-    """Uniforms, [episodes, H], for Bernoulli rewards; otherwise empty."""
-    actions: Floats
-    """A queue of uniforms, one for each action that is left to chance."""
-    actions_used: Integers
-    """One element."""
+    So arms on one MDP meet the same luck at each step, however long their earlier episodes were.
+    """
+
+    starts: int
+    transitions: int
+    actions: int
+    rewards: int
+    learner: int
 
 
 @inline
-def next_action_uniform(draws: Draws) -> float:
-    uniform: float = draws.actions[draws.actions_used[0]]
-    draws.actions_used[0] += 1
-    return uniform
+def ticks(key: int, time: int) -> int:
+    """A stream's uniform number for this time, as a whole number below `TICKS`."""
+    # NumPy's functions, unlike its operators, wrap around in silence when kernels are not compiled.
+    bits = np.add(unsigned(key), np.multiply(unsigned(time), _INCREMENT))
+    bits = np.multiply(bits ^ (bits >> unsigned(30)), _FIRST_FACTOR)
+    bits = np.multiply(bits ^ (bits >> unsigned(27)), _SECOND_FACTOR)
+    return signed((bits ^ (bits >> unsigned(31))) >> unsigned(11))
+
+
+@inline
+def uniform(key: int, time: int) -> float:
+    return ticks(key, time) / TICKS
 
 
 class Streams(NamedTuple):
@@ -60,50 +66,11 @@ class Streams(NamedTuple):
         return self._replace(place=(*self.place, number))
 
     def generator(self, stream: Stream) -> np.random.Generator:
-        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=self._key(stream)))
+        key = self.depth, *self.place, int(stream)
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
 
-    def _key(self, stream: Stream) -> tuple[int, ...]:
-        return self.depth, *self.place, int(stream)
-
-    def _uniforms(self, stream: Stream) -> np.random.Generator:
-        """As `generator`, but quick for a seed that another arm has just used. It cannot spawn."""
-        # NumPy takes any `ISeedSequence`, though its annotations do not say so.
-        hashed = cast(np.random.SeedSequence, _hashed(self.seed, self._key(stream)))
-        return np.random.Generator(np.random.PCG64(hashed))
-
-    def chunks(self, mdp: Mdp, episodes: int, size: int, *, bernoulli: bool) -> Iterator[Draws]:
-        """The draws of each chunk. Streams are used in order, so the size changes no result."""
-        actions = self._uniforms(Stream.ACTIONS)
-        # Where there is only one outcome, any uniform leads to it.
-        starts = self._uniforms(Stream.STARTS) if mdp.only_start is None else None
-        transitions = None if mdp.is_deterministic else self._uniforms(Stream.TRANSITIONS)
-        rewards = self._uniforms(Stream.REWARDS) if bernoulli else None
-        uniforms = np.zeros((size, mdp.outline.horizon))
-        coins = np.empty((size * bernoulli, mdp.outline.horizon))
-        queue, used = np.empty(uniforms.size), np.array([uniforms.size])
-        for first in range(0, episodes, size):
-            count, unused = min(size, episodes - first), len(queue) - used[0]
-            queue[:unused] = queue[used[0] :]
-            actions.random(out=queue[unused:])
-            used[0] = 0
-            if transitions:
-                transitions.random(out=uniforms[:count])
-            if rewards:
-                rewards.random(out=coins[:count])
-            states = (
-                mdp.draw_starts(starts.random(count)) if starts else np.full(count, mdp.only_start)
-            )
-            yield Draws(states, ordinal(uniforms), coins, queue, used)
-
-
-class _HashedSeed(ISeedSequence):
-    """The words that a `SeedSequence` gives PCG64. Hashing them takes as long as a short run."""
-
-    def __init__(self, seed: int, key: tuple[int, ...]) -> None:
-        self._words = np.random.SeedSequence(seed, spawn_key=key).generate_state(4, np.uint64)
-
-    def generate_state(self, n_words: int, dtype: object = None) -> NDArray[np.uint32 | np.uint64]:
-        return self._words
-
-
-_hashed = lru_cache(maxsize=2**15)(_HashedSeed)
+    def loop_keys(self) -> Keys:
+        name = struct.pack(f"<{2 + len(self.place)}Q", self.seed, self.depth, *self.place)
+        words = struct.unpack("<5Q", hashlib.blake2b(name, digest_size=40).digest())
+        # Halved, so that numba takes each of them for a signed integer.
+        return Keys._make([word >> 1 for word in words])

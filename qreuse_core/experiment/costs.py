@@ -6,7 +6,8 @@ The constants are fitted to one core of the machine named in docs/performance.md
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.engine.log import MOST_LOGGED_CELLS
 from qreuse_core.engine.price import Price
-from qreuse_core.experiment.pacing import estimate_of, evaluation_seconds, lane_count
+from qreuse_core.experiment.pacing import estimate_of, evaluation_seconds, is_evaluated, lane_count
+from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.reuse import Reuse
@@ -16,16 +17,20 @@ from qreuse_core.transfer.first_table import is_drawn
 RUN_OVERHEAD_SECONDS = 2e-4
 # Claiming an arm's shard, preparing it, and storing its runs.
 ARM_OVERHEAD = Price(setup_seconds=0.015)
-# The random draws and the trace of a chunk, and Python's own objects.
-_BUFFER_BYTES = 8 * 2**20
+# Python's own objects.
+_BUFFER_BYTES = 4 * 2**20
+_PASSES_OF_A_CONTINUING_TASK = 12
+_SPARSE_SOLVER_SECONDS = 2e-3
 
 
 def solving(outline: Outline) -> Price:
     """Building an MDP and solving it."""
-    entries, rows = outline.nonzeros * outline.reworking, outline.horizon * outline.states
+    entries, rows = outline.nonzeros * outline.reworking, outline.layers * outline.states
     a_backup = 10 + outline.scattered * min(40, 1e-4 * outline.states)
     an_entry = 120 + outline.scattered * 40
-    seconds = 5e-4 + (an_entry * entries + a_backup * outline.backups + 75 * outline.cells) * 1e-9
+    backups = outline.backups * (_PASSES_OF_A_CONTINUING_TASK if outline.continuing else 1)
+    seconds = 5e-4 + (an_entry * entries + a_backup * backups + 75 * outline.cells) * 1e-9
+    seconds += _SPARSE_SOLVER_SECONDS * outline.continuing
     return Price(seconds, 0.0, 50 * entries + 24 * outline.cells + 10 * rows)
 
 
@@ -45,19 +50,29 @@ def remembering(source: Outline) -> Price:
 
 def learning(outline: Outline, learner: Algorithm, episodes: int) -> Price:
     """Of one learner. Those in a hedge all learn from every episode."""
-    estimate = estimate_of(learner, outline)
-    seconds = episodes * (40e-9 + estimate.episode_seconds) + 50e-9 * outline.cells
+    estimate = estimate_of(learner, outline, episodes)
+    seconds = episodes * estimate.episode_seconds + 50e-9 * as_seen_by(learner, outline).cells
+    seconds += following(outline)
     memory = _BUFFER_BYTES + estimate.memory_bytes + 16 * episodes
     return Price(0.0, RUN_OVERHEAD_SECONDS + seconds, memory)
 
 
+def following(outline: Outline) -> float:
+    """The seconds that it takes to evaluate one policy."""
+    if outline.continuing:
+        return _SPARSE_SOLVER_SECONDS + 300e-9 * outline.nonzeros / outline.actions
+    return 1e-9 * (outline.layers * outline.states + outline.backups / outline.actions)
+
+
 def evaluating(outline: Outline, algorithm: Algorithm, episodes: int) -> Price:
     """Exact regret. In a hedge only the acting policy is evaluated, but each has an evaluator."""
-    estimate = estimate_of(algorithm, outline)
+    if not is_evaluated(algorithm, outline):
+        return Price()
+    estimate = estimate_of(algorithm, outline, episodes)
     lanes = lane_count(outline, estimate, episodes)
     memory = 0
     for _, learner in algorithm.learners():
-        changes = estimate_of(learner, outline).episode_changes * outline.actions
+        changes = estimate_of(learner, outline, episodes).episode_changes * outline.actions
         logged = min(episodes * changes, changes + MOST_LOGGED_CELLS)
         memory += 12 * outline.cells + 30 * logged + 16 * outline.states * lanes
     return Price(0.0, evaluation_seconds(outline, estimate, episodes, lanes), memory)

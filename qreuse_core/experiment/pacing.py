@@ -5,11 +5,11 @@ import math
 from qreuse_core.engine.log import MOST_LOGGED_CELLS
 from qreuse_core.engine.run import Schedule
 from qreuse_core.experiment.arms import ArmSpec
-from qreuse_core.learners.base import Estimate, code_of
+from qreuse_core.learners.estimates import Estimate, estimate
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm
 
-# A chunk stays in the processor's cache, and a run can be stopped soon.
+# A chunk's log stays in the processor's cache, and a run can be stopped soon.
 _CHUNK_SECONDS = 0.2
 _CHUNK_STEPS = 2**17
 _PASS_SECONDS = 1.0
@@ -21,18 +21,23 @@ _QUICK_PASS_SECONDS = 2e-3
 
 
 def schedule_of(outline: Outline, algorithm: Algorithm, episodes: int, arm: ArmSpec) -> Schedule:
-    estimate, lanes = estimate_of(algorithm, outline), 0
-    chunk = min(int(_CHUNK_SECONDS / estimate.episode_seconds), _CHUNK_STEPS // outline.horizon)
-    if arm.measure == "exact":
-        lanes = lane_count(outline, estimate, episodes)
+    learners, lanes = estimate_of(algorithm, outline, episodes), 0
+    chunk = int(_CHUNK_SECONDS / learners.episode_seconds)
+    if arm.measure == "exact" and is_evaluated(algorithm, outline):
+        lanes = lane_count(outline, learners, episodes)
         passes = int(_CHUNK_SECONDS / _pass_seconds(outline, lanes))
-        chunk = min(chunk, lanes * max(1, passes))
+        chunk = min(chunk, _CHUNK_STEPS // outline.horizon, lanes * max(1, passes))
     return Schedule(episodes, min(episodes, max(1, chunk)), lanes, arm.rewards == "bernoulli")
 
 
-def estimate_of(algorithm: Algorithm, outline: Outline) -> Estimate:
+def is_evaluated(algorithm: Algorithm, outline: Outline) -> bool:
+    """Whether exact regret needs the evaluator. Without steps, regret is always a sum of gaps."""
+    return not outline.continuing and any(each.has_steps for _, each in algorithm.learners())
+
+
+def estimate_of(algorithm: Algorithm, outline: Outline, episodes: int) -> Estimate:
     """Of all its learners together."""
-    estimates = [code_of(each).estimate(each, outline) for _, each in algorithm.learners()]
+    estimates = [estimate(each, outline, episodes) for _, each in algorithm.learners()]
     return Estimate(*map(sum, zip(*estimates, strict=True)))
 
 

@@ -1,28 +1,22 @@
-"""What the registry holds for a kind of learner."""
+"""Starting a learner of any kind. Each kind is a module with `start(spec, task)`."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from functools import partial
 
-from qreuse_core.engine.learner import Learner, Task
-from qreuse_core.mdps.model import Outline, Scale
+import numpy as np
+
+from qreuse_core.engine.learner import PastExperience, Task
+from qreuse_core.engine.run import Entry
+from qreuse_core.learners.tables import learning
+from qreuse_core.mdps.model import Floats, Outline, Scale
+from qreuse_core.mdps.solver import SolvedMdp
 from qreuse_core.registry import ALGORITHMS
-from qreuse_core.specs.algorithms import Algorithm
+from qreuse_core.specs.algorithms import Algorithm, Episodic
 from qreuse_core.specs.errors import invalid
 
-
-class Estimate(NamedTuple):
-    """What a learner costs on an MDP. It sets prices only: a wrong one harms no result."""
-
-    episode_seconds: float
-    memory_bytes: float
-    episode_changes: int
-    """How many rows of its policy change in an episode."""
-
-
-class LearnerCode(Protocol):
-    def estimate(self, spec: Any, outline: Outline) -> Estimate: ...
-
-    def start(self, spec: Any, task: Task) -> Learner: ...
+# What rounding may do to a value in learner units, for each step that it sums.
+_ROUNDING = 4e-16
 
 
 def as_seen_by(algorithm: Algorithm, outline: Outline) -> Outline:
@@ -44,6 +38,33 @@ def as_seen_by(algorithm: Algorithm, outline: Outline) -> Outline:
     )
 
 
-def code_of(algorithm: Algorithm) -> LearnerCode:
-    code: LearnerCode = ALGORITHMS.code(algorithm.kind)
-    return code
+def start(
+    algorithm: Algorithm,
+    solved: SolvedMdp,
+    episodes: int,
+    *,
+    reused: Floats | None,
+    experience: PastExperience | None,
+    random_rewards: bool,
+    new_generator: Callable[[], np.random.Generator],
+) -> Entry:
+    mdp, seen = solved.mdp, as_seen_by(algorithm, solved.mdp.outline)
+    tolerance = max(mdp.tie_tolerance / seen.scale.span, _ROUNDING * seen.horizon)
+    task = Task(
+        outline=seen,
+        continuing=mdp.outline.continuing,
+        available=mdp.available,
+        episodes=episodes,
+        reused=reused,
+        experience=experience,
+        random_rewards=random_rewards,
+        # A learner in the MDP's own units is the user's loop, in which only equal values tie.
+        tolerance=0.0 if algorithm.in_own_units else tolerance,
+        most_transitions=solved.most_transitions,
+        best_return=partial(mdp.best_return, seen.discount),
+        new_generator=new_generator,
+    )
+    learner = ALGORITHMS.code(algorithm.kind).start(algorithm, task)
+    # Only Q-learners with a table for each step claim optimism cell by cell.
+    claims_optimism = isinstance(algorithm, Episodic)
+    return Entry(learner, task, learning(algorithm, task) if claims_optimism else None)

@@ -7,11 +7,9 @@ import numpy as np
 
 from qreuse_core.engine.learner import Task
 from qreuse_core.jit import inline, smaller, unsigned
-from qreuse_core.learners import q_learning
-from qreuse_core.learners.base import Estimate
-from qreuse_core.learners.q_learning import QLearner, q_learner, step_size
+from qreuse_core.learners.episodic import EpisodicLearner, episodic_learner, step_size
 from qreuse_core.learners.tables import learning_cells
-from qreuse_core.mdps.model import Floats, Outline
+from qreuse_core.mdps.model import Floats
 from qreuse_core.specs.algorithms import UcbB
 
 _OBSERVATIONS, _MEAN, _SQUARES, _BETA = map(unsigned, range(4))
@@ -51,14 +49,11 @@ def _beta(bonus: BernsteinBonus, t: int, variance: float) -> float:
     return smaller(bonus.c1 * bernstein, bonus.c2 * math.sqrt(horizon**3 * bonus.iota / t))
 
 
-def start(spec: UcbB, task: Task) -> QLearner:
+def start(spec: UcbB, task: Task) -> EpisodicLearner:
     horizon, states, actions = task.shape
     iota = spec.log_term(learning_cells(spec, task), task.episodes)
     lower_order = math.sqrt(horizon**7 * states * actions) * iota
     seen = np.zeros(4 * horizon * states * actions)
-    return q_learner(spec, task, BernsteinBonus(horizon, spec.c1, spec.c2, iota, lower_order, seen))
-
-
-def estimate(spec: UcbB, outline: Outline) -> Estimate:
-    seconds, memory, changes = q_learning.estimate(spec, outline)
-    return Estimate(1.5 * seconds, memory + 32 * outline.cells, changes)
+    return episodic_learner(
+        spec, task, BernsteinBonus(horizon, spec.c1, spec.c2, iota, lower_order, seen)
+    )

@@ -1,11 +1,18 @@
-"""ε-greedy Q-learning: no optimism and no bonus."""
+"""ε-greedy Q-learning with a table for each step: no optimism and no bonus."""
+
+from typing import NamedTuple
 
 from qreuse_core.engine.learner import Task
-from qreuse_core.learners.q_learning import ConstantBonus, QLearner, estimate, q_learner
+from qreuse_core.learners.episodic import EpisodicLearner, episodic_learner
 from qreuse_core.specs.algorithms import EpsilonGreedy
 
-__all__ = ["estimate", "start"]
+
+class NoBonus(NamedTuple):
+    size: float = 0.0
+
+    def at_visit(self, cell: int, t: int, value: float) -> float:
+        return self.size
 
 
-def start(spec: EpsilonGreedy, task: Task) -> QLearner:
-    return q_learner(spec, task, ConstantBonus(0.0), optimistic=False, epsilon=spec.epsilon)
+def start(spec: EpsilonGreedy, task: Task) -> EpisodicLearner:
+    return episodic_learner(spec, task, NoBonus(), blank=task.nothing, epsilon=spec.epsilon)

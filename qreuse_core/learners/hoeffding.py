@@ -5,11 +5,9 @@ from typing import NamedTuple
 
 from qreuse_core.engine.learner import Task
 from qreuse_core.jit import signed
-from qreuse_core.learners.q_learning import QLearner, estimate, q_learner
+from qreuse_core.learners.episodic import EpisodicLearner, episodic_learner
 from qreuse_core.learners.tables import learning_cells
 from qreuse_core.specs.algorithms import MaxOptimal, UcbH
-
-__all__ = ["estimate", "start"]
 
 
 class HoeffdingBonus(NamedTuple):
@@ -20,6 +18,8 @@ class HoeffdingBonus(NamedTuple):
         return self.first / math.sqrt(signed(t))
 
 
-def start(spec: UcbH | MaxOptimal, task: Task) -> QLearner:
+def start(spec: UcbH | MaxOptimal, task: Task) -> EpisodicLearner:
     iota = spec.log_term(learning_cells(spec, task), task.episodes)
-    return q_learner(spec, task, HoeffdingBonus(spec.c * math.sqrt(task.horizon**3 * iota)))
+    return episodic_learner(
+        spec, task, HoeffdingBonus(spec.c * math.sqrt(task.outline.horizon**3 * iota))
+    )

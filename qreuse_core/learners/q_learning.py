@@ -1,90 +1,153 @@
-"""Q-learning with the step size of Jin et al. (2018). A variant supplies only its bonus."""
+"""Q-learning, SARSA and Expected SARSA as the textbook has them (Sutton and Barto 2018, ch. 6)."""
 
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from qreuse_core.engine.learner import Task
-from qreuse_core.engine.policy import Policy, greedy_policy, set_value
-from qreuse_core.jit import compile_method, inline, signed, smaller, unsigned
-from qreuse_core.learners.base import Estimate
-from qreuse_core.learners.tables import ceilings, first_table
-from qreuse_core.mdps.model import Floats, Indices, Outline
-from qreuse_core.specs.algorithms import Greedy
+from qreuse_core.engine.policy import Policy, Step, choose, mean_value, set_value
+from qreuse_core.jit import inline, larger, signed, smaller, unsigned
+from qreuse_core.learners.tables import FROZEN, first_counts, first_limits, first_table, policy_of
+from qreuse_core.mdps.model import Floats, Indices, Integers
+from qreuse_core.specs.algorithms import QLearning
+from qreuse_core.specs.schedules import Power, Schedule
 
-# In place of a count. No real one gets there: `visits` and K are each under 2³¹.
-_FROZEN = 2**32 - 1
-
-
-class Bonus(Protocol):
-    def at_visit(self, cell: int, t: int, value: float) -> float:
-        """b_t, for a cell's t-th visit, which led to a state of this value."""
+_NONE = -1
 
 
-compile_method(Bonus.at_visit)
+class Rate(NamedTuple):
+    """A constant has a `decay` of 1, and a line has `episodes`."""
+
+    start: float
+    end: float = 0.0
+    decay: float = 1.0
+    episodes: int = 0
 
 
-class ConstantBonus(NamedTuple):
-    size: float
+class Updates(NamedTuple):
+    """All that the updates of a table need."""
 
-    def at_visit(self, cell: int, t: int, value: float) -> float:
-        return self.size
+    policy: Policy
+    gamma: float
+    power: float
+    """ω, for a step size of 1 / n^ω; otherwise 0."""
+    alpha: Floats
+    """One element: this episode's step size."""
+    alphas: Rate
+    epsilons: Rate
+    episode: Integers
+    """One element."""
+    counts: Indices
+    limits: Floats
 
 
 class QLearner(NamedTuple):
     policy: Policy
-    bonus: Bonus
-    counts: Indices
-    """By cell, the t of its latest update."""
-    limits: Floats
-    """By cell, what no update may exceed. Empty if nothing limits them."""
+    updates: Updates
+    is_expected: bool
 
     def plan(self) -> None:
         pass
 
-    def observe(self, step: int, state: int, action: int, reward: float, successor: int) -> None:
-        """Q ← (1 - α_t) Q + α_t (r + v + b_t)."""
-        policy = self.policy
-        row = step * policy.states + state
-        cell = unsigned(row * policy.actions + action)
-        if self.counts[cell] == _FROZEN:
-            return
-        t = self.counts[cell] = signed(self.counts[cell]) + 1
-        alpha = step_size(policy.horizon, t)
-        value = policy.values[unsigned((step + 1) * policy.states + successor)]
-        target = reward + value + self.bonus.at_visit(cell, t, value)
-        updated = (1 - alpha) * policy.q[cell] + alpha * target
-        if len(self.limits):
-            updated = smaller(updated, self.limits[cell])
-        set_value(policy, row, action, updated)
+    def observe(self, step: Step) -> None:
+        """The end state's row is 0, so v is 0 after a terminal step."""
+        value = self.policy.values[unsigned(step.successor)]
+        if self.is_expected:
+            epsilon = self.policy.epsilon[0]
+            value = (1 - epsilon) * value + epsilon * mean_value(self.policy, step.successor)
+        _update(self.updates, step.state, step.action, step.reward, value)
+        if step.is_last:
+            _next_episode(self.updates)
+
+
+class SarsaLearner(NamedTuple):
+    """An update waits for the next step, whose action is then chosen before it, as it must be."""
+
+    policy: Policy
+    updates: Updates
+    continuing: bool
+    waiting: Integers
+    """The state and action of the update that waits, or _NONE."""
+    waiting_reward: Floats
+
+    def plan(self) -> None:
+        pass
+
+    def observe(self, step: Step) -> None:
+        policy, waiting = self.policy, self.waiting
+        if waiting[0] != _NONE:
+            value = policy.q[step.state * policy.actions + step.action]
+            _update(self.updates, waiting[0], waiting[1], self.waiting_reward[0], value)
+        waiting[0], waiting[1], self.waiting_reward[0] = step.state, step.action, step.reward
+        if step.terminated or (step.is_last and not self.continuing):
+            # No step follows, so it draws the action that it would have taken.
+            action = choose(policy, step.successor, step.key, step.time)
+            value = policy.q[step.successor * policy.actions + action]
+            _update(self.updates, step.state, step.action, step.reward, value)
+            waiting[0] = _NONE
+        if step.is_last:
+            _next_episode(self.updates)
 
 
 @inline
-def step_size(horizon: int, t: int) -> float:
-    """α_t = (H + 1) / (H + t)."""
-    return (horizon + 1) / (horizon + t)
+def _update(updates: Updates, state: int, action: int, reward: float, value: float) -> None:
+    """Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a))."""
+    q, cell, alpha = (
+        updates.policy.q,
+        unsigned(state * updates.policy.actions + action),
+        updates.alpha[0],
+    )
+    if updates.counts[cell] == FROZEN:
+        return
+    if updates.power:
+        visits = updates.counts[cell] = min(signed(updates.counts[cell]) + 1, FROZEN - 1)
+        alpha = float(visits) ** -updates.power
+    updated = q[cell] + alpha * (reward + updates.gamma * value - q[cell])
+    if len(updates.limits):
+        updated = smaller(updated, updates.limits[cell])
+    set_value(updates.policy, state, action, updated)
 
 
-def q_learner(
-    spec: Greedy, task: Task, bonus: Bonus, *, optimistic: bool = True, epsilon: float = 0.0
-) -> QLearner:
-    ceiling, reuse = ceilings(spec, Outline(*task.shape, 0)), spec.reused()
-    q = first_table(task, ceiling if optimistic else 0.0)
-    counts = np.zeros(q.shape, dtype=np.uint32)
-    limits: Floats = np.full(q.shape, ceiling) if spec.has_lower_ceiling() else np.empty(0)
-    if reuse and task.reused is not None:
-        known = ~np.isnan(task.reused)
-        counts[known] = _FROZEN if reuse.freeze else reuse.visits
-        if reuse.cap:
-            limits = np.where(known, q, limits if limits.size else np.inf)
-    policy = greedy_policy(q, spec.tie_break, epsilon)
-    return QLearner(policy, bonus, counts.ravel(), limits.ravel())
+@inline
+def _next_episode(updates: Updates) -> None:
+    updates.episode[0] += 1
+    updates.alpha[0] = _rate_in(updates.alphas, updates.episode[0])
+    updates.policy.epsilon[0] = _rate_in(updates.epsilons, updates.episode[0])
 
 
-def estimate(spec: Greedy, outline: Outline) -> Estimate:
-    # A step slows down as the tables outgrow one cache of the processor after another.
-    step_seconds = (11 + 0.5 * outline.actions + outline.cells**0.3) * 1e-9
-    reuse = spec.reused()
-    limited = spec.has_lower_ceiling() or bool(reuse and reuse.cap)
-    memory = (18 + 8 * limited) * outline.cells + 25 * outline.horizon * outline.states
-    return Estimate(outline.horizon * step_seconds, memory, outline.horizon)
+@inline
+def _rate_in(rate: Rate, episode: int) -> float:
+    if rate.episodes:
+        return rate.start + (rate.end - rate.start) * smaller(1.0, episode / rate.episodes)
+    if rate.decay < 1:
+        return larger(rate.end, rate.start * rate.decay ** float(episode))
+    return rate.start
+
+
+def start(spec: QLearning, task: Task) -> QLearner | SarsaLearner:
+    alphas, epsilons = _rate(spec.alpha), _rate(spec.epsilon)
+    initial = (
+        task.best_return() if spec.initial == "optimistic" else task.outline.sign * spec.initial
+    )
+    policy = policy_of(spec, task, first_table(task, initial), epsilon=epsilons.start)
+    updates = Updates(
+        policy=policy,
+        gamma=task.outline.discount,
+        power=spec.alpha.power if isinstance(spec.alpha, Power) else 0.0,
+        alpha=np.full(1, alphas.start),
+        alphas=alphas,
+        epsilons=epsilons,
+        episode=np.zeros(1, dtype=np.int64),
+        counts=first_counts(spec, task),
+        limits=first_limits(spec, task),
+    )
+    if spec.update == "sarsa":
+        return SarsaLearner(policy, updates, task.continuing, np.full(2, _NONE), np.zeros(1))
+    return QLearner(policy, updates, spec.update == "expected")
+
+
+def _rate(given: float | Schedule | Power) -> Rate:
+    if isinstance(given, Schedule):
+        decay = 1.0 if given.decay is None else given.decay
+        return Rate(given.start, given.end, decay, given.episodes or 0)
+    return Rate(1.0 if isinstance(given, Power) else given)

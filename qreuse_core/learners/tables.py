@@ -3,8 +3,12 @@
 import numpy as np
 
 from qreuse_core.engine.learner import Task
-from qreuse_core.mdps.model import Flags, Floats, Outline
-from qreuse_core.specs.algorithms import Algorithm
+from qreuse_core.engine.policy import Policy, greedy_policy
+from qreuse_core.mdps.model import Flags, Floats, Indices, Outline
+from qreuse_core.specs.algorithms import Algorithm, Greedy
+
+FROZEN = 2**32 - 1
+"""In place of a count of visits. A real count stops just short of it."""
 
 
 def ceilings(algorithm: Algorithm, seen: Outline) -> Floats:
@@ -16,22 +20,52 @@ def ceilings(algorithm: Algorithm, seen: Outline) -> Floats:
 
 
 def first_table(task: Task, blank: Floats | float) -> Floats:
-    """[H, S, A]: the reused value in each known cell, and `blank` in the others."""
+    """[layers, S, A]: the reused value in each known cell, and `blank` in the others.
+
+    Every learner is given two facts: nothing follows the end of an episode, and an unavailable
+    action is worth -∞.
+    """
     q = np.full(task.shape, blank, dtype=np.float64)
     if task.reused is not None:
         np.copyto(q, task.reused, where=~np.isnan(task.reused))
+    q[:, task.outline.own_states :] = task.nothing
+    q[:, ~task.available] = -np.inf
     return q
 
 
-def frozen_cells(algorithm: Algorithm, task: Task) -> Flags | None:
-    """By cell; None where no cell can be frozen."""
-    if task.reused is None or not algorithm.is_frozen():
-        return None
-    frozen: Flags = ~np.isnan(task.reused.ravel())
-    return frozen
+def policy_of(
+    spec: Greedy, task: Task, q: Floats, *, ceiling: float = np.inf, epsilon: float = 0.0
+) -> Policy:
+    step_rows = 0 if task.outline.continuing else task.outline.states
+    return greedy_policy(q, step_rows, spec.tie_break == "first", task.tolerance, ceiling, epsilon)
+
+
+def first_counts(algorithm: Algorithm, task: Task) -> Indices:
+    """By cell, the visits that it starts with, or FROZEN."""
+    counts = np.zeros(task.shape, dtype=np.uint32)
+    if (reuse := algorithm.reused()) and task.reused is not None:
+        counts[~np.isnan(task.reused)] = FROZEN if reuse.freeze else reuse.visits
+    return counts.ravel()
+
+
+def first_limits(algorithm: Algorithm, task: Task) -> Floats:
+    """By cell, what no update may exceed. Empty if nothing limits them."""
+    reuse = algorithm.reused()
+    is_capped = reuse and reuse.cap and task.reused is not None
+    if not (is_capped or algorithm.has_lower_ceiling()):
+        return np.empty(0)
+    ceiling = ceilings(algorithm, task.outline) if algorithm.has_lower_ceiling() else np.inf
+    return (first_table(task, ceiling) if is_capped else np.full(task.shape, ceiling)).ravel()
+
+
+def learning(algorithm: Algorithm, task: Task) -> Flags:
+    """[layers, S, A]: the cells that can be visited, and are not frozen."""
+    cells = np.full(task.shape, task.available)
+    cells[:, task.outline.own_states :] = False
+    if task.reused is not None and algorithm.is_frozen():
+        cells &= np.isnan(task.reused)
+    return cells
 
 
 def learning_cells(algorithm: Algorithm, task: Task) -> int:
-    frozen = frozen_cells(algorithm, task)
-    cells = task.horizon * task.states * task.actions
-    return cells if frozen is None else cells - int(np.count_nonzero(frozen))
+    return int(np.count_nonzero(learning(algorithm, task)))

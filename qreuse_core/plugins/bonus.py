@@ -6,14 +6,12 @@ import numpy as np
 
 from qreuse_core.engine.learner import Task
 from qreuse_core.jit import unsigned
-from qreuse_core.learners.q_learning import QLearner, estimate, q_learner
+from qreuse_core.learners.episodic import EpisodicLearner, episodic_learner
 from qreuse_core.learners.tables import learning_cells
 from qreuse_core.mdps.model import Floats
 from qreuse_core.plugins.calling import call
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.plugins import PluginBonus
-
-__all__ = ["estimate", "start"]
 
 
 class TabulatedBonus(NamedTuple):
@@ -29,7 +27,7 @@ class TabulatedBonus(NamedTuple):
         return bonus
 
 
-def start(spec: PluginBonus, task: Task) -> QLearner:
+def start(spec: PluginBonus, task: Task) -> EpisodicLearner:
     visits, episodes = spec.reuse.visits if spec.reuse else 0, task.episodes
     skipped = max(0, visits - episodes)
     counts = np.arange(1.0, visits + episodes - skipped + 1)
@@ -37,11 +35,11 @@ def start(spec: PluginBonus, task: Task) -> QLearner:
     iota = spec.log_term(learning_cells(spec, task), episodes)
 
     def tabulate() -> Floats:
-        values = spec.code(counts.copy(), task.horizon, iota, **spec.arguments())
+        values = spec.code(counts.copy(), task.outline.horizon, iota, **spec.arguments())
         return np.broadcast_to(values, counts.shape).astype(np.float64)
 
     values = call(spec.kind, "on an array of counts t", tabulate)
     for wrong in np.flatnonzero(~np.isfinite(values))[:1]:
         detail = f"its bonus is {values[wrong]} at t = {counts[wrong]:.0f}; make it finite"
         raise PluginError(f"{spec.kind} failed: {detail}")
-    return q_learner(spec, task, TabulatedBonus(values, episodes, skipped))
+    return episodic_learner(spec, task, TabulatedBonus(values, episodes, skipped))

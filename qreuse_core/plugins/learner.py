@@ -7,8 +7,7 @@ import numpy as np
 
 from qreuse_core.engine.learner import Task
 from qreuse_core.jit import kernel
-from qreuse_core.learners.base import Estimate
-from qreuse_core.mdps.model import Floats, Integers, Outline
+from qreuse_core.mdps.model import Flags, Floats, Integers
 from qreuse_core.plugins.calling import call
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.plugins import PluginLearner
@@ -27,6 +26,11 @@ class PluginTask:
     episodes: int
     reused: Floats | None
     """[H, S, A] in learner units, with NaN where unknown."""
+    available: Flags
+    """[S, A]: the actions that may be taken."""
+    discount: float
+    end: int | None
+    """The state in which an episode stays once it has ended, if it can end."""
 
 
 class _Adapter:
@@ -35,7 +39,11 @@ class _Adapter:
         self._policy = np.empty(task.shape)
         # The plugin may change its table in place, and the arm's other runs share ours.
         reused = None if task.reused is None else task.reused.copy()
-        told, random = PluginTask(*task.shape, task.episodes, reused), task.new_generator()
+        outline, self._available, random = task.outline, task.available, task.new_generator()
+        end = outline.own_states if outline.absorbing else None
+        told = PluginTask(
+            *task.shape, task.episodes, reused, task.available.copy(), outline.discount, end
+        )
         self._learner: Any = call(
             spec.kind, "before episode 1", lambda: spec.code(told, random, **spec.arguments())
         )
@@ -45,7 +53,7 @@ class _Adapter:
         given = call(self._kind, when, lambda: self._learner.policy())
         self._policy[...] = self._checked(given, when, "what policy() returned", self._policy.shape)
         rows = self._policy.reshape(-1, self._policy.shape[-1])
-        if (row := _normalise(rows)) >= 0:
+        if (row := _normalise(rows, self._available)) >= 0:
             step, state = divmod(row, self._policy.shape[1])
             raise PluginError(
                 f"{self._kind} failed {when}: policy() has {_fault(rows[row])} "
@@ -64,9 +72,9 @@ class _Adapter:
         if given is None:
             return None
         q = self._checked(given, when, "`q`", shape, shape[1:])
-        if not np.isfinite(q).all():
+        if not np.isfinite(q[..., self._available]).all():
             raise PluginError(f"{self._kind} failed {when}: `q` holds NaN or infinity")
-        return np.broadcast_to(q, shape)
+        return np.where(self._available, np.broadcast_to(q, shape), -np.inf)
 
     def _checked(self, given: object, when: str, what: str, *shapes: tuple[int, ...]) -> Floats:
         try:
@@ -81,17 +89,23 @@ class _Adapter:
 
 
 @kernel
-def _normalise(rows: Floats) -> int:
-    """Make each row sum to 1. Returns the first row that is no distribution, or -1."""
+def _normalise(rows: Floats, available: Flags) -> int:
+    """Make each row sum to 1 over the available actions, evenly if it gives them nothing.
+
+    Returns the first row that is no distribution, or -1.
+    """
     for row in range(len(rows)):
-        total, negative = 0.0, False
+        allowed = available[row % len(available)]
+        total, kept, count, negative = 0.0, 0.0, 0, False
         for action in range(rows.shape[1]):
             total += rows[row, action]
+            kept += rows[row, action] * allowed[action]
+            count += allowed[action]
             negative |= rows[row, action] < 0
         if negative or not abs(total - 1) <= _SUM_TOLERANCE:
             return row
         for action in range(rows.shape[1]):
-            rows[row, action] /= total
+            rows[row, action] = allowed[action] * (rows[row, action] / kept if kept else 1 / count)
     return -1
 
 
@@ -105,9 +119,3 @@ def _fault(probabilities: Floats) -> str:
 
 def start(spec: PluginLearner, task: Task) -> _Adapter:
     return _Adapter(spec, task)
-
-
-def estimate(spec: PluginLearner, outline: Outline) -> Estimate:
-    """A guess, for a few NumPy calls a step and a pass over the table an episode."""
-    seconds = 30e-6 + 5e-6 * outline.horizon + 10e-9 * outline.cells
-    return Estimate(seconds, 64 * outline.cells, outline.horizon * outline.states)

@@ -227,6 +227,24 @@ class EpsilonGreedy(Episodic):
     """The probability of a uniformly random action."""
 
 
+@ALGORITHMS.register("qreuse_core.learners.randql")
+class RandQl(Greedy):
+    """Q-learning that explores by drawing its step sizes (Tiapkin et al. 2023)."""
+
+    name = "RandQL"
+    own_grid = {"prior": [0.001, 0.01, 0.03, 0.1, 0.3, 1.0]}
+
+    kind: Literal["randql"]
+    ensemble: Annotated[Count, Field(le=1000)] = 10
+    """J, the number of tables. It acts on their maximum."""
+    prior: Annotated[Positive, Field(ge=1e-9)] | None = None
+    """n₀, imagined visits that pay the most. By default 1/S."""
+    reuse: _Reuse = None
+
+    def has_lower_ceiling(self) -> bool:
+        return True
+
+
 class OneTable(Greedy):
     """A learner with one table `[S][A]` for all steps."""
 
@@ -246,6 +264,7 @@ def _as_it_is(reuse: Reuse | None) -> Reuse | None:
     return reuse
 
 
+@ALGORITHMS.register("qreuse_core.learners.q_learning")
 class QLearning(OneTable):
     """The textbook loop: Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a)), in the MDP's own units."""
 
@@ -271,6 +290,7 @@ class QLearning(OneTable):
         return super().default_label().replace(self.name, name)
 
 
+@ALGORITHMS.register("qreuse_core.learners.optimistic_q")
 class OptimisticQ(OneTable):
     """Optimistic Q-learning for tasks that never end (Wei et al. 2020)."""
 
@@ -310,7 +330,9 @@ class Planner(Greedy):
 
 def _without_visits(reuse: Reuse | None) -> Reuse | None:
     if reuse and reuse.visits:
-        raise ValueError("ucbvi's counts belong to its model: replace `visits` with `experience`")
+        raise ValueError(
+            "a planner's counts belong to its model: replace `visits` with `experience`"
+        )
     return reuse
 
 
@@ -322,12 +344,40 @@ class Ucbvi(Planner):
     own_grid = {"c": _BONUS_SCALES[:-2]}
 
     kind: Literal["ucbvi"]
+    bonus: Literal["hoeffding", "bernstein"] = "hoeffding"
+    """`bernstein` grows with the variance of the next state's value."""
     c: _C = 0.01
     p: FailureProbability = 0.05
     """The failure probability in the log term."""
     ceiling: Ceiling = "horizon"
     """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
     reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = None
+
+
+@ALGORITHMS.register("qreuse_core.learners.eqo")
+class Eqo(Planner):
+    """Value iteration on the empirical model with a bonus of c / n (Lee and Oh 2025)."""
+
+    name = "EQO"
+    own_grid = {"c": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0]}
+
+    kind: Literal["eqo"]
+    c: _C = 1.0
+    ceiling: Ceiling = "horizon"
+    """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
+    reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = None
+
+
+@ALGORITHMS.register("qreuse_core.learners.rlsvi")
+class Rlsvi(Planner):
+    """Value iteration on the empirical model, with noisy rewards (Russo 2019)."""
+
+    name = "RLSVI"
+    own_grid = {"c": [0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0]}
+
+    kind: Literal["rlsvi"]
+    c: NonNegative = 1.0
+    """The noise on a reward that was seen n times has the variance c² / (n + 1)."""
 
 
 @ALGORITHMS.register("qreuse_core.learners.psrl")

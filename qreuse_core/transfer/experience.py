@@ -15,4 +15,4 @@ def past_experience(source: Mdp, samples: int, target: Outline) -> PastExperienc
     matrix.sum_duplicates()
     steps = [matrix[first : first + pairs] for first in range(0, matrix.shape[0], pairs)]
     rewards = (source.rewards.reshape(-1, pairs) - target.scale.low) / target.scale.span
-    return PastExperience(samples, steps, np.clip(rewards, 0, 1))
+    return PastExperience(samples, steps, np.clip(rewards, 0, 1) * source.available.ravel())

@@ -1,0 +1,95 @@
+"""The MDP as the episode loop meets it: it draws starts, successors and rewards."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qreuse_core.engine.streams import Keys, ticks, uniform
+from qreuse_core.jit import inline, signed, unsigned
+from qreuse_core.mdps.model import Dynamics, Floats, Indices, Integers, Mdp, draw_entry, in_ticks
+
+NOWHERE = -1
+
+
+class Episode(NamedTuple):
+    """The latest episode, by step."""
+
+    states: Indices
+    actions: Indices
+    rewards: Floats
+    """In own units."""
+    successors: Indices
+    length: Integers
+    """One element."""
+
+
+class Environment(NamedTuple):
+    dynamics: Dynamics
+    starts: Integers
+    """The states in which an episode may start."""
+    start_ticks: Integers
+    """The running sums of their probabilities."""
+    end: int
+    """The state that terminal transitions lead to, or NOWHERE."""
+    continuing: bool
+    coin_low: float
+    coin_span: float
+    """Bernoulli rewards are `coin_low`, or this much more. It is 0 for other rewards."""
+    episode: Episode
+
+
+def new_environment(mdp: Mdp, *, bernoulli: bool) -> Environment:
+    outline, starts = mdp.outline, np.flatnonzero(mdp.start)
+    sums = mdp.start[starts].cumsum()
+    states, actions, successors = np.zeros((3, outline.horizon), dtype=np.uint32)
+    episode = Episode(states, actions, np.zeros(outline.horizon), successors, np.zeros(1, np.int64))
+    return Environment(
+        dynamics=mdp.dynamics,
+        starts=starts,
+        start_ticks=in_ticks(sums / sums[-1]),
+        end=outline.own_states if outline.absorbing else NOWHERE,
+        continuing=outline.continuing,
+        coin_low=float(outline.scale.low),
+        coin_span=float(outline.scale.span * bernoulli),
+        episode=episode,
+    )
+
+
+@inline
+def first_state(environment: Environment, keys: Keys, time: int) -> int:
+    """A continuing task goes on from where the latest episode stopped."""
+    state = signed(environment.episode.successors[-1])
+    if environment.continuing and time and state != environment.end:
+        return state
+    return draw_start(environment, keys, time)
+
+
+@inline
+def draw_start(environment: Environment, keys: Keys, time: int) -> int:
+    # A binary search without a branch, which a random outcome would keep mispredicting.
+    drawn, low, count = ticks(keys.starts, time), 0, len(environment.starts)
+    while count > 1:
+        half = count // 2
+        low += half * (environment.start_ticks[unsigned(low + half - 1)] <= drawn)
+        count -= half
+    return signed(environment.starts[unsigned(low)])
+
+
+@inline
+def move(
+    environment: Environment, keys: Keys, time: int, step: int, state: int, action: int
+) -> tuple[float, int]:
+    """Draw the reward and the successor of an action, and write the step into the episode."""
+    dynamics, episode, at = environment.dynamics, environment.episode, unsigned(step)
+    pair = state * dynamics.actions + action
+    entry = draw_entry(dynamics, step, pair, ticks(keys.transitions, time))
+    reward: float = dynamics.rewards[unsigned(step * dynamics.reward_stride + pair)]
+    successor = signed(dynamics.successors[entry])
+    if len(dynamics.outcome_rewards):
+        reward = dynamics.outcome_rewards[entry]
+    elif environment.coin_span:
+        low, span = environment.coin_low, environment.coin_span
+        reward = low + span * (uniform(keys.rewards, time) < (reward - low) / span)
+    episode.states[at], episode.actions[at] = state, action
+    episode.rewards[at], episode.successors[at] = reward, successor
+    return reward, successor
