@@ -11,7 +11,7 @@ from pydantic_core import from_json
 import qreuse_core
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import Simulator
-from qreuse_core.experiment.stock import MdpCache
+from qreuse_core.experiment.tasks import MdpCache
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.solver import solve
 from qreuse_core.registry import ALGORITHMS

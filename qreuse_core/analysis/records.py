@@ -80,6 +80,8 @@ class ArmFacts(NamedTuple):
     """Whether it, or a learner in it, starts from a table."""
     learners: Sequence[str] = ()
     """In a hedge, their labels."""
+    table_shape: Sequence[int] = ()
+    """Of a kept Q table. Where it is empty, that of the visits."""
 
 
 class CandidateRuns(NamedTuple):

@@ -44,6 +44,10 @@ class Entry(NamedTuple):
     optimistic: Flags | None = None
     """[H, S, A]: the cells that it claims to keep above Q*."""
 
+    @property
+    def first_of_ties(self) -> bool:
+        return is_compiled(self.learner) and self.learner.policy.first_of_ties
+
 
 class Played(NamedTuple):
     regret: Floats
@@ -115,7 +119,7 @@ class Simulation:
 
     def _player(self, entry: Entry) -> Player:
         learner, task, optimistic = entry
-        # A policy can be evaluated only if it holds for a whole episode, as a table with steps does.
+        # Only a table with steps holds its policy for a whole episode, so that it can be evaluated.
         is_exact = self._schedule.lanes > 0 and not task.outline.continuing
         log = empty_log(task.outline, self._schedule.chunk * is_exact)
         gaps = np.empty(0) if is_exact else self._solved.discounted_gaps

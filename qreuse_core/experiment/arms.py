@@ -6,42 +6,29 @@ from dataclasses import dataclass
 from pydantic_core import to_json
 
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.experiment.memo import Memo
 from qreuse_core.experiment.sweep import Point, Sweep
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.base import Spec
+from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.experiment import ExperimentSpec, Measure, Rewards
 from qreuse_core.specs.mdps import BaseMdp, Tabular
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import Plugin
-from qreuse_core.specs.reuse import Selector
 
 
-class Digests:
-    """Digests of specs, without their labels. A table that many variants share is read once."""
+@once_for_each
+def digest_of(spec: Spec) -> str:
+    """Of every field but labels. A table that many variants of a spec share is read once."""
+    names = (name for name in sorted(type(spec).model_fields) if not _changes_no_run(spec, name))
+    fields = {name: _reduced(getattr(spec, name)) for name in names}
+    return digest(fields, spec.code_version if isinstance(spec, Plugin) else None)
 
-    def __init__(self) -> None:
-        self._once = Memo()
 
-    def of(self, spec: Spec) -> str:
-        return self._once("digest", lambda: self._digest(spec), spec)
-
-    def _digest(self, spec: Spec) -> str:
-        fields = {}
-        for name in sorted(type(spec).model_fields):
-            if not _changes_no_run(spec, name):
-                fields[name] = self._reduced(getattr(spec, name))
-        return digest(fields, spec.code_version if isinstance(spec, Plugin) else None)
-
-    def _reduced(self, value: object) -> object:
-        if isinstance(value, Spec):
-            return self.of(value)
-        if isinstance(value, list) and value and hasattr(value[0], "kind"):
-            return [self.of(item) for item in value]
-        if isinstance(value, list) and value and isinstance(value[0], Selector):
-            return self._once("selectors", lambda: digest(value), *value)
-        return value
+def _reduced(value: object) -> object:
+    if isinstance(value, list) and value and hasattr(value[0], "kind"):
+        return [digest_of(item) for item in value]
+    return digest_of(value) if isinstance(value, Spec) else value
 
 
 def _changes_no_run(spec: Spec, field: str) -> bool:
@@ -64,9 +51,9 @@ class ArmSpec:
     measure: Measure
     rewards: Rewards
 
-    def key(self, digests: Digests | None = None) -> str:
+    def key(self) -> str:
         """Equal for arms with the same runs, whatever their labels or written defaults."""
-        parts = map((digests or Digests()).of, (self.mdp, self.algorithm))
+        parts = map(digest_of, (self.mdp, self.algorithm))
         return digest(*parts, self.episodes, self.measure, self.rewards, ENGINE_VERSION)
 
     def plugins(self) -> list[Plugin]:

@@ -11,7 +11,6 @@ from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.reuse import Reuse
-from qreuse_core.transfer.first_table import is_drawn
 
 # Setting a run up, in Python.
 RUN_OVERHEAD_SECONDS = 2e-4
@@ -40,7 +39,7 @@ def fitting(reuse: Reuse, outline: Outline, *, source_is_fixed: bool) -> Price:
     finish = Price(30e-9 * outline.cells, 0.0, 24 * outline.cells)
     if not source_is_fixed:
         return fit.plus(finish).in_every_run()
-    return fit.plus(finish.in_every_run() if is_drawn(reuse) else finish)
+    return fit.plus(finish.in_every_run() if reuse.is_drawn else finish)
 
 
 def remembering(source: Outline) -> Price:

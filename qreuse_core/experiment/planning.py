@@ -11,15 +11,18 @@ from qreuse_core.analysis.records import ArmFacts
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.engine.price import Price
 from qreuse_core.experiment import costs
-from qreuse_core.experiment.appraisal import Appraisal, Guard, OutlinedMdp, allow_all
-from qreuse_core.experiment.arms import Arms, ArmSpec, digest
+from qreuse_core.experiment.arms import Arms, ArmSpec, digest, digest_of
 from qreuse_core.experiment.design import races, with_seed_counts
 from qreuse_core.experiment.labelling import captions, labels
+from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.priced import ArmPlan as ArmPlan
 from qreuse_core.experiment.priced import Candidate
+from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.stages import Design
 from qreuse_core.experiment.sweep import Point, Sweep
+from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.experiment.tuning import Candidates
+from qreuse_core.learners.base import as_seen_by
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import Faults, SpecError, under
 from qreuse_core.specs.experiment import ExperimentSpec
@@ -93,7 +96,7 @@ def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = 
     planner = _Planner(arms, guard)
     planned = [arm for index in range(arms.sweep.size) for arm in planner.arms_at(index)]
     spec = with_seed_counts(spec, planned)
-    notes = [*arms.sweep.notes(), *planner.appraisal.notes][:_MOST_NOTES]
+    notes = [*arms.sweep.notes(), *planner.resolver.notes][:_MOST_NOTES]
     whole = Plan(spec, planned, _design(spec, arms.sweep, planned, guard), notes, shares_runs)
     guard("runs", whole.runs, "tuning_seeds")
     guard("stored_bytes", whole.stored_bytes, "seeds")
@@ -119,7 +122,7 @@ def _design(spec: ExperimentSpec, sweep: Sweep, arms: list[ArmPlan], guard: Guar
 class _Planner:
     def __init__(self, arms: Arms, guard: Guard) -> None:
         self._arms, self._sweep, self._guard = arms, arms.sweep, guard
-        self.appraisal = Appraisal(guard)
+        self.resolver = Resolver(guard)
         self._unused = cache(self._sweep.unused_by)
         self._first_arms: dict[tuple[int, Point], int] = {}
         self._copied_bytes = _swept_bytes(self._sweep)
@@ -148,7 +151,7 @@ class _Planner:
         sweep, numbers = self._sweep, range(len(self._arms.experiment.algorithms))
         self._guard("episodes", sweep.episodes(point), "episodes")
         specs = [self._arms.at(point, sweep.algorithm(point, number)) for number in numbers]
-        tasks = self.appraisal.tasks(specs[0])
+        tasks = self.resolver.tasks(specs[0])
         plans = []
         for number, label in enumerate(labels([spec.algorithm for spec in specs])):
             place, unused = index * len(specs) + number, self._unused(number)
@@ -167,14 +170,12 @@ class _Planner:
         return plans
 
     def _arm(
-        self, arm: Arm, number: int, point: Point, spec: ArmSpec, tasks: list[OutlinedMdp]
+        self, arm: Arm, number: int, point: Point, spec: ArmSpec, tasks: list[ResolvedMdp]
     ) -> ArmPlan:
-        written, digests, outline = spec.algorithm, self.appraisal.digests, tasks[0].outline
+        written, outline = spec.algorithm, tasks[0].outline
         tuning = Candidates(written)
         tuning.refuse_swept(self._sweep.fields_of(number))
-        variants, open_ends = self.appraisal.once(
-            "candidates", lambda: self._variants(tuning, written), written
-        )
+        variants, open_ends = self._variants(tuning, written)
         candidates = []
         for place, algorithm in enumerate(variants):
             with tuning.blaming(place):
@@ -187,7 +188,7 @@ class _Planner:
         facts = ArmFacts(
             algorithm=number,
             key=digest(keys) if written.tune else keys[0],
-            problem=digest(digests.of(spec.mdp), spec.episodes),
+            problem=digest(digest_of(spec.mdp), spec.episodes),
             tasks=len(tasks),
             frozen=all(algorithm.is_frozen() for algorithm in variants),
             reuses=any(each.reused() for each in learners),
@@ -197,6 +198,7 @@ class _Planner:
             lower_ceiling=ceilings.pop() if len(ceilings) == 1 else None,
             open_ends=open_ends,
             learners=labels([each for place, each in written.learners() if place]),
+            table_shape=as_seen_by(learners[0], outline).shape_for_users,
         )
         keep_q = bool(self._arms.experiment.keep_q)
         stored = (costs.stored_bytes(outline, spec.episodes, kept) for kept in (keep_q, False))
@@ -216,12 +218,12 @@ class _Planner:
         return variants, tuning.open_ends()
 
     def _priced(self, spec: ArmSpec, params: dict[str, JsonValue]) -> Candidate:
-        price, plugins = self.appraisal.price(spec), spec.plugins()
+        price, plugins = self.resolver.arm(spec).price, spec.plugins()
         self._guard("run_memory_bytes", price.memory_bytes)
         self._guard("run_cpu_seconds", price.setup_seconds + price.run_seconds)
         return Candidate(
             params=params,
-            key=spec.key(self.appraisal.digests),
+            key=spec.key(),
             reusable=all(plugin.is_versioned for plugin in plugins),
             plugins={plugin.kind: plugin.code_version for plugin in plugins},
             price=price,

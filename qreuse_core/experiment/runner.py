@@ -20,7 +20,7 @@ from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.progress import progress_bar
 from qreuse_core.experiment.simulate import Simulator
 from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
-from qreuse_core.experiment.stock import MdpCache
+from qreuse_core.experiment.tasks import MdpCache
 from qreuse_core.specs.experiment import ExperimentSpec
 
 _JOB_SECONDS = 0.05

@@ -8,18 +8,15 @@ import numpy as np
 
 from qreuse_core.analysis.records import Run, RunRecord, binned
 from qreuse_core.engine.run import Checkpoint
-from qreuse_core.engine.streams import Streams
+from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.arms import ArmSpec
-from qreuse_core.experiment.learning import Outcome, Site
-from qreuse_core.experiment.stock import MdpCache, Stock
-from qreuse_core.experiment.tasks import common_scale, differs_by_run, instance, task_seed
-from qreuse_core.mdps.building import outline_of
+from qreuse_core.experiment.resolving import Resolver
+from qreuse_core.experiment.tasks import MdpCache, RunContext
+from qreuse_core.experiment.training import Outcome
 from qreuse_core.mdps.model import TIE_TOLERANCE, Floats
-from qreuse_core.mdps.solver import SolvedMdp
+from qreuse_core.mdps.solver import SolvedMdp, greedy_weights, policy_regret
 from qreuse_core.specs.paths import kinds_in
-from qreuse_core.specs.sequence import Sequence
 from qreuse_core.specs.sources import PreviousSource
-from qreuse_core.transfer.first_table import FirstTable
 from qreuse_core.transfer.merging import Merger
 
 _Fields = dict[str, Any]
@@ -36,21 +33,16 @@ class _TaskFigures(NamedTuple):
     """In learner units, and infinite where it is not measured."""
     learns: bool
     played: Floats | None
+    mean_reward: float | None
 
 
 class Simulator:
     """Runs one arm, for any seed. What the seeds share is prepared once."""
 
     def __init__(self, arm: ArmSpec, *, keep_q: bool = False, cache: MdpCache | None = None):
-        self._arm, self._keep_q, self._stock = arm, keep_q, Stock(cache or MdpCache())
-        self._tasks = self._stock.resolver.tasks(arm.mdp)
-        self._drawn = arm.rewards == "drawn"
-        self._in_sequence = isinstance(self._stock.resolver.mdp(arm.mdp), Sequence)
-        self._recurs = not (self._in_sequence or differs_by_run(self._tasks))
-        self._scale = None
-        if self._in_sequence:
-            outlines = (outline_of(instance(task, 0), drawn=self._drawn) for task in self._tasks)
-            self._scale = common_scale(outlines)
+        self._trainings, self._in_sequence, _ = Resolver().arm(arm)
+        self._keep_q, self._cache = keep_q, cache or MdpCache()
+        self._cache.next_arm()
         self._looks_back = [
             any(isinstance(each, PreviousSource) for _, each in kinds_in(learner))
             for _, learner in arm.algorithm.learners()
@@ -58,66 +50,63 @@ class Simulator:
 
     def run(self, seed: int, checkpoint: Checkpoint = lambda: None) -> Run:
         tasks = []
-        for solved, outcome in self._outcomes(seed, checkpoint):
-            tasks.append(_figures(solved, outcome))
-        regret = np.concatenate([task.regret for task in tasks]) if tasks[1:] else outcome.regret
-        bins, outline = binned(regret), solved.mdp.outline
-        # What only a single learner has comes from the last task.
-        single = None if outcome.entrants[1:] else outcome.entrants[0]
+        for outcome in self._outcomes(seed, checkpoint):
+            tasks.append(_figures(outcome))
+        regret = np.concatenate([task.regret for task in tasks]) if tasks[1:] else tasks[0].regret
+        bins, outline, is_alone = (
+            binned(regret),
+            outcome.solved.mdp.outline,
+            not outcome.learners[1:],
+        )
         record = RunRecord(
             seed=seed,
             **_of_regret(regret, bins),
-            **_of_tasks(tasks, outline.scale.span),
-            **_of_first_table(single.first_table if single else None),
-            bound=single.bound if single and not self._in_sequence else None,
+            **_of_tasks(tasks, outline.scale.span, outline.sign),
+            **(_of_learner(outcome) if is_alone else {}),
+            bound=outcome.learners[0].bound if is_alone and not self._in_sequence else None,
             task_regret=[float(task.regret.sum()) for task in tasks] if self._in_sequence else None,
         )
         if not self._keep_q:
             return Run(record, bins, regret, None, None)
-        q = single.final_q() if single else None
-        return Run(record, bins, regret, q, outcome.visits.reshape(outline.shape))
+        if (q := outcome.final_q() if is_alone else None) is not None:
+            q = outcome.learners[0].entry.task.outline.for_users(q)
+        return Run(record, bins, regret, q, outcome.played.visits.reshape(outline.shape))
 
     def last_mdp(self, seed: int) -> SolvedMdp:
         """The task that a run's kept tables are of."""
-        return self._meet(len(self._tasks) - 1, seed)[0]
+        context, _ = self._meet(len(self._trainings) - 1, seed, lambda: None)
+        return context.solved(self._trainings[-1].mdp)
 
-    def _outcomes(self, seed: int, checkpoint: Checkpoint) -> Iterator[tuple[SolvedMdp, Outcome]]:
-        arm, earlier = self._arm, [Merger() for _ in self._looks_back]
+    def _outcomes(self, seed: int, checkpoint: Checkpoint) -> Iterator[Outcome]:
+        earlier = [Merger() for _ in self._looks_back] if self._in_sequence else []
         count_visits = self._keep_q or any(self._looks_back)
-        for position, mdp in enumerate(self._tasks):
-            solved, streams, mdp_seed = self._meet(position, seed)
-            site = Site(arm, self._stock, mdp, solved, mdp_seed, checkpoint, self._recurs)
-            episodes = arm.episodes // len(self._tasks)
-            outcome = site.learn(
-                arm.algorithm, episodes, streams, earlier, count_visits=count_visits
-            )
-            for entrant, tables, wanted in zip(
-                outcome.entrants, earlier, self._looks_back, strict=True
-            ):
-                if wanted:
-                    tables.add(entrant.known_q(outcome.visits))
-            yield solved, outcome
+        for position, training in enumerate(self._trainings):
+            context, streams = self._meet(position, seed, checkpoint)
+            outcome = training.run(context, streams, earlier, count_visits=count_visits)
+            for number, tables in enumerate(earlier):
+                if self._looks_back[number]:
+                    tables.add(outcome.known_q(number))
+            yield outcome
 
-    def _meet(self, position: int, seed: int) -> tuple[SolvedMdp, Streams, int]:
-        """A task as this run meets it, with its streams and the seed that `run` stands for."""
+    def _meet(self, position: int, seed: int, checkpoint: Checkpoint) -> tuple[RunContext, Streams]:
+        """Each task of a sequence has its own streams, and its own meaning of `seed: run`."""
         streams = Streams(seed)
         if self._in_sequence:
             streams = streams.of_part(position)
-            seed = task_seed(streams)
-        solved = self._stock.solved(self._tasks[position], seed, self._drawn, self._scale)
-        return solved, streams, seed
+            seed = int(streams.generator(Stream.MDP).integers(2**32))
+        return RunContext(self._cache, seed, checkpoint), streams
 
 
-def _figures(solved: SolvedMdp, outcome: Outcome) -> _TaskFigures:
-    first, *others = outcome.entrants
-    claims_optimism = first.claims_optimism and not others
+def _figures(outcome: Outcome) -> _TaskFigures:
+    (first, *others), ledger = outcome.simulation.players, outcome.simulation.ledger
     return _TaskFigures(
-        regret=outcome.regret,
-        start_value=solved.start_value,
-        random_regret=solved.random_regret,
-        min_optimism=first.player.min_optimism() if claims_optimism else math.inf,
-        learns=first.learns or any(each.learns for each in others),
-        played=outcome.played,
+        regret=outcome.played.regret,
+        start_value=outcome.solved.start_value,
+        random_regret=outcome.solved.random_regret,
+        min_optimism=math.inf if others else float(first.measures.min_optimism[0]),
+        learns=any(each.learns for each in outcome.learners),
+        played=ledger.played if ledger else None,
+        mean_reward=outcome.played.mean_reward,
     )
 
 
@@ -133,25 +122,24 @@ def _of_regret(regret: Floats, bins: Floats) -> _Fields:
     }
 
 
-def _of_tasks(tasks: list[_TaskFigures], span: float) -> _Fields:
-    _, start_values, random_regrets, optimisms, learns, played = zip(*tasks, strict=True)
+def _of_tasks(tasks: list[_TaskFigures], span: float, sign: int) -> _Fields:
+    _, start_values, random_regrets, optimisms, learns, played, rewards = zip(*tasks, strict=True)
     optimism, is_hedge = min(optimisms), played[0] is not None
     return {
         "min_optimism": None if math.isinf(optimism) else optimism * span,
         "lost_optimism": None if math.isinf(optimism) else optimism < -TIE_TOLERANCE,
-        "start_value": math.fsum(start_values) / len(tasks),
+        "start_value": sign * math.fsum(start_values) / len(tasks) + 0.0,
         "random_regret": math.fsum(random_regrets) / len(tasks),
         "learns": any(learns),
         "shares": (np.sum(played, axis=0) / np.sum(played)).tolist() if is_hedge else None,
+        "mean_reward": None if None in rewards else sign * math.fsum(rewards) / len(tasks),
     }
 
 
-def _of_first_table(table: FirstTable | None) -> _Fields:
-    if table is None:
-        return {}
-    return {
-        "known_cells": table.known_cells,
-        "max_error": table.max_error,
-        "underestimated_cells": table.underestimated_cells,
-        "source_regret": table.source_regret,
-    }
+def _of_learner(outcome: Outcome) -> _Fields:
+    """What only a learner that plays alone has, on the last task."""
+    (entry, table, *_), fields = outcome.learners[0], {}
+    if (q := outcome.simulation.players[0].table()) is not None:
+        weights = greedy_weights(q, entry.task.available, entry.task.tolerance, entry.first_of_ties)
+        fields["policy_regret"] = policy_regret(outcome.solved, weights)
+    return fields | (table.figures if table else {})

@@ -1,54 +1,91 @@
 """From an experiment's `mdp` to the plain MDPs that one run meets."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
-from qreuse_core.engine.streams import Stream, Streams
-from qreuse_core.experiment.memo import Memo
-from qreuse_core.mdps.model import Mdp, Outline, Scale
+from qreuse_core.engine.run import Checkpoint
+from qreuse_core.mdps.building import build
+from qreuse_core.mdps.model import Outline, Scale
+from qreuse_core.mdps.solver import SolvedMdp, solve
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdps import BaseMdp, Perturbed
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import PluginMdp
-from qreuse_core.specs.reuse import Source
 from qreuse_core.specs.sequence import Sequence
 
 
-class Resolver:
-    """Writes out what plugins stand for and what a source leaves unsaid, once for each spec."""
+class ResolvedMdp(NamedTuple):
+    """A single MDP that has been checked, and can be built."""
+
+    spec: BaseMdp
+    outline: Outline
+    """With `seed: run`, that of seed 0. In a sequence, it has the scale of all the tasks."""
+    drawn: bool
+    digest: str
+    differs_by_run: bool
+
+    @property
+    def key(self) -> object:
+        return self.digest, self.drawn, self.outline.scale
+
+    def solve(self, seed: int) -> SolvedMdp:
+        built = build(instance(self.spec, seed), drawn=self.drawn)
+        scale = common_scale([built.outline, self.outline])
+        return solve(replace(built, outline=replace(built.outline, scale=scale)))
+
+
+class MdpCache:
+    """Keeps the MDPs of the latest arm solved, since neighbouring arms mostly share them."""
 
     def __init__(self) -> None:
-        self._once = Memo()
+        self._in_use: dict[object, SolvedMdp] = {}
+        self._left_over: dict[object, SolvedMdp] = {}
 
-    def tasks(self, mdp: BaseMdp) -> list[BaseMdp]:
-        """Those of a sequence, or the one MDP."""
-        resolved = self.mdp(mdp)
-        return resolved.tasks if isinstance(resolved, Sequence) else [resolved]
+    def next_arm(self) -> None:
+        self._in_use, self._left_over = {}, self._in_use
 
-    def mdp(self, spec: BaseMdp, target: BaseMdp | None = None) -> BaseMdp:
-        """In a source, `target` is the task, which a `perturbed` without `mdp` stands for."""
-        return self._once("resolve", lambda: self._resolve(spec, target), spec, target)
+    def get(self, key: object, make: Callable[[], SolvedMdp]) -> SolvedMdp:
+        if key in self._left_over:
+            self._in_use[key] = self._left_over.pop(key)
+        elif key not in self._in_use:
+            self._left_over.clear()
+            self._in_use[key] = make()
+        return self._in_use[key]
 
-    def _resolve(self, spec: BaseMdp, target: BaseMdp | None) -> BaseMdp:
-        if isinstance(spec, PluginMdp):
-            return self.mdp(MDPS.code(spec.kind).expand(spec), target)
-        if isinstance(spec, Perturbed):
-            with under("mdp"):
-                original = self.mdp(spec.mdp, target) if spec.mdp else target
-            return spec.model_copy(update={"mdp": original})
-        if isinstance(spec, Sequence):
-            return spec.model_copy(update={"tasks": self._resolve_tasks(spec)})
-        return spec
 
-    def _resolve_tasks(self, sequence: Sequence) -> list[BaseMdp]:
-        tasks = []
-        for number, task in enumerate(sequence.tasks):
-            with under("tasks", number):
-                tasks.append(self.mdp(task))
-                if isinstance(tasks[-1], Sequence):
-                    raise invalid("sequences do not nest; list all the tasks in one")
-        return tasks
+class RunContext:
+    """What everything that learns or is solved for one task of one run shares."""
+
+    def __init__(self, cache: MdpCache, mdp_seed: int, checkpoint: Checkpoint) -> None:
+        self.checkpoint, self._mdp_seed = checkpoint, mdp_seed
+        self._of_arm, self._of_run = cache, MdpCache()
+
+    def solved(self, mdp: ResolvedMdp) -> SolvedMdp:
+        cache = self._of_run if mdp.differs_by_run else self._of_arm
+        return cache.get(mdp.key, lambda: mdp.solve(self._mdp_seed))
+
+
+def written_out(spec: BaseMdp, target: BaseMdp | None = None) -> BaseMdp:
+    """With what plugins stand for. In a source, a `perturbed` without `mdp` gets the `target`."""
+    if isinstance(spec, PluginMdp):
+        return written_out(MDPS.code(spec.kind).expand(spec), target)
+    if isinstance(spec, Perturbed):
+        with under("mdp"):
+            original = written_out(spec.mdp, target) if spec.mdp else target
+        return spec.model_copy(update={"mdp": original})
+    if isinstance(spec, Sequence):
+        tasks = [_task_written_out(task, number) for number, task in enumerate(spec.tasks)]
+        return spec.model_copy(update={"tasks": tasks})
+    return spec
+
+
+def _task_written_out(task: BaseMdp, number: int) -> BaseMdp:
+    with under("tasks", number):
+        if isinstance(task := written_out(task), Sequence):
+            raise invalid("sequences do not nest; list all the tasks in one")
+    return task
 
 
 def differs_by_run(spec: object) -> bool:
@@ -56,26 +93,12 @@ def differs_by_run(spec: object) -> bool:
     return any(getattr(each, "seed", None) == "run" for _, each in kinds_in(spec))
 
 
-def is_fixed(spec: object) -> bool:
-    """Whether its sources give all runs on one MDP the same. A plugin's MDP may hide a seed."""
-    parts = [each for _, each in kinds_in(spec)]
-    return not differs_by_run(spec) and not any(
-        isinstance(each, PluginMdp) or (isinstance(each, Source) and each.differs_by_run)
-        for each in parts
-    )
-
-
 def instance(mdp: BaseMdp, seed: int) -> BaseMdp:
-    """A resolved MDP, with this seed in place of `run`."""
+    """A written-out MDP, with this seed in place of `run`."""
     changes: dict[str, object] = {"seed": seed} if getattr(mdp, "seed", None) == "run" else {}
     if isinstance(mdp, Perturbed) and mdp.mdp and differs_by_run(mdp.mdp):
         changes["mdp"] = instance(mdp.mdp, seed)
     return mdp.model_copy(update=changes) if changes else mdp
-
-
-def task_seed(streams: Streams) -> int:
-    """What `run` stands for in a task of a sequence, whose streams these are."""
-    return int(streams.generator(Stream.MDP).integers(2**32))
 
 
 def common_scale(outlines: Iterable[Outline]) -> Scale:
@@ -85,14 +108,3 @@ def common_scale(outlines: Iterable[Outline]) -> Scale:
         return scales.pop()
     low = min(scale.low for scale in scales)
     return Scale(low, max(scale.low + scale.span for scale in scales) - low)
-
-
-def with_scale(mdp: Mdp, scale: Scale) -> Mdp:
-    if scale == mdp.outline.scale:
-        return mdp
-    outcomes = mdp.outline.scale.low + mdp.outline.scale.span * mdp.dynamics.outcome_rewards
-    dynamics = mdp.dynamics._replace(
-        rewards=(mdp.rewards - scale.low) / scale.span,
-        outcome_rewards=(outcomes - scale.low) / scale.span,
-    )
-    return replace(mdp, outline=replace(mdp.outline, scale=scale), dynamics=dynamics)

@@ -11,10 +11,9 @@ from qreuse_core.analysis.reports import StateMap
 from qreuse_core.analysis.study import Study
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import Arms
+from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.simulate import Simulator
-from qreuse_core.experiment.tasks import Resolver, differs_by_run, instance
 from qreuse_core.figures.options import View, check_choice
-from qreuse_core.mdps.building import outline_of
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.specs.stored import read_stored
 
@@ -49,11 +48,11 @@ class ArmTables:
         self._study, self._arm = study, arm
         try:
             self._spec = Arms(read_stored(study.spec_document())).spec(arm)
-            tasks = Resolver().tasks(self._spec.mdp)
+            tasks = Resolver().tasks(self._spec)
         except (LookupError, ValueError) as error:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
         self._last, self._in_sequence = tasks[-1], len(tasks) > 1
-        self.outline = outline_of(instance(self._last, 0))
+        self.outline = self._last.outline
 
     def tally(
         self,
@@ -96,7 +95,7 @@ class ArmTables:
         return greedy
 
     def _seconds(self, view: View, runs: int) -> float:
-        solves = (runs if differs_by_run(self._last) else 1) * (view == "regret")
+        solves = (runs if self._last.differs_by_run else 1) * (view == "regret")
         reading = runs * (1.5e-3 + 30e-9 * self.outline.cells)
         return reading + solves * costs.solving(self.outline).setup_seconds
 

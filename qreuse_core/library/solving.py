@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from qreuse_core.analysis.reports import Solution
-from qreuse_core.experiment.tasks import Resolver
+from qreuse_core.experiment.tasks import written_out
 from qreuse_core.figures.options import Frame, FrameOptions
 from qreuse_core.figures.tallies import check_step
 from qreuse_core.files.assessments import mdp_document
@@ -42,7 +42,7 @@ def plot_mdp(
 
 def resolved(document: object) -> BaseMdp:
     """With what a plugin stands for written out. It reads no file."""
-    return Resolver().mdp(parse(_MDP, document))
+    return written_out(parse(_MDP, document))
 
 
 def solution(spec: BaseMdp) -> Solution:

@@ -13,7 +13,7 @@ from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
 from qreuse_core.analysis.study import LEVEL, THRESHOLD
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.analysis.wording import counted
-from qreuse_core.experiment.appraisal import Guard, allow_all
+from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.planning import ArmPlan, Plan, plan
 from qreuse_core.experiment.runner import ArmResults, Runner
 from qreuse_core.exports.errors import MOST_BYTES, MismatchError

@@ -17,7 +17,7 @@ from qreuse_core.mdps.model import (
     Mdp,
     Outline,
     Scale,
-    ordinal,
+    in_ticks,
 )
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdp_parts import SUM_TOLERANCE, Start
@@ -95,7 +95,6 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
     cumulative = np.ones(len(entries.successors) + SCANNED_ENTRIES)
     _normalise(offsets, entries.probabilities, cumulative)
     rewards = np.ascontiguousarray(tables.rewards, dtype=np.float64).ravel()
-    low, span = outline.scale
     dynamics = Dynamics(
         horizon,
         states,
@@ -106,12 +105,12 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
         offsets=offsets,
         successors=entries.successors,
         probabilities=entries.probabilities,
-        cumulative=ordinal(cumulative),
-        rewards=(rewards - low) / span,
-        outcome_rewards=(entries.rewards - low) / span,
+        cumulative=in_ticks(cumulative),
+        rewards=rewards,
+        outcome_rewards=entries.rewards,
     )
     weights = start_weights(start, outline, tables)
-    return Mdp(outline, dynamics, rewards, weights / float(weights.sum()), available)
+    return Mdp(outline, dynamics, weights / float(weights.sum()), available)
 
 
 def start_weights(start: Start | None, outline: Outline, tables: Tables) -> Floats:

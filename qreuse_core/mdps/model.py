@@ -33,6 +33,8 @@ Axis = Literal["state", "action"]
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 """The change in row and in column."""
 SCANNED_ENTRIES = 4
+TICKS = 2**53
+"""Uniform numbers are whole ones below this, which a processor compares sooner than floats."""
 # Values that differ by less than this share of a reward are equal. Otherwise rounding would decide.
 TIE_TOLERANCE = 1e-9
 # A reward that is more than this many times the least one is a penalty, and no yardstick for ties.
@@ -78,8 +80,6 @@ class Outline:
     """Whether a state's successors lie anywhere among the states, not near it."""
     reworking: float = 1.0
     """How many times the time and memory of simply listing its transitions it takes to build."""
-    written_as_q: bool = False
-    """Whether this is only the shape of a Q table, whose MDP is not known."""
     scale: Scale = field(default_factory=Scale)
     notes: tuple[str, ...] = ()
     outcomes: Outcomes | None = None
@@ -123,6 +123,14 @@ class Outline:
     def to_learner(self, q: Floats) -> Floats:
         return (q - self.scale.low * self.objective.steps_left) / self.scale.span
 
+    def for_users(self, q: Floats) -> Floats:
+        """A table of rewards in their sign. One for all steps is [S, A], without the end state."""
+        return self.sign * (q[0, : self.own_states] if self.continuing else q) + 0.0
+
+    @property
+    def shape_for_users(self) -> tuple[int, ...]:
+        return (self.own_states, self.actions) if self.continuing else self.shape
+
     @property
     def grid_width(self) -> int | None:
         return len(self.tiles[0]) if self.tiles else None
@@ -136,6 +144,9 @@ class Outline:
 
     def count(self, axis: Axis) -> int:
         return self.states if axis == "state" else self.actions
+
+    def own_count(self, axis: Axis) -> int:
+        return self.own_states if axis == "state" else self.actions
 
     def names(self, axis: Axis) -> tuple[str, ...]:
         return self.state_names if axis == "state" else self.action_names
@@ -205,22 +216,24 @@ class Dynamics(NamedTuple):
     successors: Indices
     probabilities: Floats
     cumulative: Integers
-    """The `ordinal` running sums of each pair's probabilities, up to 1; then room for a scan."""
+    """The running sums of each pair's probabilities, in ticks; then room for a scan."""
     rewards: Floats
-    """In learner units, at `step × reward_stride + pair`."""
+    """At `step × reward_stride + pair`."""
     outcome_rewards: Floats
-    """By entry, in learner units. Empty unless rewards are drawn and depend on the outcome."""
+    """By entry. Empty unless rewards are drawn and depend on the outcome."""
 
 
 @dataclass(frozen=True)
 class Mdp:
     outline: Outline
     dynamics: Dynamics
-    rewards: Floats
-    """In own units, laid out as `dynamics.rewards`."""
     start: Floats
     available: Flags
     """[S, A]: the actions that may be taken. Every state has one."""
+
+    @property
+    def rewards(self) -> Floats:
+        return self.dynamics.rewards
 
     @cached_property
     def reward_unit(self) -> float:
@@ -233,27 +246,22 @@ class Mdp:
         """In own units."""
         return TIE_TOLERANCE * self.reward_unit
 
-    @property
-    def is_deterministic(self) -> bool:
-        return bool(np.diff(self.dynamics.offsets).max() == 1)
-
-    @cached_property
-    def only_start(self) -> int | None:
-        """The state in which every episode starts, if there is one."""
-        return int(self.start.argmax()) if np.count_nonzero(self.start) == 1 else None
-
-    def draw_starts(self, uniforms: Floats) -> Integers:
-        return self._cumulative_start.searchsorted(uniforms, side="right")
-
-    @cached_property
-    def _cumulative_start(self) -> Floats:
-        sums: Floats = self.start.cumsum()
-        return sums / float(sums[-1])
+    def best_return(self, discount: float) -> float:
+        """A bound on every value. A reward that comes with an ending cannot be earned for ever."""
+        dynamics, outline = self.dynamics, self.outline
+        steps = 1 / (1 - discount) if discount < 1 else outline.horizon
+        best = max(0.0, float(self.rewards.max())) * steps
+        if best and outline.absorbing and outline.steps_alike:
+            pairs = np.arange(len(self.rewards)).repeat(np.diff(dynamics.offsets))
+            ends = dynamics.probabilities * (dynamics.successors == outline.own_states)
+            chances, pays = np.bincount(pairs, ends, len(self.rewards)), self.rewards > 0
+            if chances[pays].all():
+                return min(best, float((self.rewards[pays] / chances[pays]).max()))
+        return best
 
 
-def ordinal(numbers: Floats) -> Integers:
-    """Non-negative floats as integers in the same order, which a processor compares sooner."""
-    return numbers.view(np.int64)
+def in_ticks(probabilities: Floats) -> Integers:
+    return np.ceil(probabilities * TICKS).astype(np.int64)
 
 
 @inline
@@ -267,7 +275,7 @@ def entries(dynamics: Dynamics, step: int, pair: int) -> tuple[int, int]:
 
 @inline
 def draw_entry(dynamics: Dynamics, step: int, pair: int, uniform: int) -> int:
-    """The first of a pair's entries whose cumulative probability is above an `ordinal` uniform."""
+    """The first of a pair's entries whose cumulative probability is above a uniform, in ticks."""
     begin, end = entries(dynamics, step, pair)
     low, high, cumulative = signed(begin), signed(end), dynamics.cumulative
     while high - low > SCANNED_ENTRIES:

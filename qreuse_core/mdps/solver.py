@@ -13,6 +13,8 @@ from qreuse_core.mdps.model import Dynamics, Flags, Floats, Mdp, entries
 
 # Relative to V*, a gap that the solver's own rounding may have made.
 _ROUNDING = 1e-13
+# Too unlikely to show in any sum, and slow to multiply once it underflows.
+_NEVER = 1e-40
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,15 @@ class SolvedMdp:
         gaps[(gaps <= self.mdp.tie_tolerance + _ROUNDING * np.abs(best)) | np.isinf(gaps)] = 0
         return gaps.ravel()
 
+    @cached_property
+    def discounted_gaps(self) -> Floats:
+        """What each cell adds to an episode's regret. On a continuing task, its whole gap."""
+        outline = self.mdp.outline
+        if outline.continuing or outline.discount == 1:
+            return self.gaps
+        factors = outline.discount ** np.arange(outline.horizon, dtype=np.float64)
+        return (self.gaps.reshape(outline.horizon, -1) * factors[:, None]).ravel()
+
     @property
     def optimal(self) -> Flags:
         """[layers, S, A]: the best actions."""
@@ -49,7 +60,7 @@ class SolvedMdp:
     def random_regret(self) -> float:
         """An episode's regret when every available action is as likely: a yardstick."""
         weights = self.mdp.available / self.mdp.available.sum(axis=1, keepdims=True)
-        regret = follow(self, weights[None]).regret
+        regret = policy_regret(self, weights[None])
         if not self.mdp.outline.continuing:
             return regret
         # There, an episode is charged H undiscounted gaps, here those of a typical step.
@@ -101,19 +112,33 @@ def solve(mdp: Mdp) -> SolvedMdp:
 
 def follow(solved: SolvedMdp, weights: Floats) -> Followed:
     """Of a policy's probabilities, [layers, S, A], or [1, S, A] for the same at every step."""
-    visits, losses = _collect(solved.mdp, weights, solved.gaps)
+    visits, losses = _collect(solved.mdp, weights, solved.gaps, solved.mdp.outline.layers)
     regret = float(losses.sum())
     return Followed(solved.start_value - regret, regret, visits, losses)
 
 
+def policy_regret(solved: SolvedMdp, weights: Floats) -> float:
+    """The `regret` that `follow` gives, without keeping each step's share."""
+    return float(_collect(solved.mdp, weights, solved.gaps, layers=2)[1].sum())
+
+
 def policy_value(mdp: Mdp, weights: Floats) -> float:
     """The `value` that `follow` gives, without solving the MDP."""
-    return float(_collect(mdp, weights, mdp.rewards)[1].sum())
+    return float(_collect(mdp, weights, mdp.rewards, layers=2)[1].sum())
 
 
-def _collect(mdp: Mdp, weights: Floats, amounts: Floats) -> tuple[Floats, Floats]:
+def greedy_weights(
+    q: Floats, available: Flags, tolerance: float = 0.0, first_of_ties: bool = False
+) -> Floats:
+    """The greedy policy of a table [layers, S, A]. It prefers any known cell to an unknown one."""
+    weights = np.empty(q.shape)
+    _weigh(np.ascontiguousarray(q, dtype=np.float64), available, tolerance, first_of_ties, weights)
+    return weights
+
+
+def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[Floats, Floats]:
     """By row: a policy's visits, and what it collects of amounts that are by cell or by pair."""
-    layers, states, actions = mdp.outline.shape
+    _, states, actions = mdp.outline.shape
     amounts = amounts.reshape(-1, states, actions)
     if mdp.outline.continuing:
         visits = ContinuingTask(mdp).visits(weights[0]).clip(min=0)[None]
@@ -122,6 +147,22 @@ def _collect(mdp: Mdp, weights: Floats, amounts: Floats) -> tuple[Floats, Floats
     visits[0] = mdp.start
     _flow(mdp.dynamics, np.ascontiguousarray(weights, dtype=np.float64), amounts, visits, totals)
     return visits, totals
+
+
+@kernel
+def _weigh(q: Floats, available: Flags, tolerance: float, first: bool, weights: Floats) -> None:
+    for layer in range(q.shape[0]):
+        for state in range(q.shape[1]):
+            row, best, count = q[layer, state], -np.inf, 0
+            for action in range(len(row)):
+                best = larger(row[action], best) if available[state, action] else best
+            for action in range(len(row)):
+                is_best = row[action] >= best - tolerance or best == -np.inf
+                is_taken = is_best and available[state, action] and not (first and count)
+                weights[layer, state, action] = is_taken
+                count += is_taken
+            for action in range(len(row) if count > 1 else 0):
+                weights[layer, state, action] /= count
 
 
 @kernel
@@ -144,18 +185,24 @@ def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
 def _flow(
     dynamics: Dynamics, weights: Floats, amounts: Floats, visits: Floats, totals: Floats
 ) -> None:
-    """Carry the first step's visits forward, and add up the amount of each choice."""
+    """Carry the first step's visits forward, and add up the amount of each choice.
+
+    With fewer layers than steps, the steps take turns in them.
+    """
     for step in range(dynamics.horizon):
-        policy, has_next = weights[min(step, len(weights) - 1)], step + 1 < dynamics.horizon
-        amount = amounts[min(step, len(amounts) - 1)]
+        policy, amount = weights[min(step, len(weights) - 1)], amounts[min(step, len(amounts) - 1)]
+        now, later = visits[step % len(visits)], visits[(step + 1) % len(visits)]
+        total, has_next = totals[step % len(visits)], step + 1 < dynamics.horizon
+        for state in range(dynamics.states if has_next else 0):
+            later[state] = 0
         for state in range(dynamics.states):
-            for action in range(dynamics.actions if visits[step, state] else 0):
-                if taken := visits[step, state] * policy[state, action]:
-                    totals[step, state] += taken * amount[state, action]
+            for action in range(dynamics.actions if now[state] > _NEVER else 0):
+                if taken := now[state] * policy[state, action]:
+                    total[state] += taken * amount[state, action]
                     first, stop = entries(dynamics, step, state * dynamics.actions + action)
                     for entry in range(first, stop if has_next else first):
                         arriving = dynamics.discount * taken * dynamics.probabilities[entry]
-                        visits[step + 1, dynamics.successors[entry]] += arriving
+                        later[dynamics.successors[entry]] += arriving
 
 
 @kernel

@@ -1,6 +1,6 @@
 """How a source's Q table is carried over to the task."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -41,9 +41,6 @@ class Noise(Spec):
 
 
 class Source(Spec):
-    differs_by_run: ClassVar[bool] = False
-    """Whether the table depends on the run's seed, or on what the run has done."""
-
     kind: str
 
 
@@ -77,3 +74,8 @@ class Reuse(Spec):
     """Known cells never change: assumption A2."""
     cap: Flag = False
     """Known cells learn, but never rise above the value that they started with."""
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether each seed changes the source's table in its own way."""
+        return bool(self.noise or self.unknown_random or self.shuffle)

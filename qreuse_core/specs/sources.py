@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec, untuned
-from qreuse_core.specs.base import Count, Items, Number
+from qreuse_core.specs.base import Count, Flag, Items, Number
 from qreuse_core.specs.mdp_parts import Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
 from qreuse_core.specs.reuse import Source, SourceSpec
@@ -24,10 +24,11 @@ def _table_form(q: object) -> str:
     return "by step" if isinstance(first_value, list | tuple) else "for all steps"
 
 
+StateOrder = Literal["index", "transposed", "sorted", "natural"]
 _Rows = Items[Items[Number | None]]
 
 
-@SOURCES.register("qreuse_core.transfer.sources:Optimal")
+@SOURCES.register("qreuse_core.experiment.sources:optimal")
 class OptimalSource(Source):
     """The Q* of an MDP."""
 
@@ -36,11 +37,9 @@ class OptimalSource(Source):
     """By default, the experiment's."""
 
 
-@SOURCES.register("qreuse_core.transfer.sources:Trained")
+@SOURCES.register("qreuse_core.experiment.sources:trained")
 class TrainedSource(Source):
     """The final Q of a learner trained anew for each seed, in the cells that it got to know."""
-
-    differs_by_run = True
 
     kind: Literal["trained"]
     mdp: MdpSpec | None = None
@@ -51,7 +50,7 @@ class TrainedSource(Source):
     """How long it trains."""
 
 
-@SOURCES.register("qreuse_core.transfer.sources:Written")
+@SOURCES.register("qreuse_core.experiment.sources:written")
 class TableSource(Source):
     """A Q table, written out."""
 
@@ -60,16 +59,21 @@ class TableSource(Source):
         Annotated[Items[_Rows], Tag("by step")] | Annotated[_Rows, Tag("for all steps")],
         Discriminator(_table_form),
     ]
-    """`[H][S][A]`, or `[S][A]` to use at every step; null is unknown."""
+    """`[S][A]`, `[H][S][A]`, or on a grid `[rows][columns][A]`; null is unknown."""
     state_names: Names | None = None
     """Of the rows, to match them with an MDP's named states."""
     action_names: Names | None = None
     """Of the columns, to match them with an MDP's named actions."""
+    state_order: StateOrder | None = None
+    """How rows without names are ordered: by the MDP's `index`; `transposed`, a grid's columns
+    first; or by the states' names, `sorted` as text or in `natural` order, with s2 before s10."""
+    costs: Flag | None = None
+    """Whether it holds costs, of which less is better. By default, if the MDP has costs."""
 
     _no_file = model_validator(mode="before")(refuse_file)
 
 
-@SOURCES.register("qreuse_core.transfer.sources:Combined")
+@SOURCES.register("qreuse_core.experiment.sources:combined")
 class CombinedSource(Source):
     """Several tables of one shape, merged cell by cell."""
 
@@ -80,11 +84,9 @@ class CombinedSource(Source):
     """`max` is unknown where any table is; `mean` is over those that know the cell."""
 
 
-@SOURCES.register("qreuse_core.transfer.sources:Previous")
+@SOURCES.register("qreuse_core.experiment.sources:previous")
 class PreviousSource(Source):
     """In a sequence: this run's final tables on the earlier tasks."""
-
-    differs_by_run = True
 
     kind: Literal["previous"]
     by: Literal["last", "max", "mean"] = "last"

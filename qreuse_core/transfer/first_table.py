@@ -1,68 +1,74 @@
 """The fields of `reuse`, applied in order to a source's table."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from qreuse_core.engine.streams import Stream, Streams
-from qreuse_core.mdps.model import TIE_TOLERANCE, Floats, Outline
+from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse, Selector
 from qreuse_core.transfer.maps import carry_over
-from qreuse_core.transfer.sources import Table
 
 _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
+# A value that is this many times as large as all better ones only marks an action as forbidden.
+_PENALTY_RATIO = 1e4
+
+
+class Table(NamedTuple):
+    q: Floats
+    """[layers, S, A], as rewards in the MDP's own units."""
+    outline: Outline
+    training_regret: float | None = None
 
 
 class FirstTable(NamedTuple):
-    """The table that a learner starts with, and how it compares with Q*."""
+    """The table that a learner starts with."""
 
     q: Floats
-    """[H, S, A], in learner units."""
-    known_cells: int
-    max_error: float | None
-    """In own units."""
-    underestimated_cells: int
-    source_regret: float | None
+    """[layers, S, A], in learner units."""
+    figures: dict[str, Any]
+    """What a run's record says of it."""
 
 
-def fitted(reuse: Reuse, table: Table, target: Outline) -> Table:
+def fitted(reuse: Reuse, table: Table, target: Outline, available: Flags) -> Table:
     """All that is the same for every seed: the maps, the rescaling and the unknown cells."""
-    q = carry_over(reuse, table.q, table.outline, target)
+    q = np.where(available, carry_over(reuse, table.q, table.outline, target), np.nan)
     if reuse.rescale:
-        q = target.to_own(_rescaled(q))
+        q = target.to_own(_shares(_with_mild_penalties(q)) * target.objective.steps_left)
     for place in {selected(selector, target) for selector in reuse.unknown}:
         q[tuple(slice(None) if index is None else index for index in place)] = np.nan
     return Table(q, target, table.training_regret)
-
-
-def is_drawn(reuse: Reuse) -> bool:
-    return bool(reuse.noise or reuse.unknown_random or reuse.shuffle)
 
 
 def finished(
     reuse: Reuse, table: Table, solved: SolvedMdp, ceilings: Floats, streams: Streams
 ) -> FirstTable:
     """Forget random cells of a fitted table, add noise and margin, and cap it."""
-    target = table.outline
-    q, scale = np.where(solved.mdp.available, table.q, np.nan).ravel(), target.scale
-    if is_drawn(reuse):
-        _disturb(reuse, q, target, streams.generator(Stream.INITIALISATION))
-    q += reuse.margin
+    q, target = table.q.copy(), table.outline
+    if reuse.is_drawn:
+        _disturb(reuse, q, streams.generator(Stream.INITIALISATION))
     # Without the cap a known cell could hide an unknown one, which starts at the ceiling.
-    q = np.minimum(target.to_learner(q.reshape(table.q.shape)), ceilings)
-    errors = (q - target.to_learner(solved.q[: target.layers]))[~np.isnan(q)]
-    max_error = float(np.abs(errors).max()) * scale.span if errors.size else None
-    underestimated = int(np.count_nonzero(errors < -TIE_TOLERANCE))
-    return FirstTable(q, errors.size, max_error, underestimated, table.training_regret)
+    q = np.minimum(target.to_learner(q + reuse.margin), ceilings)
+    known = ~np.isnan(q)
+    figures = {"known_cells": int(known.sum()), "source_regret": table.training_regret}
+    # A learner with a discount of its own is not after Q*.
+    if target.objective == solved.mdp.outline.objective:
+        errors = (q - target.to_learner(solved.q))[known]
+        largest = float(np.abs(errors).max()) * target.scale.span if errors.size else None
+        below = int(np.count_nonzero(errors < -TIE_TOLERANCE))
+        figures |= {"max_error": largest, "underestimated_cells": below}
+    return FirstTable(q, figures)
 
 
 def selected(selector: Selector, target: Outline) -> tuple[int | None, ...]:
     """Its step, state and action as indices. Raises `SpecError` if the MDP lacks one."""
-    if selector.step is not None and selector.step >= target.horizon:
-        last = target.horizon - 1
-        raise invalid(f"the MDP has no step {selector.step}; give one from 0 to {last}", "step")
+    if selector.step is not None and selector.step >= target.layers:
+        advice = f"give one from 0 to {target.layers - 1}"
+        if target.continuing:
+            advice = "this learner has one table for all steps, so leave `step` out"
+        raise invalid(f"the table has no step {selector.step}; {advice}", "step")
     with under("state"):
         state = None if selector.state is None else target.index("state", selector.state)
     with under("action"):
@@ -70,23 +76,33 @@ def selected(selector: Selector, target: Outline) -> tuple[int | None, ...]:
     return selector.step, state, action
 
 
-def _rescaled(q: Floats) -> Floats:
-    """In learner units: each step's least known value at 0, and its greatest at H - h."""
+def _with_mild_penalties(q: Floats) -> Floats:
+    """Values such as -1e9 stay the worst, but leave room for the differences between the rest."""
+    values = np.unique(q[~np.isnan(q)])
+    sizes = np.maximum(np.abs(values[1:]), np.abs(values[-1:]))
+    is_penalty = (values[:-1] < -_PENALTY_RATIO * sizes) & (sizes > 0)
+    if not is_penalty.any():
+        return q
+    least = values[np.flatnonzero(is_penalty)[-1] + 1]
+    mild: Floats = np.maximum(q, least - (values[-1] - least or 1.0))
+    return mild
+
+
+def _shares(q: Floats) -> Floats:
+    """Each layer's least known value at 0, and its greatest at 1."""
     least = np.fmin.reduce(q, axis=(1, 2), keepdims=True)
     span = np.fmax.reduce(q, axis=(1, 2), keepdims=True) - least
-    shares = np.divide(q - least, span, out=np.where(np.isnan(q), np.nan, 1.0), where=span > 0)
-    rescaled: Floats = shares * np.arange(len(q), 0, -1).reshape(-1, 1, 1)
-    return rescaled
+    shares: Floats = np.where(np.isnan(q), np.nan, 1.0)
+    return np.divide(q - least, span, out=shares, where=span > 0)
 
 
-def _disturb(reuse: Reuse, q: Floats, target: Outline, random: np.random.Generator) -> None:
+def _disturb(reuse: Reuse, q: Floats, random: np.random.Generator) -> None:
     if reuse.unknown_random:
         known = np.flatnonzero(~np.isnan(q))
-        q[random.choice(known, min(reuse.unknown_random, len(known)), replace=False)] = np.nan
-    if reuse.shuffle:
-        for layer in q.reshape(target.shape)[:, : target.own_states]:
-            known_cells = ~np.isnan(layer)
-            layer[known_cells] = random.permutation(layer[known_cells])
+        q.flat[random.choice(known, min(reuse.unknown_random, len(known)), replace=False)] = np.nan
+    for layer in q if reuse.shuffle else ():
+        known_cells = ~np.isnan(layer)
+        layer[known_cells] = random.permutation(layer[known_cells])
     if reuse.noise:
         low, high = _NOISE_RANGES[reuse.noise.direction]
-        q += reuse.noise.epsilon * random.uniform(low, high, q.size)
+        q += reuse.noise.epsilon * random.uniform(low, high, q.shape)

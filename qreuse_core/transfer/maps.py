@@ -1,5 +1,7 @@
 """Which of the source's states and actions stands for each of the target's."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from qreuse_core.mdps.model import Axis, Floats, Integers, Outline
@@ -7,20 +9,29 @@ from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
 
 UNMAPPED = -1
+_AXES: tuple[Axis, ...] = "state", "action"
 
 
 def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Floats:
     """A copy of a source's table on the target's cells. Steps are matched from the end."""
-    steps = np.arange(target.horizon) + source.horizon - target.horizon
-    states, actions = (mapping(reuse, axis, source, target) for axis in ("state", "action"))
+    steps = np.arange(target.layers) + source.layers - target.layers
+    states, actions = (mapping(reuse, axis, source, target) for axis in _AXES)
     table: Floats = q[np.ix_(steps.clip(min=0), states, actions)]
-    table[steps < 0] = np.nan
+    table[(steps < 0) & (not source.continuing)] = np.nan
     table[:, states == UNMAPPED] = np.nan
     table[:, :, actions == UNMAPPED] = np.nan
     return table
 
 
-def check_maps(reuse: Reuse, source: Outline, target: Outline) -> None:
+def check_maps(reuse: Reuse, source: Outline, target: Outline) -> Iterator[str]:
+    """Refuses a table that cannot be carried over, and yields notes on one that can."""
+    if target.continuing and source.layers > 1:
+        raise invalid(
+            f"this table has {source.layers} steps, and the learner keeps one table for all; give "
+            "a table [S][A], a source that `q_learning` trained, or the Q* of an MDP that has a "
+            "`discount` and is `continuing`",
+            "source",
+        )
     widths = source.grid_width, target.grid_width
     if reuse.state_map is None and None not in widths and widths[0] != widths[1]:
         raise invalid(
@@ -28,8 +39,14 @@ def check_maps(reuse: Reuse, source: Outline, target: Outline) -> None:
             "are different places; give a state_map",
             "state_map",
         )
-    for axis in "state", "action":
-        _given_indices(reuse, axis, source, target)
+    for axis in _AXES:
+        indices = mapping(reuse, axis, source, target)[: target.own_count(axis)]
+        missing, is_given = np.flatnonzero(indices == UNMAPPED), getattr(reuse, f"{axis}_map")
+        if missing.size and not is_given and _share_names(axis, source, target):
+            yield (
+                f"The source's {axis}s are matched by name. It lacks {missing.size} of the "
+                f"MDP's, such as {target.names(axis)[missing[0]]!r}, which are unknown."
+            )
 
 
 def check_alike(first: Outline, other: Outline, what: str, first_is: str = "the first") -> None:
@@ -42,45 +59,39 @@ def check_alike(first: Outline, other: Outline, what: str, first_is: str = "the 
         raise invalid(
             f"this grid is {widths[0]} wide, and {first_is} {widths[1]}; give them one shape"
         )
-    for axis in "state", "action":
+    if other.objective[1:] != first.objective[1:] and what == "task":
+        raise invalid(f"this task has another `discount` or `continuing` than {first_is}")
+    for axis in _AXES:
         ours, theirs = _own_names(axis, first), _own_names(axis, other)
         if ours != theirs and sorted(ours) == sorted(theirs):
             detail = f"this {what} has the {axis}s of {first_is} in another order"
             raise invalid(f"{detail}; give both the same `{axis}_names`")
 
 
-def share_names(axis: Axis, source: Outline, target: Outline) -> bool:
-    """The directions of two grids do not count: they have always been matched by index."""
-    theirs, ours = (_own_names(axis, outline) for outline in (source, target))
-    return not (source.tiles and target.tiles) and bool(theirs) and not set(theirs).isdisjoint(ours)
-
-
 def mapping(reuse: Reuse, axis: Axis, source: Outline, target: Outline) -> Integers:
     """For each of the target's states or actions, the source's, or UNMAPPED."""
     given = _given_indices(reuse, axis, source, target)
-    if given is None and share_names(axis, source, target):
+    if given is None and _share_names(axis, source, target):
         by_name = {name: index for index, name in enumerate(_own_names(axis, source))}
         given = [by_name.get(name, UNMAPPED) for name in _own_names(axis, target)]
     indices = np.arange(target.count(axis))
-    indices[source.count(axis) - _added(axis, source) :] = UNMAPPED
+    indices[source.own_count(axis) :] = UNMAPPED
     indices[: len(given or ())] = given or ()
-    if _added(axis, target) and len(given or ()) < target.states:
-        # A written table cannot say that its last state absorbs; assume so if its size fits.
-        absorbs = source.absorbing or (source.written_as_q and source.states == target.states)
-        indices[-1] = source.states - 1 if absorbs else UNMAPPED
+    # Every learner knows what the end of an episode is worth.
+    indices[target.own_count(axis) :] = UNMAPPED
     return indices
 
 
-def _added(axis: Axis, outline: Outline) -> int:
-    return int(axis == "state" and outline.absorbing)
+def _share_names(axis: Axis, source: Outline, target: Outline) -> bool:
+    return not set(_own_names(axis, source)).isdisjoint(_own_names(axis, target))
 
 
 def _own_names(axis: Axis, outline: Outline) -> tuple[str, ...]:
-    return outline.names(axis)[: outline.count(axis) - _added(axis, outline)]
+    return outline.names(axis)[: outline.own_count(axis)]
 
 
 def _given_indices(reuse: Reuse, axis: Axis, source: Outline, target: Outline) -> list[int] | None:
-    field, count = f"{axis}_map", target.count(axis) - _added(axis, target)
+    field, count = f"{axis}_map", target.own_count(axis)
     given: list[int | str | None] | None = getattr(reuse, field)
     if given is None:
         return None

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from qreuse_core.experiment.appraisal import guarded_outline
+from qreuse_core.experiment.limits import guarded_outline
 from qreuse_core.experiment.planning import Plan, plan
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.experiment import ExperimentSpec

@@ -57,7 +57,7 @@ def test_chunks_and_lanes_change_nothing(monkeypatch, chunk, lanes):
     spec = experiment(MDP, *ALGORITHMS, episodes=300, seeds=1, regret=measure, keep_q=True)
     whole, asked = qreuse_core.run(spec), []
     monkeypatch.setattr(
-        "qreuse_core.experiment.learning.schedule_of",
+        "qreuse_core.experiment.training.schedule_of",
         lambda _outline, _algorithm, episodes, _arm: (
             asked.append(1) or Schedule(episodes, min(episodes, chunk), lanes, bernoulli=False)
         ),

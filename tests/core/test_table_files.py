@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
+from qreuse_core.mdps.arranging import arranged
 
 from qreuse_core import SpecError
 from qreuse_core.files.tables import read_table
-from qreuse_core.mdps.arranging import arranged
 from qreuse_core.mdps.building import outline_of
 from tests.core.helpers import CHAIN, grid, parsed_mdp
 

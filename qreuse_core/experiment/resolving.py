@@ -1,0 +1,183 @@
+"""From an arm's spec to the tree that is both priced and run. It builds no MDP."""
+
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from typing import NamedTuple
+
+from qreuse_core.engine.price import Price
+from qreuse_core.experiment import costs
+from qreuse_core.experiment.arms import ArmSpec, digest_of
+from qreuse_core.experiment.limits import Guard, allow_all, guarded_outline
+from qreuse_core.experiment.tasks import (
+    ResolvedMdp,
+    common_scale,
+    differs_by_run,
+    instance,
+    written_out,
+)
+from qreuse_core.experiment.training import ResolvedLearner, ResolvedSource, Training
+from qreuse_core.learners.base import as_seen_by
+from qreuse_core.mdps.model import Outline
+from qreuse_core.registry import SOURCES
+from qreuse_core.specs.algorithms import Algorithm, Planner
+from qreuse_core.specs.errors import invalid, under
+from qreuse_core.specs.mdps import BaseMdp
+from qreuse_core.specs.reuse import Reuse, Source
+from qreuse_core.specs.sequence import Sequence
+from qreuse_core.transfer import maps
+from qreuse_core.transfer.first_table import selected
+
+# Checking this many selectors takes about as long as checking one learner.
+_SELECTORS_A_PART = 50
+
+
+class ResolvedArm(NamedTuple):
+    trainings: list[Training]
+    """One for each task."""
+    in_sequence: bool
+    price: Price
+
+
+class Resolver:
+    """Of one experiment's arms. An MDP that they share is checked once, and notes are gathered."""
+
+    def __init__(self, guard: Guard = allow_all) -> None:
+        self.guard, self._parts = guard, 0
+        self.notes: dict[str, None] = {}
+        self._mdps: dict[object, list[ResolvedMdp]] = {}
+        self._sequences: set[str] = set()
+
+    def tasks(self, arm: ArmSpec) -> list[ResolvedMdp]:
+        """Those of a sequence, or the one MDP."""
+        with under("mdp"):
+            tasks = self.mdps(arm.mdp, drawn=arm.rewards == "drawn")
+        if arm.episodes % len(tasks):
+            below = arm.episodes // len(tasks) * len(tasks)
+            ways = f"{below} or {below + len(tasks)}" if below else len(tasks)
+            detail = f"the tasks share the episodes evenly, so give a multiple of {len(tasks)}"
+            raise invalid(f"{detail}, such as {ways}", "episodes")
+        return tasks
+
+    def arm(self, arm: ArmSpec) -> ResolvedArm:
+        """Faults are located within the algorithm."""
+        tasks, shared = self.tasks(arm), dict[str, Price]()
+        in_sequence, trainings, prices = digest_of(arm.mdp) in self._sequences, [], []
+        for task in tasks:
+            scope = Scope(self, arm, task, in_sequence, shared)
+            trainings.append(scope.training(arm.algorithm, arm.episodes // len(tasks)))
+            prices.append(scope.solving(task).plus(trainings[-1].price))
+        price = reduce(Price.plus, shared.values(), reduce(Price.then, prices))
+        return ResolvedArm(trainings, in_sequence, price.plus(costs.ARM_OVERHEAD))
+
+    def mdps(
+        self, mdp: BaseMdp, target: ResolvedMdp | None = None, *, drawn: bool
+    ) -> list[ResolvedMdp]:
+        """A source's MDP has the task as its `target`."""
+        key = digest_of(mdp), target and target.digest, drawn
+        if key not in self._mdps:
+            spec = written_out(mdp, target.spec if target else None)
+            if isinstance(spec, Sequence) and not target:
+                self._sequences.add(digest_of(mdp))
+                self._mdps[key] = self._sequence(spec, drawn)
+            else:
+                self._mdps[key] = [self._single(spec, drawn, "Source MDP: " * bool(target))]
+        return self._mdps[key]
+
+    def count_parts(self, count: int = 1) -> None:
+        self._parts += count
+        self.guard("parts", self._parts)
+
+    def note(self, *notes: str) -> None:
+        self.notes.update(dict.fromkeys(notes))
+
+    def _single(self, spec: BaseMdp, drawn: bool, heading: str = "") -> ResolvedMdp:
+        outline = guarded_outline(instance(spec, 0), self.guard, drawn=drawn)
+        # What holds for the task too is said once.
+        self.note(*(heading + note for note in outline.notes if note not in self.notes))
+        return ResolvedMdp(spec, outline, drawn, digest_of(spec), differs_by_run(spec))
+
+    def _sequence(self, sequence: Sequence, drawn: bool) -> list[ResolvedMdp]:
+        tasks: list[ResolvedMdp] = []
+        for number, task in enumerate(sequence.tasks):
+            with under("tasks", number):
+                tasks.append(self._single(task, drawn))
+                maps.check_alike(tasks[0].outline, tasks[-1].outline, "task")
+        scale = common_scale(task.outline for task in tasks)
+        if any(task.outline.scale != scale for task in tasks):
+            span = f"[{scale.low:g}, {scale.low + scale.span:g}]"
+            self.note(f"All the tasks share one scale: learners see {span} as [0, 1].")
+        return [task._replace(outline=replace(task.outline, scale=scale)) for task in tasks]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where learners are resolved: on a task, or on the MDP on which a source is trained."""
+
+    resolver: Resolver
+    arm: ArmSpec
+    task: ResolvedMdp
+    in_sequence: bool
+    shared: dict[str, Price] = field(default_factory=dict)
+    """The price of each distinct MDP that all of the arm's runs share."""
+
+    def training(self, algorithm: Algorithm, episodes: int) -> Training:
+        outline, learners = self.task.outline, []
+        price = Price(steps=episodes * outline.horizon)
+        for place, spec in algorithm.learners():
+            with under(*place):
+                learners.append(self._learner(spec, episodes))
+            price = price.plus(learners[-1].price)
+        if self.arm.measure == "exact":
+            price = price.plus(costs.evaluating(outline, algorithm, episodes))
+        return Training(self.arm, self.task, algorithm, episodes, learners, price)
+
+    def source(self, source: Source, reuse: Reuse, target: Outline) -> ResolvedSource:
+        self.resolver.count_parts()
+        resolved: ResolvedSource = SOURCES.code(source.kind)(source, self, reuse, target)
+        return resolved
+
+    def other_mdp(self, mdp: BaseMdp | None, *, drawn: bool = False) -> tuple[ResolvedMdp, Price]:
+        """One that a source or an experience names, by default the task, and what it adds."""
+        if mdp is None:
+            return self.task, Price()
+        with under("mdp"):
+            (resolved,) = self.resolver.mdps(mdp, self.task, drawn=drawn)
+        return resolved, self.solving(resolved)
+
+    def solving(self, mdp: ResolvedMdp) -> Price:
+        price = costs.solving(mdp.outline)
+        if mdp.differs_by_run:
+            return price.in_every_run()
+        self.shared[mdp.digest] = price
+        return Price()
+
+    def _learner(self, spec: Algorithm, episodes: int) -> ResolvedLearner:
+        self.resolver.count_parts()
+        seen, source, past = as_seen_by(spec, self.task.outline), None, None
+        price = costs.learning(self.task.outline, spec, episodes)
+        if reuse := spec.reused():
+            source = self._reuse(spec, reuse, seen)
+            price = price.plus(source.price)
+        if isinstance(spec, Planner) and spec.experience:
+            with under("experience"):
+                past, solving = self.other_mdp(spec.experience.mdp)
+                with under("mdp"):
+                    maps.check_alike(seen, past.outline, "MDP", first_is="the task")
+            price = price.plus(solving).plus(costs.remembering(past.outline))
+        return ResolvedLearner(spec, seen, source, past, price)
+
+    def _reuse(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> ResolvedSource:
+        with under("reuse", "unknown"):
+            self.resolver.count_parts(len(reuse.unknown) // _SELECTORS_A_PART)
+        for path, selector in learner.selectors():
+            with under(*path):
+                selected(selector, seen)
+        with under("reuse"):
+            with under("source"):
+                source = self.source(reuse.source, reuse, seen)
+            self.resolver.note(*maps.check_maps(reuse, source.outline, seen))
+        # A sequence may have a thousand tasks, too many to keep a table for each.
+        is_fixed = source.is_fixed and not (self.in_sequence or self.task.differs_by_run)
+        price = source.price if is_fixed else source.price.in_every_run()
+        fitting = costs.fitting(reuse, seen, source_is_fixed=is_fixed)
+        return source._replace(is_fixed=is_fixed, price=price.plus(fitting))

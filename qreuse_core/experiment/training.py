@@ -1,0 +1,173 @@
+"""An algorithm on one MDP: its learners get their first tables, and play."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from qreuse_core.engine.hedge import new_ledger
+from qreuse_core.engine.price import Price
+from qreuse_core.engine.run import Entry, Played, Schedule, Simulation
+from qreuse_core.engine.snapshot import Snapshot
+from qreuse_core.engine.streams import Stream, Streams
+from qreuse_core.experiment.arms import ArmSpec
+from qreuse_core.experiment.bounds import bound
+from qreuse_core.experiment.pacing import schedule_of
+from qreuse_core.experiment.tasks import ResolvedMdp, RunContext
+from qreuse_core.learners import base
+from qreuse_core.learners.tables import ceilings, learning_cells
+from qreuse_core.mdps.model import Floats, Outline
+from qreuse_core.mdps.solver import SolvedMdp
+from qreuse_core.specs.algorithms import Algorithm, Planner
+from qreuse_core.specs.errors import PluginError
+from qreuse_core.specs.hedge import Hedge
+from qreuse_core.transfer.experience import past_experience
+from qreuse_core.transfer.first_table import FirstTable, Table, finished, fitted
+from qreuse_core.transfer.merging import Merger
+
+# Beyond this, setting a run up is work on arrays either way, and a snapshot only takes memory.
+_MOST_CELLS_TO_REWIND = 2**14
+
+
+class ResolvedSource(NamedTuple):
+    outline: Outline
+    price: Price
+    is_fixed: bool
+    """Whether every run gets the same table."""
+    table: Callable[[RunContext, Streams, Merger], Table | None]
+    """Given the learner's tables from earlier tasks. None lets it start from scratch."""
+
+
+class Started(NamedTuple):
+    """A learner before its first episode, and what follows from that alone."""
+
+    entry: Entry
+    first_table: FirstTable | None
+    learns: bool
+    bound: float | None
+
+
+@dataclass
+class ResolvedLearner:
+    spec: Algorithm
+    seen: Outline
+    """The task, with this learner's units and layers."""
+    source: ResolvedSource | None
+    past: ResolvedMdp | None
+    price: Price
+    _fixed_table: Table | None = field(default=None, init=False)
+
+    @property
+    def starts_alike(self) -> bool:
+        """Whether every seed gets the same first table."""
+        reuse = self.spec.reused()
+        return not (reuse and self.source) or (self.source.is_fixed and not reuse.is_drawn)
+
+    def first_table(
+        self, context: RunContext, solved: SolvedMdp, streams: Streams, earlier: Merger
+    ) -> FirstTable | None:
+        if not (self.source and (reuse := self.spec.reused())):
+            return None
+        if not (table := self._fixed_table):
+            if not (given := self.source.table(context, streams.of_source(), earlier)):
+                return None
+            table = fitted(reuse, given, self.seen, solved.mdp.available)
+            self._fixed_table = table if self.source.is_fixed else None
+        return finished(reuse, table, solved, ceilings(self.spec, self.seen), streams)
+
+
+class Outcome(NamedTuple):
+    """A finished training. Its tables last until the training's next run."""
+
+    solved: SolvedMdp
+    learners: list[Started]
+    simulation: Simulation
+    played: Played
+
+    def final_q(self, number: int = 0) -> Floats | None:
+        """As rewards in the MDP's own units, with NaN for an unavailable action."""
+        if (q := self.simulation.players[number].table()) is None:
+            return None
+        task = self.learners[number].entry.task
+        return np.where(task.available, task.outline.to_own(q), np.nan)
+
+    def known_q(self, number: int = 0) -> Floats:
+        """The final Q where a cell was inherited or visited, and NaN elsewhere."""
+        if (q := self.final_q(number)) is None:
+            raise PluginError("the learner has no attribute `q`, so it has no table to pass on")
+        unknown = ~self.played.visits.reshape(-1, *q.shape).any(axis=0)
+        if first_table := self.learners[number].first_table:
+            unknown &= np.isnan(first_table.q)
+        q[unknown] = np.nan
+        return q
+
+
+@dataclass
+class Training:
+    arm: ArmSpec
+    mdp: ResolvedMdp
+    algorithm: Algorithm
+    episodes: int
+    learners: list[ResolvedLearner]
+    price: Price
+    _prepared: tuple[list[Started], Simulation, Snapshot] | None = field(default=None, init=False)
+
+    def run(
+        self,
+        context: RunContext,
+        streams: Streams,
+        earlier: Sequence[Merger] = (),
+        *,
+        count_visits: bool,
+    ) -> Outcome:
+        """In a sequence, `earlier` holds each learner's tables from the earlier tasks."""
+        solved = context.solved(self.mdp)
+        if self._prepared:
+            started, simulation, snapshot = self._prepared
+            snapshot.restore()
+        else:
+            tables = earlier or [Merger() for _ in self.learners]
+            started = [self._start(n, context, streams, each) for n, each in enumerate(tables)]
+            simulation = self._simulation(solved, started, count_visits)
+            if not earlier and self._can_rewind() and (first := simulation.snapshot()):
+                self._prepared = started, simulation, first
+        return Outcome(solved, started, simulation, simulation.play(streams, context.checkpoint))
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return schedule_of(self.mdp.outline, self.algorithm, self.episodes, self.arm)
+
+    def _can_rewind(self) -> bool:
+        mdps = [self.mdp, *(each.past for each in self.learners if each.past)]
+        return not any(mdp.differs_by_run for mdp in mdps) and all(
+            each.starts_alike and each.seen.cells <= _MOST_CELLS_TO_REWIND for each in self.learners
+        )
+
+    def _start(self, number: int, context: RunContext, run: Streams, earlier: Merger) -> Started:
+        """Its table comes from the run's streams, so that in a hedge it is the same as alone."""
+        learner, solved = self.learners[number], context.solved(self.mdp)
+        spec, own, past = learner.spec, run.of_part(number) if self.learners[1:] else run, None
+        table = learner.first_table(context, solved, run, earlier)
+        if learner.past and isinstance(spec, Planner) and spec.experience:
+            source = context.solved(learner.past).mdp
+            past = past_experience(source, spec.experience.samples, learner.seen)
+        entry = base.start(
+            spec,
+            solved,
+            self.episodes,
+            reused=table.q if table else None,
+            experience=past,
+            random_rewards=self.arm.rewards != "expected",
+            new_generator=partial(own.generator, Stream.AGENT),
+        )
+        learns = learning_cells(spec, entry.task) > 0
+        return Started(entry, table, learns, bound(spec, entry.task, solved))
+
+    def _simulation(self, solved: SolvedMdp, started: list[Started], visits: bool) -> Simulation:
+        ledger, entries = None, [each.entry for each in started]
+        if isinstance(self.algorithm, Hedge):
+            can_improve = [not each.spec.is_frozen() for each in self.learners]
+            ledger = new_ledger(self.algorithm.budget, self.episodes, self.mdp.outline, can_improve)
+        return Simulation(solved, entries, ledger, self._schedule, count_visits=visits)
