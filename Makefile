@@ -3,7 +3,6 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock --editable
 PRODUCT := .venv/.product
 TOOLS := .venv/.tools
-FIRST_RELEASE := 1f38a2f
 
 .PHONY: demo serve test lint bench soak figure lock
 
@@ -22,7 +21,7 @@ lint: $(TOOLS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(TOOLS) benchmarks/.peer/.installed benchmarks/.release
+bench: $(TOOLS) benchmarks/.peer/.installed
 	$(BIN)/python -m benchmarks $(ONLY)
 
 soak: $(TOOLS)
@@ -50,9 +49,6 @@ $(PRODUCT): requirements.lock pyproject.toml | $(BIN)/pip
 $(TOOLS): requirements.lock pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[dev]'
 	touch $@ $(PRODUCT)
-
-benchmarks/.release:
-	git archive --prefix=$@/ $(FIRST_RELEASE) | tar --extract
 
 benchmarks/.peer/.installed: benchmarks/peer-requirements.txt
 	$(PYTHON) -m venv benchmarks/.peer

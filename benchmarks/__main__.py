@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import features, kernels, prices, release, scaling
+from benchmarks import features, kernels, prices, scaling
 from benchmarks.serving import costly, experiments, readers
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "kernels": kernels.measure,
-    "release": release.measure,
     "features": features.measure,
     "prices": prices.measure,
     "scaling": scaling.measure,

@@ -239,6 +239,8 @@ runs = Table(
     Column("random_regret", Double),
     Column("task_regret", JSON(none_as_null=True)),
     Column("shares", JSON(none_as_null=True)),
+    Column("policy_regret", Double),
+    Column("mean_reward", Double),
 )
 
 # A run that a batch has, but that is stored under another experiment's.

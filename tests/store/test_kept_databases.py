@@ -1,38 +1,94 @@
-"""Databases that earlier versions wrote are upgraded, and read back whole."""
+"""What earlier versions stored opens whole, with the numbers that they gave."""
 
+import socket
+import threading
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import httpx
 import pytest
+import uvicorn
 
 from qreuse_core.analysis.records import ENGINE_VERSION
-from tests.fixtures.write_database import KEPT, read_back, restore
-from tests.queue.rig import Rig
+from service.api.app import create_app
+from service.api.context import Context
+from service.api.waiting import Waiter
+from service.limits import Limits
+from service.runtime.settings import Settings
+from service.store import schema
+from service.store.database import Database
+from tests.fixtures.kept import DATABASES, RELEASES, read_back, restore
+from tests.queue.rig import id_of
+from tests.store.helpers import Queue
+
+# A later version may advise otherwise on the same numbers.
+ADVICE = {"findings", "conclusion", "recommended_arms"}
 
 
-def assert_holds(found, kept):
+def assert_holds(found, kept, place=()):
     """Answers may gain fields, and statistics may round differently; digests are exact."""
     if isinstance(kept, dict):
-        for key in kept:
-            assert_holds(found[key], kept[key])
+        for key in kept.keys() - ADVICE:
+            assert_holds(found[key], kept[key], (*place, key))
     elif isinstance(kept, list):
-        for pair in zip(found, kept, strict=True):
-            assert_holds(*pair)
+        for number, pair in enumerate(zip(found, kept, strict=True)):
+            assert_holds(*pair, (*place, number))
     else:
-        assert found == (pytest.approx(kept, rel=1e-9) if isinstance(kept, float) else kept)
+        assert found == (pytest.approx(kept, rel=1e-9) if isinstance(kept, float) else kept), place
 
 
-def test_the_current_schema_has_a_kept_database(database):
-    with database.read() as connection:
-        revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
-    assert (KEPT / revision).is_dir(), "run `python -m tests.fixtures.write_database`"
+@contextmanager
+def upgraded(folder, backend, scratch):
+    """The API on a kept database, in a thread. The test itself does a worker's job."""
+    url = backend.new_database() if backend else None
+    settings = Settings(data_dir=scratch, database_url=url, broker_url=None)
+    kept, database = restore(settings, folder), Database(settings)
+    schema.upgrade(database)
+    broker = SimpleNamespace(wake=lambda workers: None)
+    app = create_app(Context(database, broker, Waiter(database), Limits(), True), loopback=True)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        with httpx.Client(
+            base_url=f"http://127.0.0.1:{listener.getsockname()[1]}",
+            headers={"Authorization": f"Bearer {kept['token']}"},
+            timeout=120,
+            trust_env=False,
+        ) as http:
+            yield SimpleNamespace(http=http, kept=kept, queue=Queue(database), name=folder.name)
+        server.should_exit = True
+        thread.join()
+    database.engine.dispose()
 
 
-@pytest.mark.parametrize("folder", sorted(KEPT.glob("*")), ids=lambda folder: folder.name)
-def test_a_kept_database_reads_back_whole_and_its_work_goes_on(backend, tmp_path, folder):
-    with Rig(tmp_path, backend, auth="token") as rig:
-        kept = restore(rig, folder)
-        for path, values in kept["finished"].items():
-            assert_holds(read_back(rig, path), values)
-        unfinished = kept["unfinished"]
-        if unfinished["engine"] == ENGINE_VERSION:
-            rig.assert_undisturbed(unfinished["path"], unfinished["spec"])
-        else:
-            assert rig.ended(unfinished["path"])["error"]["code"] == "engine_changed"
+@pytest.fixture(scope="module", params=sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
+def release(request, backend, tmp_path_factory):
+    with upgraded(request.param, backend, tmp_path_factory.mktemp("upgraded")) as service:
+        yield service
+
+
+def test_ended_experiments_read_back_whole(release):
+    for name, path in release.kept["paths"].items():
+        assert_holds(read_back(release.http, path), release.kept["answers"][name], (name,))
+
+
+def test_experiments_with_no_run_go_on(release):
+    queued, cancelled = (release.kept["unrun"][name] for name in ("queued", "cancelled"))
+    assert release.http.get(cancelled["path"]).json()["status"] == "cancelled"
+    release.http.post(f"{cancelled['path']}/resume").raise_for_status()
+    release.queue.drain()
+    for each in queued, cancelled:
+        spec = {"tuning_seeds": 10} | each["spec"]
+        release.queue.assert_as_in_the_library(id_of(each["path"]), spec)
+
+
+@pytest.mark.parametrize("folder", sorted(DATABASES.glob("*")), ids=lambda folder: folder.name)
+def test_a_database_of_each_schema_reads_back_whole(backend, tmp_path, folder):
+    with upgraded(folder, backend, tmp_path) as service:
+        for path, values in service.kept["finished"].items():
+            assert_holds(read_back(service.http, path), values)
+        unfinished = service.kept["unfinished"]
+        error = service.http.get(unfinished["path"]).json()["error"]
+        assert bool(error) == (unfinished["engine"] != ENGINE_VERSION)

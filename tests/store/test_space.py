@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from service.store import lifecycle, schema, space, tables
-from tests.promises.keep_release import RELEASES
+from tests.fixtures.kept import RELEASES
 from tests.store.helpers import Queue, spec_of
 
 
