@@ -1,19 +1,20 @@
 """Reading a spec, and the files that it names, so that what is run or sent stands alone."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from qreuse_core.files.documents import read_json
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import SpecError, invalid, under
-from qreuse_core.specs.mdps import Gymnasium
 
 _Importer = Callable[[str, Path, int], dict[str, Any]]
 _SPEC_SUFFIXES = ".json", ".yaml", ".yml"
+_GYMNASIUM_ID = re.compile(r"[\w/]+-v\d+")
 
 
 def read_spec(path: str | PathLike[str]) -> dict[str, Any]:
@@ -34,28 +35,19 @@ def with_files(document: Any, folder: str | PathLike[str]) -> Any:
         raise invalid("the spec is nested too deeply, or holds itself") from None
 
 
-def read_mdp(
-    file_or_id: str | PathLike[str], horizon: int | None = None, *, first_id: int = 0
-) -> dict[str, Any]:
-    """The MDP that a Gymnasium id, a JSON or YAML file, or a CSV of transitions stands for.
-
-    `horizon` replaces the file's own.
-    """
-    path, ids = Path(file_or_id), get_args(Gymnasium.model_fields["id"].annotation)
-    if file_or_id in ids:
-        mdp: dict[str, Any] = {"kind": "gymnasium", "id": file_or_id}
-    elif not path.exists():
-        raise invalid(f"{path} is neither a file nor one of {', '.join(ids)}")
-    elif path.suffix.lower() in _SPEC_SUFFIXES:
-        mdp = _document(path.read_bytes(), path)
-        if "kind" not in mdp:
-            raise invalid(f"{path} holds no MDP; give an object like a spec's `mdp`, with a `kind`")
-    else:
-        mdp = {"kind": "sparse", "file": path.name, "first_id": first_id}
-    if horizon is not None:
-        mdp["horizon"] = horizon
-    resolved: dict[str, Any] = with_files(mdp, path.parent)
-    return resolved
+def read_mdp(file_or_id: str | PathLike[str]) -> tuple[dict[str, Any], Path]:
+    """The spec that a Gymnasium id or a file stands for, and the folder of the files it names."""
+    path = Path(file_or_id)
+    if not path.exists():
+        if not _GYMNASIUM_ID.fullmatch(str(file_or_id)):
+            raise invalid(f"{path} is neither a file nor a Gymnasium id, such as FrozenLake-v1")
+        return {"kind": "gymnasium", "id": str(file_or_id)}, Path()
+    if path.suffix.lower() not in _SPEC_SUFFIXES:
+        return {"kind": "sparse", "file": path.name}, path.parent
+    mdp = _document(path.read_bytes(), path)
+    if "kind" not in mdp:
+        raise invalid(f"{path} holds no MDP; give an object like a spec's `mdp`, with a `kind`")
+    return mdp, path.parent
 
 
 def _document(data: bytes, origin: Path) -> dict[str, Any]:

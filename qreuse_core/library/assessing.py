@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from qreuse_core.files.assessments import assessment_document
+from qreuse_core.files.requests import assessment_document
 from qreuse_core.library.results import Results
 from qreuse_core.library.running import run
 from qreuse_core.specs.assessment import Assessment
@@ -14,18 +14,23 @@ _ASSESSMENT = TypeAdapter(Assessment)
 
 
 def assess(
-    mdp: object, table: object, *, episodes: int, horizon: int | None = None, **options: Any
+    mdp: object,
+    table: object,
+    *,
+    episodes: int,
+    workers: int = 1,
+    progress: bool = False,
+    **options: Any,
 ) -> Results:
     """Will this table help on this MDP? The answer is the results' `comparison().conclusion`.
 
-    `mdp` is a spec, a file, or a Gymnasium id with a `horizon`. `table` is an array, a dict by
-    state, a file or a source. Options are an assessment's other fields, such as `seeds`, and
-    those of `run`.
+    `mdp` is a spec, a file or a Gymnasium id. `table` is an array, a dict by state, a file or a
+    source. Options are those of `solve`; the table's `action_names`, `state_names` and `costs`; the
+    `learner` or its `alpha`, `gamma` and `epsilon`; and an assessment's other fields.
     """
-    fields = {name: options.pop(name) for name in list(options) if name in Assessment.model_fields}
-    document = assessment_document(mdp, table, horizon, episodes=episodes, **fields)
+    document = assessment_document(mdp, table, episodes=episodes, **options)
     experiment = parse(_ASSESSMENT, document).experiment()
     try:
-        return run(experiment, **options)
+        return run(experiment, workers=workers, progress=progress)
     except SpecError as error:
         raise Assessment.locate(error) from None

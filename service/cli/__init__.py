@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from service.cli import admin, catalogue, experiments, figures, importing, running
+from service.cli import admin, assessing, catalogue, experiments, figures, importing, running
 from service.cli.exits import Exit
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -21,7 +21,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in running, experiments, figures, importing, catalogue:
+for module in assessing, running, experiments, figures, importing, catalogue:
     app.add_typer(module.commands)
 app.add_typer(admin.commands)
 app.add_typer(admin.token_commands, name="token", rich_help_panel=admin.PANEL)

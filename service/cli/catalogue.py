@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from service.cli import options
+from service.cli import options, task_options
 from service.cli.exits import Exit, leave
 from service.cli.options import AsJson, Height, PlotFile, Plugins, Title, Width
 
@@ -15,8 +15,13 @@ commands = typer.Typer()
 
 @commands.command(rich_help_panel=_PANEL)
 def solve(
-    mdp: Annotated[str, typer.Argument(metavar="FILE_OR_ID", help=options.MDP_HELP)],
-    horizon: options.Horizon = None,
+    mdp: Annotated[str, typer.Argument(metavar="FILE_OR_ID", help=task_options.MDP_HELP)],
+    horizon: task_options.Horizon = None,
+    start: task_options.Start = None,
+    first_id: task_options.FirstId = None,
+    discount: task_options.Discount = None,
+    continuing: task_options.Continuing = None,
+    settings: task_options.Settings = None,
     step: Annotated[int, typer.Option(min=0, help="The step to show, from 0.")] = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -26,13 +31,21 @@ def solve(
     title: Title = None,
 ) -> None:
     """Print an MDP's optimal values and actions."""
-    from qreuse_core.files.specs import read_mdp
+    from qreuse_core.files.requests import mdp_document
     from service.cli import tables
     from service.cli.connection import connected
 
     options.check_output(plot)
-    with connected(plugins=plugins) as client:
-        document = read_mdp(mdp, horizon)
+    task = task_options.given(
+        horizon=horizon,
+        start=start,
+        first_id=first_id,
+        discount=discount,
+        continuing=continuing,
+        settings=settings,
+    )
+    with connected(plugins=plugins) as client, task_options.naming_options():
+        document = mdp_document(mdp, **task)
         solution = client.solve(document)
         if step >= solution.horizon:
             leave(Exit.BAD_INPUT, f"step: give a step from 0 to {solution.horizon - 1}")

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from service.cli import tables
 from service.cli.connection import is_embedded
@@ -12,6 +12,10 @@ from service.client import Client, ClientError, ConflictError, Experiment, Unava
 
 _LOOK_SECONDS = 4
 _COMPILING = "Waiting for kernels to compile, which is done once and takes up to a minute."
+
+
+def submitting() -> AbstractContextManager[None]:
+    return on_interrupt(lambda: "`qreuse list` shows whether the experiment was submitted.")
 
 
 def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experiment:

@@ -24,15 +24,12 @@ BaselineArm = Annotated[
     int | None, typer.Option(help="Instead: one arm to beat, across the points of a sweep.")
 ]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Simulate even the runs that are stored.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Only check and price it.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the id; do not wait.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="FILE", help="A .py file or a module; repeatable."),
 ]
-Horizon = Annotated[
-    int | None, typer.Option(min=1, help="Steps an episode.", show_default="the file's")
-]
-MDP_HELP = "A Gymnasium id, a CSV of transitions, or an MDP in JSON or YAML."
 
 Image = Annotated[Path, typer.Argument(help="A .png, .svg or .pdf file.")]
 PlotFile = Annotated[

@@ -18,56 +18,10 @@ commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
-def assess(
-    table: Annotated[Path, typer.Argument(help="Your Q table, in .npy, CSV or JSON.")],
-    mdp: Annotated[str, typer.Option(metavar="FILE_OR_ID", help=f"The task. {options.MDP_HELP}")],
-    episodes: Annotated[int, typer.Option(min=1, help="How long the learner will have on it.")],
-    horizon: options.Horizon = None,
-    seeds: Annotated[
-        int | None, typer.Option(min=1, help="Runs of each way.", show_default="30")
-    ] = None,
-    first_id: Annotated[
-        int, typer.Option(min=0, max=1, help="For a CSV of transitions: 1 if ids count from 1.")
-    ] = 0,
-    plot: PlotFile = None,
-    fresh: Fresh = False,
-    plugins: Plugins = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the comparison as JSON.")] = False,
-) -> None:
-    """Will my Q table help on this task? Try every way to use it against learning from scratch."""
-    from qreuse_core.files.assessments import assessment_document
-    from qreuse_core.files.specs import read_mdp
-    from service.cli import following, tables
-    from service.cli.connection import connected
-
-    options.check_output(plot)
-    with explained():
-        task = read_mdp(mdp, horizon, first_id=first_id)
-        if "horizon" not in task and task["kind"] in ("gymnasium", "sparse"):
-            raise typer.BadParameter("give the steps in an episode", param_hint="--horizon")
-        source = assessment_document(task, table)["source"]
-    fields: dict[str, Any] = {"seeds": seeds} if seeds else {}
-    fields["name"] = f"Will {table.name[:200]} help on {Path(mdp).name[:200]}?"
-    with connected(with_worker=True, plugins=plugins) as client:
-        submitted = _submit(
-            lambda: client.assess(task, source, episodes=episodes, fresh=fresh, **fields)
-        )
-        experiment = following.follow(client, submitted, as_json=as_json)
-        comparisons = client.comparison(experiment)
-        if as_json:
-            tables.print_json(comparisons)
-        else:
-            tables.print_assessment(experiment, client.summary(experiment), comparisons)
-        if plot:
-            client.plot(experiment, plot, metric="cumulative")
-        following.require_success(experiment)
-
-
-@commands.command(rich_help_panel=EXPERIMENTS)
 def run(
     spec: Annotated[Path, typer.Argument(help="A JSON or YAML file, or - for standard input.")],
     detach: Detach = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check and price it.")] = False,
+    dry_run: options.DryRun = False,
     fresh: Fresh = False,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -101,7 +55,8 @@ def run(
         if dry_run:
             estimate = client.dry_run(document)
             return tables.print_json(estimate) if as_json else tables.print_dry_run(estimate)
-        experiment = _submit(lambda: client.submit(document, fresh=fresh))
+        with following.submitting():
+            experiment = client.submit(document, fresh=fresh)
         if detach:
             return _print_id(experiment, as_json)
         experiment = _see_through(client, experiment, as_json)
@@ -133,7 +88,8 @@ def rerun(
         raise typer.BadParameter("give either --seeds or --new-seeds")
     with connected(with_worker=not detach, plugins=plugins) as client:
         chosen = _unused_seeds(client, experiment, new_seeds) if new_seeds else seeds
-        again = _submit(lambda: client.rerun(experiment, seeds=chosen, fresh=fresh))
+        with following.submitting():
+            again = client.rerun(experiment, seeds=chosen, fresh=fresh)
         if detach:
             return _print_id(again, as_json)
         return following.require_success(_see_through(client, again, as_json))
@@ -156,11 +112,6 @@ def resume(experiment: Id, plugins: Plugins = None, as_json: AsJson = False) -> 
             if not (is_embedded() and resumed.finished_at and resumed.finished_at > began):
                 raise
         following.require_success(_see_through(client, resumed, as_json))
-
-
-def _submit(submit: Callable[[], "Experiment"]) -> "Experiment":
-    with on_interrupt(lambda: "`qreuse list` shows whether the experiment was submitted."):
-        return submit()
 
 
 def _see_through(client: "Client", experiment: "Experiment", as_json: bool) -> "Experiment":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.reports import Comparisons, Curves, Solution, StateMap, Summary
 from qreuse_core.figures.options import FrameOptions, Metric, PlotOptions, TableFormat, View
-from qreuse_core.files.assessments import mdp_document
+from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.plugins.listing import Kinds
 from qreuse_core.specs.mdps import Sparse
 from qreuse_core.specs.sources import TableSource
@@ -152,9 +152,9 @@ class Client(Experiments):
         query = {"format": "json", "view": view, "step": step, "seed": seed}
         return self._call(StateMap, "GET", path(experiment, "arms", arm, "map"), query=query)
 
-    def solve(self, mdp: object, *, horizon: int | None = None) -> Solution:
-        """The optimal values of an MDP: a spec, a file, or a Gymnasium id with a `horizon`."""
-        return self._call(Solution, "POST", "/mdps/solve", document=mdp_document(mdp, horizon))
+    def solve(self, mdp: object, **options: Unpack[MdpOptions]) -> Solution:
+        """The optimal values of an MDP: a spec, a file or a Gymnasium id."""
+        return self._call(Solution, "POST", "/mdps/solve", document=mdp_document(mdp, **options))
 
     def plot_mdp(
         self,
@@ -168,7 +168,7 @@ class Client(Experiments):
     ) -> None:
         """Save a figure of an MDP's V* and optimal actions."""
         query = {"format": format, "step": step, **frame}
-        self._save("/mdps/plot", file, query, mdp_document(mdp, horizon))
+        self._save("/mdps/plot", file, query, mdp_document(mdp, horizon=horizon))
 
     def import_mdp(self, file: str | Path, *, horizon: int, first_id: int = 0) -> Sparse:
         """A CSV of transitions, as an MDP. `first_id` is 1 if its ids count from 1."""

@@ -14,7 +14,7 @@ from pydantic import RootModel
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
 from qreuse_core.experiment.progress import is_watched, progress_bar
-from qreuse_core.files.assessments import assessment_document
+from qreuse_core.files.requests import assessment_document
 from qreuse_core.files.saving import whole_file
 from qreuse_core.files.specs import read_spec, with_files
 from qreuse_core.specs.experiment import ExperimentSpec
@@ -61,13 +61,12 @@ class Experiments:
         table: object,
         *,
         episodes: int,
-        horizon: int | None = None,
         idempotency_key: str | None = None,
         fresh: bool = False,
-        **fields: object,
+        **options: object,
     ) -> Experiment:
         """Queue the experiment that says whether a table helps, as `qreuse_core.assess` runs it."""
-        document = assessment_document(mdp, table, horizon, episodes=episodes, **fields)
+        document = assessment_document(mdp, table, episodes=episodes, **options)
         return self._queue("/assessments", document, idempotency_key, fresh)
 
     def rerun(
@@ -78,10 +77,14 @@ class Experiments:
         return self._queue("/experiments", document, None, fresh)
 
     def dry_run(self, spec: Spec) -> DryRun:
-        document = _standing_alone(spec)
-        return self._call(
-            DryRun, "POST", "/experiments", document=document, query={"dry_run": True}
-        )
+        """Check and price an experiment, without queueing it."""
+        return self._price("/experiments", _standing_alone(spec))
+
+    def dry_run_assessment(
+        self, mdp: object, table: object, *, episodes: int, **options: object
+    ) -> DryRun:
+        document = assessment_document(mdp, table, episodes=episodes, **options)
+        return self._price("/assessments", document)
 
     def get(self, experiment: Ref) -> Experiment:
         return self._call(Experiment, "GET", path(experiment))
@@ -136,6 +139,9 @@ class Experiments:
 
     def _spec_document(self, experiment: Ref) -> dict[str, Any]:
         return self._call(_Document, "GET", path(experiment, "spec")).root
+
+    def _price(self, route: str, document: object) -> DryRun:
+        return self._call(DryRun, "POST", route, document=document, query={"dry_run": True})
 
     def _queue(self, route: str, document: object, key: str | None, fresh: bool) -> Experiment:
         """Retries share one key, so they never make a second experiment."""

@@ -198,11 +198,19 @@ def test_assess_leads_with_the_conclusion(qreuse):
     assert "From scratch: ignores the table" in result.stdout
     assert Path("answer.svg").read_bytes().startswith(b"<?xml")
     lake = "assess", "q.csv", "--mdp=FrozenLake-v1", "--episodes=50"
-    assert "--horizon" in qreuse(*lake, status=2).stderr
     assert (
         "[3, 2], and the MDP needs [S, A] = [16, 4]"
         in qreuse(*lake, "--horizon=5", status=2).stderr
     )
+
+
+def test_a_refusal_names_the_option_that_mends_it(qreuse):
+    Path("q.csv").write_text("0.5,0.8\n0.5,0.9\n")
+    Path("chain.yaml").write_text("{kind: chain}")
+    command = "assess", "q.csv", "--mdp=chain.yaml", "--episodes=50", "--dry-run"
+    assert "--horizon" in qreuse(*command, status=2).stderr
+    assert "--set state_map=" in qreuse(*command, "--horizon=3", status=2).stderr
+    assert "CPU seconds" in qreuse(*command, "--horizon=3", "--set", "state_map=[0,1,1]").stdout
 
 
 def test_spec_and_rerun(qreuse, one_service, study):

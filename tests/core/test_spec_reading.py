@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import qreuse_core
 from qreuse_core import SpecError
 from qreuse_core.files.documents import read_json
-from qreuse_core.files.specs import read_mdp, read_spec, with_files
+from qreuse_core.files.requests import assessment_document, mdp_document
+from qreuse_core.files.specs import read_spec, with_files
 from qreuse_core.files.yaml import read_yaml
 from tests.core.helpers import experiment, fault_of, parsed_mdp, reusing, solved
 
@@ -78,14 +79,30 @@ def test_the_service_reads_no_path(folder):
 
 
 def test_an_mdp_by_id_or_from_either_kind_of_file(folder):
-    assert read_mdp("Taxi-v4", 9) == {"kind": "gymnasium", "id": "Taxi-v4", "horizon": 9}
-    assert solved(read_mdp(folder / "data/mdp.csv", 4, first_id=1)).start_value == 3.5
+    assert mdp_document("Taxi-v4") == {"kind": "gymnasium", "id": "Taxi-v4"}
+    assert solved(mdp_document(folder / "data/mdp.csv", horizon=4, first_id=1)).start_value == 3.5
     (folder / "chain.yml").write_text("{kind: chain, horizon: 2}")
-    assert [read_mdp(folder / "chain.yml", h)["horizon"] for h in (None, 7)] == [2, 7]
-    with pytest.raises(SpecError, match="neither a file nor one of FrozenLake-v1"):
-        read_mdp("FrozenLake-v0", 9)
+    assert [mdp_document(folder / "chain.yml", horizon=h)["horizon"] for h in (None, 7)] == [2, 7]
+    with pytest.raises(SpecError, match="neither a file nor a Gymnasium id"):
+        mdp_document("lake.csv")
     with pytest.raises(SpecError, match="holds no MDP"):
-        read_mdp(folder / "spec.yaml", 9)
+        mdp_document(folder / "spec.yaml")
+
+
+def test_options_go_to_their_places_in_the_request():
+    settings = {"mdp.options.is_rainy": True, "action_map": [1, 0], "action_map.1": None}
+    request = assessment_document(
+        "Taxi-v4", {2: [0, 1], 5: [1, 0]}, start=3, first_id=1, costs=True, alpha=0.5, set=settings
+    )
+    assert request == {
+        "name": "Will this table help on Taxi-v4?",
+        "mdp": {"kind": "gymnasium", "id": "Taxi-v4", "start": 2, "options": {"is_rainy": True}},
+        "source": {"kind": "table", "q": [[0, 1], [1, 0]], "state_names": ["1", "4"], "costs": True},
+        "learner": {"kind": "q_learning", "alpha": 0.5},
+        "action_map": [1, None],
+    }
+    with pytest.raises(SpecError, match=r"no place for id\.name"):
+        mdp_document("Taxi-v4", set={"id.name": 1})
 
 
 def layout_in(text):
