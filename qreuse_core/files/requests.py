@@ -72,8 +72,10 @@ def assessment_document(mdp: object, table: object, **options: Any) -> dict[str,
         learner = fields.get("learner", "q_learning")
         learner = {"kind": learner} if isinstance(learner, str) else _as_json(learner)
         fields["learner"] = learner | rates if isinstance(learner, dict) else learner
-    name = f"Will {_title(table, 'this table')} help on {_title(mdp, 'this task')}?"
-    return table_request(mdp, table, **{"name": name, **fields})
+    if isinstance(table, str | PathLike) and isinstance(mdp, str | PathLike):
+        table_name, mdp_name = (Path(file).name[:_LONGEST_TITLE] for file in (table, mdp))
+        fields.setdefault("name", f"{table_name} on {mdp_name}")
+    return table_request(mdp, table, **fields)
 
 
 def _source(table: object) -> Any:
@@ -123,16 +125,6 @@ def _with_settings(document: dict[str, Any], settings: Mapping[str, object]) -> 
         except (IndexError, TypeError):
             raise invalid(f"there is no place for {name} in this request") from None
     return document
-
-
-def _title(given: object, otherwise: str) -> str:
-    """A file's name, a Gymnasium id, or a spec's kind."""
-    if isinstance(given, str | PathLike):
-        return Path(given).name[:_LONGEST_TITLE]
-    fields = dict(given) if isinstance(given, Spec | Mapping) else {}
-    title = fields.get("id", fields.get("kind"))
-    is_telling = isinstance(title, str) and title not in ("table", "sparse", "tabular", "logged")
-    return str(title)[:_LONGEST_TITLE] if is_telling else otherwise
 
 
 def _given(options: Mapping[str, object]) -> dict[str, Any]:

@@ -95,7 +95,6 @@ def test_options_go_to_their_places_in_the_request():
         "Taxi-v4", {2: [0, 1], 5: [1, 0]}, start=3, first_id=1, costs=True, alpha=0.5, set=settings
     )
     assert request == {
-        "name": "Will this table help on Taxi-v4?",
         "mdp": {"kind": "gymnasium", "id": "Taxi-v4", "start": 2, "options": {"is_rainy": True}},
         "source": {"kind": "table", "q": [[0, 1], [1, 0]], "state_names": ["1", "4"], "costs": True},
         "learner": {"kind": "q_learning", "alpha": 0.5},
