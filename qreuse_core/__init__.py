@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from qreuse_core.library.running import run
     from qreuse_core.library.solving import plot_mdp, solve
     from qreuse_core.logs.simulators import mdp_from_simulator
+    from qreuse_core.mdps.arrays import mdp_from_arrays
     from qreuse_core.mdps.environments import mdp_from_gymnasium
-    from qreuse_core.mdps.tabular import mdp_from_arrays
 
 __all__ = [
     "BundleError",
@@ -48,7 +48,7 @@ _COMPILED = {
     "assess": "library.assessing",
     "check_learner": "library.checking",
     "load": "library.reading",
-    "mdp_from_arrays": "mdps.tabular",
+    "mdp_from_arrays": "mdps.arrays",
     "mdp_from_gymnasium": "mdps.environments",
     "mdp_from_simulator": "logs.simulators",
     "plot_mdp": "library.solving",

@@ -131,3 +131,7 @@ def _repeats(node: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     elif isinstance(node, dict | list):
         for key, child in node.items() if isinstance(node, dict) else enumerate(node):
             yield from _repeats(child, (*path, str(key)))
+
+
+def is_json(data: bytes) -> bool:
+    return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*[\[{]", data))

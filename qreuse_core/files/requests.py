@@ -38,7 +38,7 @@ def mdp_document(mdp: object, **options: Unpack[MdpOptions]) -> Any:
     document, folder = read_mdp(mdp) if isinstance(mdp, str | PathLike) else (_as_json(mdp), Path())
     if not isinstance(document, dict):
         raise invalid("give an MDP's spec, the path of a file, or a Gymnasium id")
-    if first_id is not None and "file" in document:
+    if first_id is not None and ("file" in document or document.get("kind") == "sparse"):
         document["first_id"] = first_id
     document = with_files(document, folder) | _as_json(fields)
     if "start" in fields:

@@ -12,7 +12,8 @@ from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import SpecError, invalid, under
 
-_Importer = Callable[[str, Path, int], dict[str, Any]]
+_Importer = Callable[[str, Path, int | None], dict[str, Any]]
+_TASKS, _SOURCES = ("sparse", "logged"), ("table", "policy")
 _SPEC_SUFFIXES = ".json", ".yaml", ".yml"
 _GYMNASIUM_ID = re.compile(r"[\w/]+-v\d+")
 
@@ -28,7 +29,7 @@ def parse_spec(data: bytes, origin: Path) -> dict[str, Any]:
 
 
 def with_files(document: Any, folder: str | PathLike[str]) -> Any:
-    """A copy in which each `table` and `sparse` that names a `file` has its contents instead."""
+    """A copy in which each MDP and source that names a `file` has its contents instead."""
     try:
         return _resolved(document, Path(folder), cache(_imported))
     except RecursionError:
@@ -45,6 +46,8 @@ def read_mdp(file_or_id: str | PathLike[str]) -> tuple[dict[str, Any], Path]:
     if path.suffix.lower() not in _SPEC_SUFFIXES:
         return {"kind": "sparse", "file": path.name}, path.parent
     mdp = _document(path.read_bytes(), path)
+    if "kind" not in mdp and path.suffix.lower() == ".json" and "mdp" not in mdp:
+        return {"kind": "sparse", "file": path.name}, path.parent
     if "kind" not in mdp:
         raise invalid(f"{path} holds no MDP; give an object like a spec's `mdp`, with a `kind`")
     return mdp, path.parent
@@ -59,7 +62,7 @@ def _document(data: bytes, origin: Path) -> dict[str, Any]:
 
 
 def _resolved(node: Any, folder: Path, importer: _Importer) -> Any:
-    if isinstance(node, dict) and "file" in node and node.get("kind") in ("table", "sparse"):
+    if isinstance(node, dict) and "file" in node and node.get("kind") in _TASKS + _SOURCES:
         return _with_contents(node, folder, importer)
     if not isinstance(node, dict | list):
         return node
@@ -77,10 +80,10 @@ def _resolved(node: Any, folder: Path, importer: _Importer) -> Any:
 def _with_contents(node: dict[str, Any], folder: Path, importer: _Importer) -> dict[str, Any]:
     fields = node.copy()
     file = fields.pop("file")
-    first_id = fields.pop("first_id", 0) if node["kind"] == "sparse" else 0
+    first_id = fields.pop("first_id", None) if node["kind"] in _TASKS else None
     if not isinstance(file, str | PathLike) or "\0" in str(file):
         raise invalid("give the file's path, relative to the spec", "file")
-    if first_id not in (0, 1):
+    if first_id not in (None, 0, 1):
         raise invalid("give 0 or 1", "first_id")
     path = folder / Path(file).expanduser()
     try:
@@ -91,17 +94,18 @@ def _with_contents(node: dict[str, Any], folder: Path, importer: _Importer) -> d
         raise invalid(f"{path}: {error.strerror}", "file") from None
     except SpecError as error:
         raise invalid(f"{path}: {error}", "file") from None
+    # The file shows which kind it is. What it only suggests, the spec may overrule.
+    contents = contents | {field: fields.pop(field) for field in {"start", "costs"} & fields.keys()}
     for field in sorted(contents.keys() & fields.keys() - {"kind"}):
         raise invalid(f"the file gives `{field}` too; keep one of them", field)
     return fields | contents
 
 
-def _imported(kind: str, path: Path, first_id: int) -> dict[str, Any]:
+def _imported(kind: str, path: Path, first_id: int | None) -> dict[str, Any]:
     # Imported here, so that a spec without files does not wait for NumPy.
     from qreuse_core.files.tables import read_table
-    from qreuse_core.files.transitions import read_columns
+    from qreuse_core.files.transitions import read_transitions
 
-    if kind == "table":
+    if kind in _SOURCES:
         return read_table(path.read_bytes())
-    read = read_columns(path.read_bytes(), first_id=first_id)
-    return {"rows": read.rows(), **read.names}
+    return read_transitions(path.read_bytes(), first_id=first_id).document()

@@ -9,7 +9,7 @@ from qreuse_core.analysis.reports import Solution
 from qreuse_core.experiment.tasks import written_out
 from qreuse_core.figures.options import Frame, FrameOptions
 from qreuse_core.figures.tallies import check_step
-from qreuse_core.files.assessments import mdp_document
+from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.notes import ALL_ALIKE, NO_CHOICE_MATTERS
@@ -22,21 +22,22 @@ if TYPE_CHECKING:
 _MDP: TypeAdapter[BaseMdp] = TypeAdapter(MdpSpec)
 
 
-def solve(mdp: object, *, horizon: int | None = None) -> Solution:
-    """The optimal values of an MDP: a spec, a file, or a Gymnasium id with a `horizon`."""
-    return solution(_given(mdp, horizon))
+class _PlotOptions(MdpOptions, FrameOptions, total=False):
+    pass
+
+
+def solve(mdp: object, **options: Unpack[MdpOptions]) -> Solution:
+    """The optimal values of an MDP: a spec, a file, or a Gymnasium id."""
+    return solution(resolved(mdp_document(mdp, **options)))
 
 
 def plot_mdp(
-    mdp: object,
-    ax: "Axes | None" = None,
-    *,
-    horizon: int | None = None,
-    step: int = 0,
-    **frame: Unpack[FrameOptions],
+    mdp: object, ax: "Axes | None" = None, *, step: int = 0, **options: Unpack[_PlotOptions]
 ) -> Any:
     """Draw an MDP's V* and optimal actions. Returns the new figure, or `ax`."""
-    figure = drawing(_given(mdp, horizon), step, Frame(**frame), ax)
+    frame: dict[str, Any] = dict(options)
+    of_mdp = {name: frame.pop(name, None) for name in MdpOptions.__annotations__}
+    figure = drawing(resolved(mdp_document(mdp, **of_mdp)), step, Frame(**frame), ax)
     return ax or figure
 
 
@@ -78,7 +79,3 @@ def drawing(spec: BaseMdp, step: int, frame: Frame, ax: "Axes | None" = None) ->
     mdp = build(spec)
     check_step(step, mdp.outline)
     return draw_solution(solver.solve(mdp), step, frame, ax)
-
-
-def _given(mdp: object, horizon: int | None) -> BaseMdp:
-    return resolved(mdp_document(mdp, horizon))

@@ -96,4 +96,4 @@ def _pooled(columns: Columns) -> Columns:
 def _means(values: NDArray[Any], count: NDArray[Any], begins: NDArray[np.bool_]) -> NDArray[Any]:
     """For each row, the weighted mean of its run of rows."""
     group = begins.cumsum() - 1
-    return (np.bincount(group, count * values) / np.bincount(group, count))[group]
+    return np.asarray(np.bincount(group, count * values) / np.bincount(group, count))[group]

@@ -80,7 +80,7 @@ def _log_likelihood_ratios(
     context = _joined(pair, clue)
     cell = _joined(context, outcome)
 
-    def summed(group: Integers, terms: NDArray[np.floating]) -> NDArray[np.float64]:
+    def summed(group: Integers, terms: NDArray[np.number]) -> NDArray[np.float64]:
         return np.bincount(_parents(group, pair), terms).astype(np.float64)
 
     outcomes, tries = np.bincount(outcome), np.bincount(pair)

@@ -41,6 +41,8 @@ class Tables(NamedTuple):
     """[S, A]; None if all are. The entries and rewards of the others are ignored."""
     outcome_rewards: Floats | Flags | None = None
     """Of each entry; of each step's entries in turn, where only these depend on the step."""
+    places: Flags | None = None
+    """By state, where `uniform` leaves some out, such as walls."""
     can_start: Flags | None = None
     """By state, where some are left out of any `start`."""
 
@@ -116,12 +118,12 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
 def start_weights(start: Start | None, outline: Outline, tables: Tables) -> Floats:
     weights = np.zeros(outline.states)
     eligible = weights[: outline.own_states]
-    if start is None:
+    if start is None and tables.start is not None:
         eligible[:] = tables.start
     elif isinstance(start, list):
         eligible[:] = start
-    elif start == "uniform":
-        eligible[:] = 1
+    elif start is None or start == "uniform":
+        eligible[:] = 1 if tables.places is None else tables.places
     else:
         eligible[outline.index("state", start)] = 1
     if tables.can_start is not None:

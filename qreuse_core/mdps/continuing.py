@@ -180,7 +180,7 @@ class ContinuingTask:
         return self._rewards + self._expected(discount * values)
 
     def _expected(self, values: Floats) -> Floats:
-        expected: Floats = self._moves @ values
+        expected = np.asarray(self._moves @ values, dtype=np.float64)
         return expected.reshape(self._rewards.shape)
 
 

@@ -17,10 +17,12 @@ def outline(spec: Gridworld) -> Outline:
     rows = _rows(spec)
     if spec.start is None and not any("S" in row for row in rows):
         raise invalid("mark a start cell with S, or give `start`", "layout")
+    if set("".join(rows)) == {"#"}:
+        raise invalid("every cell is a wall; leave one free", "layout")
     states = len(rows) * len(rows[0]) + spec.terminal_goal
     ending = (notes.on_absorbing(states - 1),)
     return Outline(
-        spec.horizon,
+        spec.steps,
         states,
         actions=4,
         nonzeros=states * 4 * (4 if spec.slip else 1),
@@ -28,7 +30,7 @@ def outline(spec: Gridworld) -> Outline:
         most_successors=4,
         tiles=rows,
         action_names=grids.MOVES,
-        notes=grids.goal_notes(rows, spec.start, spec.horizon) + ending * spec.terminal_goal,
+        notes=grids.goal_notes(rows, spec.start, spec.steps) + ending * spec.terminal_goal,
     )
 
 
@@ -50,7 +52,9 @@ def tables(spec: Gridworld) -> Tables:
     probabilities = np.where(intended, 1 - spec.slip, spec.slip / 3)
     rewards = (paid[:, moves] * probabilities).sum(axis=-1).clip(max=1)
     return fan_out(arrivals[:, moves], probabilities, rewards)._replace(
-        start=(tiles == b"S").astype(np.float64), outcome_rewards=paid[:, moves].ravel()
+        start=(tiles == b"S").astype(np.float64),
+        places=tiles != b"#",
+        outcome_rewards=paid[:, moves].ravel(),
     )
 
 

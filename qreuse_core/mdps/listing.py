@@ -41,12 +41,10 @@ class Listing:
         self.costs, reward = columns.costs, 0.0 - reward if columns.costs else reward
         self.state_names, self.action_names = columns.state_names, columns.action_names
         listed_states = len(self.state_names) or int(max(state.max(), successor.max())) + 1
+        self._mentioned = state, successor
         self.absorbing = bool((terminal & (probability > 0)).any())
         self.states = listed_states + self.absorbing
         self.actions = len(self.action_names) or int(action.max()) + 1
-        least_ids = [] if self.state_names else [min(state.min(), successor.min())]
-        least_ids += [] if self.action_names else [action.min()]
-        self.counts_from_one = min(least_ids, default=0) > 0
 
         self.pairs, first_rows, group = np.unique(
             state * self.actions + action, return_index=True, return_inverse=True
@@ -103,12 +101,16 @@ class Listing:
         available[self.states_with_rows] = False
         looping, rewards = np.flatnonzero(available), np.zeros(available.shape)
         available.flat[self.pairs], rewards.flat[self.pairs] = True, self.rewards
+        # An id that is only skipped is no state of the user's task.
+        places = np.full(self.states - self.absorbing, bool(self.state_names))
+        places[np.concatenate(self._mentioned)] = True
         return Tables(
             pairs=np.concatenate([self.pairs.repeat(self.lengths), looping]),
             successors=np.concatenate([self.successors, looping // self.actions]),
             probabilities=np.concatenate([self.probabilities, np.ones(len(looping))]),
             rewards=rewards,
             available=available,
+            places=places,
             outcome_rewards=np.concatenate([self.outcome_rewards, np.zeros(len(looping))]),
         )
 
@@ -121,8 +123,6 @@ class Listing:
         return mean.clip(least, most), least < most
 
     def _adjustments(self, bare_states: int) -> Iterable[str]:
-        if self.counts_from_one:
-            yield notes.IDS_FROM_ONE
         yield from notes.on_sums(self.sums)
         if bare_states:
             # The states with rows are sorted, so the first without any is where they skip one.

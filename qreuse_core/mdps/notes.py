@@ -15,10 +15,6 @@ NO_CHOICE_MATTERS = (
     f"{ALL_ALIKE}: no choice that can be met from the start changes the return. "
     "Check `start`, `horizon` and the rewards."
 )
-IDS_FROM_ONE = (
-    "No row has an id of 0, so ids seem to count from 1, and each 0 is a phantom that changes the "
-    "results. Import the file with `first_id=1` (`--first-id 1`), or subtract 1 from every id."
-)
 
 
 def on_absorbing(state: int) -> str:

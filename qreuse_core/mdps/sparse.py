@@ -1,16 +1,14 @@
 """MDPs written out as lists of transitions, whose states and actions may have names."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from qreuse_core.mdps.assembly import Tables
 from qreuse_core.mdps.listing import Columns, Listing
 from qreuse_core.mdps.model import Integers, Outline, no_such
+from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.logs import Logged
+from qreuse_core.specs.mdp_parts import NO_FIRST_ID
 from qreuse_core.specs.mdps import Sparse
 
 
@@ -22,17 +20,18 @@ def tables(spec: Sparse) -> Tables:
     return _listing(spec).tables()
 
 
-def outline_of_columns(
-    columns: Mapping[str, NDArray[Any]], names: Mapping[str, list[str]], horizon: int
-) -> Outline:
-    """The outline of a file's rows, without the cost of making a spec of them."""
-    fields: dict[str, Any] = {**columns, **{field: tuple(names[field]) for field in names}}
-    return Listing(Columns(**fields)).outline(horizon)
-
-
+@once_for_each
 def _listing(spec: Sparse) -> Listing:
     (state, next_state), state_names = numbered(spec, "state", "next_state")
     (action,), action_names = numbered(spec, "action")
+    ids = [state, next_state] * (not state_names) + [action] * (not action_names)
+    least = min((column.min() for column in ids), default=None)
+    if least and spec.first_id is None:
+        raise invalid(NO_FIRST_ID, "first_id")
+    if least == 0 and spec.first_id:
+        raise invalid("the rows have an id of 0, so they do not count from 1", "first_id")
+    for column in ids:
+        column -= spec.first_id or 0
     probability = np.array([row.probability for row in spec.rows], dtype=np.float64)
     costs = any(row.cost is not None for row in spec.rows)
     reward = np.array([row.cost or row.reward for row in spec.rows], dtype=np.float64)

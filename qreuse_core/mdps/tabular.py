@@ -1,15 +1,14 @@
 """MDPs written out as dense tables."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
-from pydantic import TypeAdapter
 
 from qreuse_core.mdps import notes
-from qreuse_core.mdps.assembly import Tables, check_start, scale_of
-from qreuse_core.mdps.model import Floats, Outcomes, Outline
-from qreuse_core.specs.errors import invalid, parse
+from qreuse_core.mdps.assembly import Tables, scale_of
+from qreuse_core.mdps.model import Flags, Floats, Outcomes, Outline
+from qreuse_core.specs.caching import once_for_each
+from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
 from qreuse_core.specs.mdps import Tabular
 
@@ -23,12 +22,13 @@ class _Layers(NamedTuple):
     """[layers, S, A]."""
     outcome_rewards: Floats | None
     """[layers, S, A, S], if rewards were given for each transition."""
-    notes: tuple[str, ...]
+    available: Flags
+    """[S, A]."""
 
 
 def outline(spec: Tabular) -> Outline:
     layers = _layers(spec)
-    sums = layers.transitions.sum(axis=-1)
+    sums = np.where(layers.available, layers.transitions.sum(axis=-1), 1.0)
     for step, state, action in np.argwhere(np.abs(sums - 1) > SUM_TOLERANCE)[:1].tolist():
         by_step = np.ndim(spec.transitions[0]) == 3
         pair = [action, state] if spec.layout == "ASS" else [state, action]
@@ -40,121 +40,107 @@ def outline(spec: Tabular) -> Outline:
         )
     _, states, actions = layers.rewards.shape
     return Outline(
-        spec.horizon,
+        spec.steps,
         states,
         actions,
         nonzeros=int(np.count_nonzero(layers.transitions)),
         transitions_vary=len(layers.transitions) > 1,
         rewards_vary=len(layers.rewards) > 1,
+        costs=spec.costs is not None,
         scale=scale_of(layers.rewards),
         outcomes=_outcomes(layers.transitions, layers.outcome_rewards),
         notes=(
-            *layers.notes,
             *notes.on_sums(sums),
-            *notes.on_rewards(layers.rewards, "Check `rewards`."),
+            *notes.on_rewards(layers.rewards[:, layers.available], "Check `rewards`."),
         ),
     )
 
 
 def tables(spec: Tabular) -> Tables:
-    transitions, rewards, paid, _ = _layers(spec)
+    transitions, rewards, paid, available = _layers(spec)
     by_pair = transitions.reshape(-1, transitions.shape[-1])
     pairs, successors = by_pair.nonzero()
-    written = Tables(pairs, successors, by_pair[pairs, successors], rewards)
+    written = Tables(pairs, successors, by_pair[pairs, successors], rewards, available=available)
     if paid is None or not _outcomes(transitions, paid):
         return written
     possible, paid = np.broadcast_arrays(transitions > 0, paid)
     return written._replace(outcome_rewards=paid[possible])
 
 
-def mdp_from_arrays(
-    transitions: ArrayLike,
-    rewards: ArrayLike,
-    *,
-    layout: Literal["SAS", "ASS"],
-    horizon: int,
-    start: Literal["uniform"] | int | ArrayLike = "uniform",
-) -> Tabular:
-    """The spec of an MDP held in arrays, to use as an experiment's `mdp`.
-
-    `layout` names the axes of `transitions`: "SAS" is (state, action, next state), and "ASS" is
-    pymdptoolbox's (action, state, next state). `rewards` is (S, A), (S,), or shaped like
-    `transitions`. Transitions that depend on the step take a leading axis of length H; their
-    rewards may then be (H, S, A) too.
-    """
-    if layout not in ("SAS", "ASS"):
-        raise invalid('give "SAS" or "ASS"', "layout")
-    chances, payoffs = rectangular(transitions, "transitions"), rectangular(rewards, "rewards")
-    if chances.ndim not in (3, 4):
-        raise invalid(f"give 3 or 4 axes, not {chances.ndim}", "transitions")
-    if payoffs.ndim == chances.ndim and payoffs.shape != chances.shape:
-        raise invalid(f"give the shape (S, A), (S,) or {chances.shape}", "rewards")
-    by_transition = payoffs.shape == chances.shape
-    if layout == "ASS":
-        chances = chances.swapaxes(-2, -3)
-        payoffs = payoffs.swapaxes(-2, -3) if by_transition else payoffs
-    states, actions = chances.shape[-3:-1]
-    if payoffs.ndim == 1:
-        payoffs = payoffs[:, None].repeat(actions, axis=1)
-    if by_transition and payoffs.shape == (horizon, states, actions):
-        # Without an axis for the steps, the spec would take these for rewards by step.
-        chances, payoffs = (np.stack([table] * horizon) for table in (chances, payoffs))
-    document = {
-        "kind": "tabular",
-        "horizon": horizon,
-        "start": np.asarray(start).tolist(),
-        "transitions": chances.tolist(),
-        "rewards": payoffs.tolist(),
-        "layout": "SAS" if states == actions else None,
-    }
-    spec = parse(TypeAdapter(Tabular), document)
-    check_start(spec.start, outline(spec))
-    return spec
-
-
-def rectangular(table: object, field: str) -> Floats:
+def rectangular(table: object, *field: str) -> Floats:
     """Nested lists as an array, with NaN for null."""
     try:
         return np.array(table, dtype=np.float64)
     except ValueError:
-        raise invalid("give the lists at each depth equal lengths", field) from None
+        raise invalid("give the lists at each depth equal lengths", *field) from None
 
 
+@once_for_each
 def _layers(spec: Tabular) -> _Layers:
     written = rectangular(spec.transitions, "transitions")
-    rewards = rectangular(spec.rewards, "rewards")
-    _check_transitions(written.shape, spec)
+    _check_transitions(written, spec)
     transitions = _by_state(written, spec)
+    field = "rewards" if spec.costs is None else "costs"
+    with under(field):
+        rewards, paid = _payments(spec, written, transitions)
+    usable = transitions.any(axis=-1) & ~np.isnan(rewards)
+    available = np.asarray(usable.any(axis=0))
+    for step, state, action in np.argwhere(usable != available)[:1].tolist():
+        raise invalid(
+            f"action {action} is unavailable in state {state} at step {step}, but not at every "
+            "step; make the step a part of the state, or give the action a penalty there",
+            "transitions",
+        )
+    for state in np.flatnonzero(~available.any(axis=1))[:1].tolist():
+        raise invalid(
+            f"state {state} has no available action; if nothing follows it, let one of its "
+            "actions stay there for nothing",
+            "transitions",
+        )
+    rewards = _layered(np.where(available, rewards, 0.0), 2)
+    return _Layers(transitions * available[..., None], rewards, paid, available)
+
+
+def _payments(spec: Tabular, written: Floats, transitions: Floats) -> tuple[Floats, Floats | None]:
+    """As rewards: the expected ones, NaN where unavailable, and those of each transition."""
+    given = rectangular(spec.costs or spec.rewards)
+    given = given if spec.costs is None else 0.0 - given
     _, states, actions, _ = transitions.shape
-    by_step = spec.horizon, states, actions
-    doubts = []
-    if spec.layout is None and states == actions and (written != written.swapaxes(-2, -3)).any():
-        doubts.append(
-            "S = A, so the shape can't tell the order of the axes. The transitions were read as "
-            "[S][A][S]; give `layout`: SAS to confirm it, or ASS for pymdptoolbox's [A][S][S]."
-        )
-    if rewards.shape == written.shape == by_step and states > 1:
-        doubts.append(
-            "H = S = A, so the rewards were read as [H][S][A]. If they are by transition, repeat "
-            "them and the transitions for each step."
-        )
-
-    paid = None
-    if rewards.shape not in ((states, actions), by_step):
-        if rewards.shape != written.shape:
-            turned = " (these look transposed)" if rewards.shape == (actions, states) else ""
+    by_step = spec.steps, states, actions
+    if given.shape == (states,):
+        if spec.paid is None:
             raise invalid(
-                f"the shape is {list(rewards.shape)}; give [S][A], {[states, actions]}{turned}, "
-                f"or [H][S][A], {list(by_step)}, or that of the transitions",
-                "rewards",
+                "these are for each state, so say when they are `paid`: `on_arrival` in the state, "
+                "or `on_leaving` it"
             )
-        paid = _by_state(rewards, spec)
-        sums = transitions.sum(axis=-1).clip(min=SUM_TOLERANCE)
-        rewards = (transitions * paid).sum(axis=-1) / sums
-    return _Layers(transitions, _layered(rewards, 2), paid, tuple(doubts))
+        if spec.paid == "on_leaving":
+            return given.repeat(actions).reshape(1, states, actions), None
+        paid = np.broadcast_to(given, (1, states, actions, states))
+    elif spec.paid:
+        raise invalid(f"`paid` needs one for each of the {states} states; or remove `paid`")
+    elif given.shape == written.shape == by_step and states > 1:
+        raise invalid(
+            "H = S = A, so these may be by step or by transition; repeat the transitions for each "
+            "step, and rewards that are by transition too"
+        )
+    elif given.shape in ((states, actions), by_step):
+        return _layered(given, 2), None
+    elif given.shape == written.shape:
+        paid = _by_state(given, spec)
+    else:
+        turned = " (these look transposed)" if given.shape == (actions, states) else ""
+        raise invalid(
+            f"the shape is {list(given.shape)}; give [S][A], {[states, actions]}{turned}, "
+            f"or [H][S][A], {list(by_step)}, or that of the transitions"
+        )
+    sums = transitions.sum(axis=-1).clip(min=SUM_TOLERANCE)
+    # A null that cannot happen makes nothing unavailable.
+    expected = np.where(transitions > 0, transitions * paid, 0.0).sum(axis=-1) / sums
+    return expected, np.nan_to_num(paid)
 
 
-def _check_transitions(shape: tuple[int, ...], spec: Tabular) -> None:
+def _check_transitions(written: Floats, spec: Tabular) -> None:
+    shape = written.shape
     layout, other = ("ASS", "SAS") if spec.layout == "ASS" else ("SAS", "ASS")
     from_states = {"SAS": shape[-3], "ASS": shape[-2]}
     axes = {"SAS": "[S][A][S]", "ASS": "[A][S][S]"}
@@ -165,9 +151,15 @@ def _check_transitions(shape: tuple[int, ...], spec: Tabular) -> None:
         elif shape[-3] == shape[-2]:
             advice = "if that is MATLAB's [S][S][A], move the last axis to the middle"
         raise invalid(f"the shape is {list(shape)}; {advice}", "transitions")
-    if shape[:-3] not in ((), (spec.horizon,)):
+    if spec.layout is None and shape[-3] == shape[-2] > 1:
         raise invalid(
-            f"these are for {shape[0]} steps, but the horizon is {spec.horizon}", "transitions"
+            "S = A, so the shape can't tell the order of the axes; give `layout`: SAS for "
+            "[S][A][S], or ASS for pymdptoolbox's [A][S][S]",
+            "layout",
+        )
+    if shape[:-3] not in ((), (spec.steps,)):
+        raise invalid(
+            f"these are for {shape[0]} steps, but the horizon is {spec.steps}", "transitions"
         )
 
 

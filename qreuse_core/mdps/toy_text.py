@@ -21,6 +21,8 @@ _OPTIONS = {
     "FrozenLake8x8-v1": _LAKE_OPTIONS,
     "CliffWalking-v1": ("is_slippery",),
     "CliffWalkingSlippery-v1": ("is_slippery",),
+    # The two versions have one table, but for the rain.
+    "Taxi-v3": ("fickle_passenger",),
     "Taxi-v4": ("is_rainy", "rainy_probability", "fickle_passenger"),
 }
 _CLIFF_TILES = (*["." * 12] * 3, f"S{'X' * 10}G")
@@ -38,10 +40,14 @@ class _Environment(NamedTuple):
 def outline(spec: Gymnasium) -> Outline:
     _check_options(spec)
     if lake := _lake(spec):
-        return lake.outline(spec.horizon, spec.start).noting(*_idle_options(spec))
-    environment = _made_by_gymnasium(spec.id, **spec.options.model_dump(exclude_none=True))
+        return lake.outline(spec.steps, spec.start).noting(*_idle_options(spec))
+    options = spec.options.model_dump(exclude_none=True)
+    if 0 < options.get("rainy_probability", 0) < 1:
+        # All of these have one outline, so a sweep over them need not make a Taxi for each.
+        options["rainy_probability"] = 0.5
+    environment = _made_by_gymnasium(spec.id, spec.action_mask, **options)
     return replace(
-        environment.listing.outline(spec.horizon),
+        environment.listing.outline(spec.steps),
         tiles=environment.tiles,
         action_names=environment.action_names,
         most_successors=4 if environment.tiles else None,
@@ -51,7 +57,8 @@ def outline(spec: Gymnasium) -> Outline:
 def tables(spec: Gymnasium) -> Tables:
     if lake := _lake(spec):
         return lake.tables()
-    environment = _made_by_gymnasium(spec.id, **spec.options.model_dump(exclude_none=True))
+    options = spec.options.model_dump(exclude_none=True)
+    environment = _made_by_gymnasium(spec.id, spec.action_mask, **options)
     return environment.listing.tables()._replace(start=environment.start)
 
 
@@ -60,6 +67,8 @@ def _check_options(spec: Gymnasium) -> None:
     for option in spec.options.model_dump(exclude_none=True):
         if option not in allowed:
             raise invalid(f"{spec.id} takes only {', '.join(allowed)}", "options", option)
+    if spec.action_mask and not spec.id.startswith("Taxi"):
+        raise invalid(f"{spec.id} has no mask; remove this", "action_mask")
     if spec.options.desc and "S" not in "".join(spec.options.desc):
         raise invalid("mark a start cell with S", "options", "desc")
     if spec.options.fickle_passenger:
@@ -94,12 +103,13 @@ def _lake(spec: Gymnasium) -> Lake | None:
 
 
 @lru_cache(maxsize=16)
-def _made_by_gymnasium(name: str, **options: Any) -> _Environment:
-    environment: Any = gymnasium.make(name, **options).unwrapped
+def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _Environment:
+    environment: Any = gymnasium.make(name.replace("Taxi-v3", "Taxi-v4"), **options).unwrapped
     columns = Columns.of(
         (state, action, successor, probability, reward, terminal)
         for state, actions in environment.P.items()
         for action, outcomes in actions.items()
+        if not masked or environment.action_mask(state)[action]
         for probability, successor, reward, terminal in outcomes
     )
     start = np.asarray(environment.initial_state_distrib, dtype=np.float64)

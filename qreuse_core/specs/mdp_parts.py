@@ -10,6 +10,10 @@ from qreuse_core.specs.base import Index, Items, NonNegative, Number, Seed, stor
 # Loose enough for probabilities typed to four places, and for the rounding of their sum.
 SUM_TOLERANCE = 1e-4 + 1e-12
 LONGEST_NAME = 200
+NO_FIRST_ID = (
+    "no state and no action has the id 0; give `first_id` (`--first-id`): 1 if the ids count "
+    "from 1, as in R, Julia and MATLAB, or 0 if they only happen to skip it"
+)
 
 _Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(storable)]
 
@@ -82,10 +86,11 @@ Transitions = Annotated[
     _nested("nested lists shaped [S][A][S] or [H][S][A][S]"),
 ]
 Rewards = Annotated[
-    Annotated[Items[Items[Number]], Tag("depth 2")]
-    | Annotated[Items[Items[Items[Number]]], Tag("depth 3")]
-    | Annotated[Items[Items[Items[Items[Number]]]], Tag("depth 4")],
-    _nested("nested lists shaped [S][A], [H][S][A], or like the transitions"),
+    Annotated[Items[Number], Tag("depth 1")]
+    | Annotated[Items[Items[Number | None]], Tag("depth 2")]
+    | Annotated[Items[Items[Items[Number | None]]], Tag("depth 3")]
+    | Annotated[Items[Items[Items[Items[Number | None]]]], Tag("depth 4")],
+    _nested("nested lists shaped [S], [S][A], [H][S][A], or like the transitions"),
 ]
 
 _ROWS_OR_LINES = BeforeValidator(_lines, json_schema_input_type=list[str] | str)

@@ -158,11 +158,21 @@ class Tabular(SingleMdp):
     start: Start = "uniform"
     """A state, a probability for each state, or `uniform`."""
     transitions: Transitions
-    """Probabilities, `[S][A][S]` or `[H][S][A][S]`."""
-    rewards: Rewards
-    """`[S][A]`, `[H][S][A]`, or shaped like the transitions."""
+    """Probabilities, `[S][A][S]` or `[H][S][A][S]`. All 0 makes an action unavailable."""
+    rewards: Rewards | None = None
+    """`[S]`, `[S][A]`, `[H][S][A]`, or like the transitions. Null makes an action unavailable."""
+    costs: Rewards | None = None
+    """In place of `rewards`, for a task in which less is better."""
     layout: Literal["SAS", "ASS"] | None = None
-    """The axes of the transitions: `SAS` by default, or `ASS` for `[A][S][S]`."""
+    """The axes of the transitions: `SAS`, or `ASS` for `[A][S][S]`. Needed where S = A."""
+    paid: Literal["on_arrival", "on_leaving"] | None = None
+    """When a reward that is given for each state is paid."""
+
+    @model_validator(mode="after")
+    def _rewards_or_costs(self) -> Self:
+        if (self.rewards is None) == (self.costs is None):
+            raise ValueError("give either `rewards` or `costs`")
+        return self
 
 
 class Transition(Spec):
@@ -189,8 +199,10 @@ class Sparse(SingleMdp):
     """An MDP written out as a list of transitions."""
 
     kind: Literal["sparse"]
-    start: Start = "uniform"
-    """A state's index or name, a probability for each state, or `uniform`."""
+    start: Start | None = None
+    """A state's index or name, a probability for each state, or by default `uniform`."""
+    first_id: Literal[0, 1] | None = None
+    """Whether the ids in the rows count from 0 or from 1. Needed where none of them is 0."""
     rows: Items[Transition]
     """Every outcome of every state and action."""
     state_names: Names | None = None
@@ -237,15 +249,23 @@ class Gymnasium(SingleMdp):
     """By default, the environment's."""
     # A closed list, because `gymnasium.make` imports the module that an id names.
     id: Literal[
-        "FrozenLake-v1", "FrozenLake8x8-v1", "CliffWalking-v1", "CliffWalkingSlippery-v1", "Taxi-v4"
+        "FrozenLake-v1",
+        "FrozenLake8x8-v1",
+        "CliffWalking-v1",
+        "CliffWalkingSlippery-v1",
+        "Taxi-v3",
+        "Taxi-v4",
     ]
     """The environment."""
+    action_mask: Flag = False
+    """For Taxi: whether the actions that its mask forbids are unavailable."""
     options: GymnasiumOptions = Field(default_factory=GymnasiumOptions)
     """The arguments of `gymnasium.make`."""
 
     def known_horizon(self) -> int | None:
         """The time limit with which Gymnasium registers it."""
-        return {"FrozenLake-v1": 100, "FrozenLake8x8-v1": 200, "Taxi-v4": 200}.get(self.id)
+        limits = {"FrozenLake-v1": 100, "FrozenLake8x8-v1": 200, "Taxi-v3": 200, "Taxi-v4": 200}
+        return limits.get(self.id)
 
 
 @MDPS.register("qreuse_core.mdps.perturbed")

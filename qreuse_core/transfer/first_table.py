@@ -93,7 +93,8 @@ def _shares(q: Floats) -> Floats:
     least = np.fmin.reduce(q, axis=(1, 2), keepdims=True)
     span = np.fmax.reduce(q, axis=(1, 2), keepdims=True) - least
     shares: Floats = np.where(np.isnan(q), np.nan, 1.0)
-    return np.divide(q - least, span, out=shares, where=span > 0)
+    np.divide(q - least, span, out=shares, where=span > 0)
+    return shares
 
 
 def _disturb(reuse: Reuse, q: Floats, random: np.random.Generator) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from qreuse_core.mdps.model import Axis, Floats, Integers, Outline
+from qreuse_core.specs.base import LARGEST_NUMBER
 from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
@@ -20,6 +21,13 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
     q = _with_cells_as_states(as_array(spec), spec, reuse, target)
     if target.costs if spec.costs is None else spec.costs:
         q = 0.0 - q
+    if (q >= LARGEST_NUMBER).any():
+        raise invalid(
+            "an infinite value marks an action that is never taken, but here it would be the best: "
+            "-inf belongs among rewards, and +inf among costs; say which the table holds with "
+            "`costs` (`--costs` or `--no-costs`)",
+            "costs",
+        )
     has_steps, notes = q.ndim == 3, []
     if has_steps and len(q) == 1 < target.horizon:
         raise invalid(
@@ -37,7 +45,8 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
             notes += _partly_labelled(places, axis, target)
     outline = Outline(
         len(q) if has_steps else target.horizon,
-        *q.shape[-2:],
+        states=q.shape[-2],
+        actions=q.shape[-1],
         nonzeros=0,
         continuing=not has_steps,
         notes=tuple(notes),

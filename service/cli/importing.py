@@ -20,10 +20,11 @@ def import_file(
         int | None, typer.Option(min=1, max=2**31 - 1, help="For transitions: steps an episode.")
     ] = None,
     first_id: Annotated[
-        int, typer.Option(min=0, max=1, help="For transitions: 1 if their ids count from 1.")
-    ] = 0,
+        int | None, typer.Option(min=0, max=1, help="For transitions: 1 if their ids count from 1.")
+    ] = None,
     table: Annotated[
-        bool, typer.Option("--table", help="The file is a Q table, in CSV, .npy or JSON.")
+        bool,
+        typer.Option("--table", help="The file is a Q table or a policy, in CSV, .npy or JSON."),
     ] = False,
 ) -> None:
     """Print transitions as the JSON for a spec's mdp, or a Q table as that for a source."""
@@ -34,10 +35,8 @@ def import_file(
     with explained():
         if table:
             _print_table(read_bytes(file))
-        elif horizon:
-            _print_mdp(read_bytes(file), horizon, first_id)
         else:
-            raise typer.BadParameter("give --horizon for transitions, or --table for a Q table")
+            _print_mdp(read_bytes(file), horizon, first_id)
 
 
 def _print_table(data: bytes) -> None:
@@ -46,12 +45,11 @@ def _print_table(data: bytes) -> None:
     print(json.dumps(read_table(data), separators=(",", ":")))
 
 
-def _print_mdp(data: bytes, horizon: int, first_id: int) -> None:
-    from qreuse_core.files.transitions import read_columns
-    from qreuse_core.mdps.sparse import outline_of_columns
+def _print_mdp(data: bytes, horizon: int | None, first_id: int | None) -> None:
+    from qreuse_core.files.transitions import read_transitions
 
-    read = read_columns(data, first_id=first_id)
-    for note in outline_of_columns(read.columns, read.names, horizon).notes:
+    read = read_transitions(data, first_id=first_id)
+    for note in read.outline(horizon or 1).notes:
         say(note)
     for piece in read.json(horizon):
         print(piece, end="")

@@ -1,14 +1,13 @@
 """The commands that start an experiment, follow it, and print what came of it."""
 
-from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from service.cli import options
-from service.cli.exits import explained, on_interrupt, say
+from service.cli.exits import explained, say
 from service.cli.options import EXPERIMENTS, AsJson, Detach, Fresh, Id, PlotFile, Plugins
 
 if TYPE_CHECKING:

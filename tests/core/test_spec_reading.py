@@ -96,7 +96,12 @@ def test_options_go_to_their_places_in_the_request():
     )
     assert request == {
         "mdp": {"kind": "gymnasium", "id": "Taxi-v4", "start": 2, "options": {"is_rainy": True}},
-        "source": {"kind": "table", "q": [[0, 1], [1, 0]], "state_names": ["1", "4"], "costs": True},
+        "source": {
+            "kind": "table",
+            "q": [[0, 1], [1, 0]],
+            "state_names": ["1", "4"],
+            "costs": True,
+        },
         "learner": {"kind": "q_learning", "alpha": 0.5},
         "action_map": [1, None],
     }

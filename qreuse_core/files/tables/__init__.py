@@ -1,39 +1,64 @@
-"""Reading a Q table from CSV, NumPy's `.npy` or JSON. A pickle is never opened."""
+"""Reading a Q table or a policy from CSV, NumPy's files or JSON. A pickle is never opened."""
 
 import io
 import math
-import re
+import zipfile
+import zlib
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 
-from qreuse_core.files.documents import read_json
+from qreuse_core.files.documents import is_json, read_json
 from qreuse_core.files.formats import naming_other_formats
+from qreuse_core.files.sheets import shown
 from qreuse_core.files.tables.delimited import read_delimited
-from qreuse_core.files.tables.labelled import Labelled, check_size
+from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
 from qreuse_core.files.tables.nested import read_nested
 from qreuse_core.specs.errors import invalid
 
 _READABLE = "CSV, JSON or .npy, such as `numpy.save(file, q)` writes for an array of numbers"
-_JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
+_ZIP_PREFIX = b"PK\x03\x04"
+# Room for the header of a .npy file, and for a number of any type.
+_HEADER_BYTES, _NUMBER_BYTES = 2**16, 16
 
 
 def read_table(
     data: bytes, *, most_cells: int | None = None, body_bytes: int | None = None
 ) -> dict[str, Any]:
-    """The `table` source in a file's contents. Raises `SpecError`. A service sets the limits."""
+    """The `table` or `policy` source in a file's contents. Raises `SpecError`. A service sets the limits."""
+    if data.startswith(_ZIP_PREFIX):
+        data = _only_array(data, most_cells)
     if data.startswith(npy.MAGIC_PREFIX):
         return _read_npy(data, most_cells).source()
     with naming_other_formats(data, _READABLE):
-        if _JSON_START.match(data):
+        if is_json(data):
             document = read_json(data, most_keys=most_cells or len(data), body_bytes=body_bytes)
             return read_nested(document, most_cells).source()
         return read_delimited(data, most_cells).source()
 
 
-def _read_npy(data: bytes, most_cells: int | None) -> Labelled:
+def _only_array(data: bytes, most_cells: int | None) -> bytes:
+    """The `.npy` file in an `.npz` one."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
+        if not names:
+            raise invalid(
+                f"this looks like a zip archive, such as .xlsx; convert it to {_READABLE}"
+            )
+        if len(names) > 1:
+            held = f"this .npz file holds {len(names)} arrays ({', '.join(map(shown, names[:5]))})"
+            raise invalid(f"{held}; save the table alone, with `numpy.save(file, q)`")
+        member = archive.getinfo(f"{names[0]}.npy")
+        check_size((member.file_size - _HEADER_BYTES) // _NUMBER_BYTES, most_cells)
+        return archive.read(member)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        raise invalid(f"this zip archive is damaged or locked; give {_READABLE}") from None
+
+
+def _read_npy(data: bytes, most_cells: int | None) -> Labelled | Policy:
     """The header is checked first, since `numpy.load` allocates whatever it announces."""
     file = io.BytesIO(data)
     try:
@@ -55,4 +80,7 @@ def _read_npy(data: bytes, most_cells: int | None) -> Labelled:
     if math.prod(shape) * dtype.itemsize > len(data) - file.tell():
         raise invalid("this .npy file is cut short; save or copy it again")
     check_size(math.prod(shape), most_cells)
-    return Labelled(np.load(io.BytesIO(data), allow_pickle=False).astype(np.float64))
+    array = np.load(io.BytesIO(data), allow_pickle=False)
+    if (array.ndim == 1 and dtype.kind != "f") or (array.ndim == 2 and dtype.kind == "u"):
+        return Policy(array.astype(object))
+    return Labelled(array.astype(np.float64))

@@ -1,49 +1,71 @@
-"""A Q table in delimited text: a row for each state, or a row for each state and action."""
+"""A Q table in delimited text, with a row for each state unless its header says otherwise."""
 
 import re
 import sys
-from collections import defaultdict
+from collections.abc import Sequence
 from itertools import takewhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qreuse_core.files import sheets
 from qreuse_core.files.sheets import Numbers, Sheet, is_number, key, on_line, shown, split
-from qreuse_core.files.tables.labelled import Labelled, check_size
+from qreuse_core.files.tables.cells import (
+    STATE_COLUMN,
+    UNKNOWN,
+    Row,
+    as_label,
+    as_state,
+    as_value,
+    is_infinite,
+)
+from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.long import layout_of, read_long
 from qreuse_core.specs.errors import invalid
 
-Row = tuple[int, list[str]]
-"""A line's number, and its cells."""
-
-_UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
-_STATE_COLUMN = re.compile(r"|s|(?:id)?states?(?:id|index|name|actions?)?|obs(?:ervation)?")
-_ACTION_COLUMN = re.compile(r"(?:id)?action(?:id|index|name)?")
+_COORDINATES = (["row", "col"], ["row", "column"], ["x", "y"], ["y", "x"], ["i", "j"], ["r", "c"])
+_TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
+# A Markdown table's fence, and the rule under its header.
+_DECORATION = re.compile(r"```\w*|:?---+:?")
 
 
-def read_delimited(data: bytes, most_cells: int | None) -> Labelled:
+def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
     # Every line but a title holds a value, so a file far too long is refused unread.
     check_size(data.count(b"\n") - sheets.MOST_TITLE_LINES, most_cells)
     sheet = Sheet(data)
-    head = sheet.head()
+    head = [entry for entry in sheet.head() if not _DECORATION.match(entry[1].lstrip("| "))]
     delimiter = max(sheets.DELIMITERS, key=lambda each: _count_numbers(head, each))
     above = list(takewhile(lambda entry: not _holds_values(split(entry[1], delimiter)), head))
+    for number, line in above:
+        if line.count('"') % 2 and line.startswith('"'):
+            raise on_line(number, "a quoted name runs over two lines; remove its line break")
+        # A policy by name has no numbers to show its delimiter, so its header must.
+        for each in dict.fromkeys(delimiter + sheets.DELIMITERS.strip(" ")):
+            if (layout := layout_of(line, each, number)) and (each != " " or line == above[-1][1]):
+                if rows := _rows(sheet, each, number, most_cells):
+                    return read_long(layout, rows, most_cells)
     if len(above) == len(head):
         raise invalid("no row of numbers; give a row for each state, and a column for each action")
 
-    rows, cells_read = [], 0
-    for line, cells in sheet.rows(delimiter, after=head[len(above)][0] - 1):
-        if not _is_comment(cells[0]):
-            rows.append((line, list(map(sys.intern, cells))))
-            # Empty cells and labels are not values, so the exact count comes later.
-            cells_read += len(cells)
-            check_size(cells_read // 3, most_cells)
+    rows = _rows(sheet, delimiter, head[len(above)][0] - 1, most_cells)
     header = _header(above, rows, delimiter)
     if not (header and rows[0][1][0]) and _numbers_the_columns(rows):
-        header = list(map(_label, rows.pop(0)[1]))
+        header = list(map(as_label, rows.pop(0)[1]))
     numbers = Numbers(delimiter)
     table = _table(*_tidied(header, rows), numbers, most_cells)
     numbers.refuse_ambiguity()
-    return table
+    return _without_totals(table)
+
+
+def _rows(sheet: Sheet, delimiter: str, after: int, most_cells: int | None) -> list[Row]:
+    rows, cells_read = [], 0
+    for line, cells in sheet.rows(delimiter, after):
+        if not (_is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1])):
+            rows.append((line, list(map(sys.intern, cells))))
+            # Empty cells and labels are not values, so the exact count comes later.
+            cells_read += len(cells)
+            check_size(cells_read // 4, most_cells)
+    return rows
 
 
 def _count_numbers(lines: list[tuple[int, str]], delimiter: str) -> int:
@@ -54,12 +76,16 @@ def _is_comment(cell: str) -> bool:
     return cell.startswith("#") and not re.match("#[A-Z/0]+[!?]|#N/A", cell)
 
 
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in UNKNOWN or is_infinite(cell)
+
+
 def _holds_values(cells: list[str]) -> bool:
     """Whether a row belongs to the table, not to a title or to a header of words."""
-    if len(cells) < 2 or _is_comment(cells[0]) or _names_pairs(cells):
+    if len(cells) < 2 or _is_comment(cells[0]):
         return False
     filled = [cell for cell in cells if cell]
-    values = sum(is_number(cell) or cell.lower() in _UNKNOWN for cell in filled)
+    values = sum(_is_value(cell) for cell in filled)
     after_two_labels = len(filled) == 3 and is_number(filled[-1])
     return 2 * values >= len(filled) or after_two_labels
 
@@ -76,7 +102,7 @@ def _numbers_the_columns(rows: list[Row]) -> bool:
     indices = [cells[0] for _, cells in others]
     if not first[0] and all(indices):
         # An empty corner may also be an unknown value, but values are seldom whole on both sides.
-        ids = [_label(cell).lstrip("-") for cell in labels + indices if is_number(cell)]
+        ids = [as_label(cell).lstrip("-") for cell in labels + indices if is_number(cell)]
         return all(map(str.isdecimal, ids)) and (_counts(labels) or _counts(indices))
     if not (_counts(labels) and all(map(str.isdecimal, labels))):
         return False
@@ -92,22 +118,14 @@ def _numbers_the_columns(rows: list[Row]) -> bool:
 
 def _counts(cells: list[str]) -> bool:
     """Whether the cells are 0, 1, … or 1, 2, …."""
-    labels = list(map(_label, cells))
+    labels = list(map(as_label, cells))
     return any(labels == list(map(str, range(n, n + len(labels)))) for n in (0, 1) if labels[1:])
 
 
 def _names_states(name: str) -> bool:
     spelling = key(name)
-    known = _STATE_COLUMN.fullmatch(spelling) or sheets.INDEX_COLUMN.fullmatch(spelling)
-    return bool(known) and not is_number(name)
-
-
-def _names_pairs(names: list[str]) -> bool:
-    """Whether the columns are a state, an action and their value, perhaps after an index."""
-    if len(names) not in (3, 4) or not all(map(_names_states, names[:-2])):
-        return False
-    state, action = key(names[-3]), key(names[-2])
-    return (state, action) == ("s", "a") or bool(state and _ACTION_COLUMN.fullmatch(action))
+    known = STATE_COLUMN.fullmatch(spelling) or sheets.INDEX_COLUMN.fullmatch(spelling)
+    return bool(known or not spelling) and not is_number(name)
 
 
 def _header(above: list[tuple[int, str]], rows: list[Row], delimiter: str) -> list[str]:
@@ -154,11 +172,12 @@ def _table(
             count = f"{len(cells)} cell(s), but the table is {width} wide"
             raise on_line(line, f"{count}; write NaN for what is unknown")
 
-    if _names_pairs(header):
-        return _by_pair(rows, numbers, most_cells)
+    if [key(name) for name in header[:2]] in _COORDINATES:
+        joined = [(line, [as_state(cells[:2]), *cells[2:]]) for line, cells in rows]
+        return _table(["state", *header[2:]], joined, numbers, most_cells)
     # pandas may write its own index before a column of states.
     skipped = int(len(header) > 2 and key(header[1]) != "" and all(map(_names_states, header[:2])))
-    words = sum(not is_number(cell) and cell.lower() not in _UNKNOWN for cell in firsts)
+    words = sum(not _is_value(cell) for cell in firsts)
     counts = len(rows) > 2 and firsts == list(map(str, range(len(rows))))
     indexed = 2 * words > len(rows) or bool(header and (_names_states(header[0]) or counts))
     first = skipped + indexed
@@ -166,8 +185,8 @@ def _table(
         line, (label, *_) = next(row for row in rows if not is_number(row[1][0]))
         raise on_line(line, f"{shown(label)} stands among numbered states; number or delete it")
     check_size(len(rows) * (width - first), most_cells)
-    q = [[_value(numbers, line, cell) for cell in cells[first:]] for line, cells in rows]
-    states = [_label(cells[skipped]) for _, cells in rows] if indexed else []
+    q = [[as_value(numbers, line, cell) for cell in cells[first:]] for line, cells in rows]
+    states = [as_label(cells[skipped]) for _, cells in rows] if indexed else []
     return Labelled(np.array(q, dtype=np.float64), states, header[first:])
 
 
@@ -179,25 +198,24 @@ def _has_row_names(rows: list[Row], width: int) -> bool:
     )
 
 
-def _by_pair(rows: list[Row], numbers: Numbers, most_cells: int | None) -> Labelled:
-    values: dict[str, dict[str, float]] = defaultdict(dict)
-    for line, (*_, state, action, cell) in rows:
-        if _label(action) in values[_label(state)]:
-            raise on_line(line, f"state {shown(state)}, action {shown(action)} has a value already")
-        values[_label(state)][_label(action)] = _value(numbers, line, cell)
-    return Labelled.from_cells(values, most_cells)
+def _without_totals(table: Labelled) -> Labelled:
+    """A spreadsheet's last row and column may sum up the others."""
+    q, states, actions, _ = table
+    if _is_total(states, q, "state"):
+        q, states = q[:-1], states[:-1]
+    if _is_total(actions, q.T, "action"):
+        q, actions = q[:, :-1], actions[:-1]
+    return Labelled(q, states, actions)
 
 
-def _label(cell: str) -> str:
-    """An index that went through a column of floats is still an index."""
-    return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]0+(?:[eE]\+?0+)?", cell)) else cell
-
-
-def _value(numbers: Numbers, line: int, cell: str) -> float:
-    if (number := numbers.read(line, cell)) is not None:
-        return number
-    if cell.lower() in _UNKNOWN:
-        return np.nan
-    if cell.lower().lstrip("+-") in ("inf", "infinity"):
-        return float(cell[cell.startswith("+") :])
-    raise on_line(line, f"{shown(cell)} is not a number; write one, or NaN for what is unknown")
+def _is_total(labels: Sequence[str], q: NDArray[np.float64], axis: str) -> bool:
+    if len(labels) < 2 or not _TOTAL.fullmatch(key(labels[-1])):
+        return False
+    with np.errstate(invalid="ignore"):
+        sums = np.nansum(q[:-1], axis=0)
+        means = sums / np.count_nonzero(~np.isnan(q[:-1]), axis=0)
+    if any(np.allclose(q[-1], each, rtol=1e-3, equal_nan=True) for each in (sums, means)):
+        return True
+    if key(labels[-1]) in ("all", "average", "mean"):
+        return False
+    raise invalid(f"the last {axis}, {shown(labels[-1])}, looks like a total; delete or rename it")

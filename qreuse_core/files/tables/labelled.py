@@ -18,6 +18,8 @@ class Labelled(NamedTuple):
     """NaN where unknown."""
     states: Sequence[str] = ()
     actions: Sequence[str] = ()
+    costs: bool = False
+    """Whether the file says that it holds costs."""
 
     @classmethod
     def from_cells(cls, cells: Mapping[str, Mapping[str, float]], most_cells: int | None) -> Self:
@@ -29,7 +31,9 @@ class Labelled(NamedTuple):
 
     def source(self) -> dict[str, Any]:
         """Labels that only count the rows or columns put them in order, and are then dropped."""
-        q, names = self.q, {}
+        # JSON has no infinity, and an action with the worst value that it can hold is never taken.
+        q = np.where(np.isinf(self.q), np.copysign(LARGEST_NUMBER, self.q), self.q)
+        names: dict[str, Any] = {"costs": True} if self.costs else {}
         if q.ndim not in (2, 3) or not q.size:
             raise invalid(
                 f"the shape is {list(q.shape)}; give a value for each state and action, as "
@@ -38,17 +42,30 @@ class Labelled(NamedTuple):
         for place in np.argwhere(np.abs(q) > LARGEST_NUMBER)[:1].tolist():
             raise invalid(
                 f"the value at {place} is {q[tuple(place)]:g}, beyond ±{LARGEST_NUMBER:g}; for an "
-                "action that must not be taken, give a number below the others"
+                "action that must not be taken, write -inf among rewards, or inf among costs"
             )
         for axis, labels, dimension in ("state", self.states, -2), ("action", self.actions, -1):
-            _check_labels(labels, axis)
-            if order := _counting_order(labels):
+            check_labels(labels, axis)
+            if order := counting_order(labels):
                 q = q.take(order, axis=dimension)
             elif labels:
                 names[f"{axis}_names"] = list(labels)
         values = q.astype(object)
         values[np.isnan(q)] = None
         return {"kind": "table", "q": values.tolist(), **names}
+
+
+class Policy(NamedTuple):
+    actions: NDArray[np.object_]
+    """An index, a name or None for each state: [S] or [H, S]."""
+    states: Sequence[str] = ()
+
+    def source(self) -> dict[str, Any]:
+        check_labels(self.states, "state")
+        order = counting_order(self.states)
+        actions = self.actions.take(order, axis=-1) if order else self.actions
+        names = {"state_names": list(self.states)} if self.states and not order else {}
+        return {"kind": "policy", "actions": actions.tolist(), **names}
 
 
 def check_size(cells: int, most_cells: int | None) -> None:
@@ -59,19 +76,21 @@ def check_size(cells: int, most_cells: int | None) -> None:
         )
 
 
-def _check_labels(labels: Sequence[str], axis: str) -> None:
+def check_labels(labels: Sequence[str], axis: str) -> None:
     for label, count in Counter(labels).items():
         if count > 1:
             raise invalid(f"{axis} {shown(label)} appears {count} times; give each {axis} once")
         if not 0 < len(label) <= LONGEST_NAME:
             raise invalid(f"give {axis} {shown(label)} a name of 1 to {LONGEST_NAME} characters")
+        if "\n" in label:
+            raise invalid(f"{axis} {shown(label)} has a line break in it; remove that")
         try:
             storable(label)
         except ValueError as error:
             raise invalid(f"{axis} {shown(label)}: {error}") from None
 
 
-def _counting_order(labels: Sequence[str]) -> list[int]:
+def counting_order(labels: Sequence[str]) -> list[int]:
     """Where each of 0, 1, … or of 1, 2, … stands, if the labels are just those."""
     positions = {label: position for position, label in enumerate(labels)}
     first = 0 if "0" in positions else 1

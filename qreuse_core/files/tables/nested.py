@@ -6,24 +6,33 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter
 
 from qreuse_core.files.sheets import shown
-from qreuse_core.files.tables.labelled import Labelled, check_size
-from qreuse_core.specs.errors import invalid
+from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.specs.errors import invalid, parse
+from qreuse_core.specs.evaluation import PolicySource
 
-_SOURCE_FIELDS = {"kind", "q", "state_names", "action_names"}
+_SOURCE_FIELDS = {"kind", "q", "state_names", "action_names", "costs"}
 # What `str((state, action))` writes, for ids, names, and NumPy's integers.
 _PART = r"""\s*(?:np\.u?int\d+\()?['"]?([^\s,()'"][^,()'"]{0,199}+)['"]?\)?"""
 _PAIR = re.compile(rf"\(?{_PART},{_PART}\)?")
+_TUPLE_AND_ACTION = re.compile(rf"\((\(.{{1,200}}\)),{_PART}\)")
 
 
-def read_nested(document: Any, most_cells: int | None) -> Labelled:
+def read_nested(document: Any, most_cells: int | None) -> Labelled | Policy:
     if isinstance(document, list):
-        return Labelled(_array(document, most_cells))
+        return _policy(document) or Labelled(_array(document, most_cells))
+    if document.get("kind") == "policy" and isinstance(document.get("actions"), list):
+        given = parse(TypeAdapter(PolicySource), document)
+        if not given.action_names:
+            return Policy(np.array(given.actions, dtype=object), given.state_names or ())
     if document.get("kind") == "table" and "q" in document and document.keys() <= _SOURCE_FIELDS:
         return _imported_before(document, most_cells)
     document = _by_state(document)
     rows = list(document.values())
+    if policy := _policy(rows):
+        return policy._replace(states=list(document))
     if all(isinstance(row, dict) for row in rows):
         for row in rows:
             _check_numbers(list(row.values()))
@@ -40,11 +49,18 @@ def read_nested(document: Any, most_cells: int | None) -> Labelled:
     return Labelled(q, states=list(document))
 
 
+def _policy(entries: list[Any]) -> Policy | None:
+    """One action's index or name for each state, where a table has a row."""
+    kinds = set(map(type, entries)) - {type(None)}
+    return Policy(np.array(entries, dtype=object)) if kinds in ({int}, {str}) else None
+
+
 def _by_state(document: dict[str, Any]) -> dict[str, Any]:
     """Many programs keep one number under each key `(state, action)`."""
     rows: defaultdict[str, dict[str, object]] = defaultdict(dict)
     for key, value in document.items():
-        if isinstance(value, dict | list) or not (pair := _PAIR.fullmatch(key)):
+        pair = _PAIR.fullmatch(key) or _TUPLE_AND_ACTION.fullmatch(key)
+        if isinstance(value, dict | list | str) or not pair:
             return document
         if pair[2] in rows[pair[1]]:
             raise invalid(f"the state and action of {shown(key)} have a value already")
@@ -61,7 +77,9 @@ def _imported_before(source: dict[str, Any], most_cells: int | None) -> Labelled
         if not texts or len(given) not in (0, count):
             raise invalid(f"give a list of {count} names", field)
         names.append(given)
-    return Labelled(q, *reversed(names))
+    return (
+        Labelled(q, names[1], names[0], source.get("costs") is True) if names[1:] else Labelled(q)
+    )
 
 
 def _array(lists: object, most_cells: int | None) -> NDArray[np.float64]:

@@ -9,23 +9,33 @@ from qreuse_core.files.sheets import DELIMITERS, Sheet, key, on_line, shown, spl
 from qreuse_core.specs.errors import invalid
 
 READABLE = (
-    "a CSV with the columns state, action, next_state, probability and optionally reward and "
-    "terminal, or CRAAM's idstatefrom, idaction, idstateto, probability and reward"
+    "a CSV with the columns state, action, next_state and optionally probability, reward (or "
+    "cost) and terminal, or CRAAM's idstatefrom, idaction, idstateto, probability and reward"
 )
 OUTCOME = "idoutcome"
 """CRAAM's number of a model, in a file that may hold several."""
 
+_STATE = "state", "s", "obs", "observation"
+_NEXT = "next{}", "new{}", "{}next", "{}prime", "{}p", "{}2", "{}t1", "to{}"
 _SPELLINGS = {
-    "state": ("state", "idstatefrom"),
-    "next_state": ("nextstate", "idstateto"),
-    "action": ("action", "idaction"),
+    "state": (*_STATE, "idstatefrom", "fromstate", "currentstate", "st"),
+    "next_state": ("idstateto", *(form.format(state) for form in _NEXT for state in _STATE)),
+    "action": ("action", "idaction", "a", "act", "at"),
     "probability": ("probability", "prob", "p"),
-    "reward": ("reward",),
-    "terminal": ("terminal", "done", "terminated"),
+    "reward": ("reward", "r", "rew", "rt"),
+    "cost": ("cost",),
+    "terminal": ("terminal", "terminated"),
+    "done": ("done",),
     OUTCOME: (OUTCOME,),
+    "count": ("count", "n"),
+    "truncated": ("truncated", "timeout"),
+    "episode": ("episode", "episodeid", "ep", "trajectory", "trajectoryid"),
+    "step": ("step", "t", "timestep", "stage"),
+    "time": ("time", "timestamp", "date", "info"),
 }
 _FIELDS = {spelling: field for field, spellings in _SPELLINGS.items() for spelling in spellings}
-_REQUIRED = list(_SPELLINGS)[:4]
+_REQUIRED = list(_SPELLINGS)[:3]
+_ONLY_IN_LOGS = "count", "truncated", "episode", "step", "time"
 
 
 class Header:
@@ -35,7 +45,7 @@ class Header:
         self._sheet = sheet
         self.line, self.delimiter, self._names = _find(sheet)
         self._positions = _positions(self._names, self.line)
-        self.fields = [field for field in _SPELLINGS if field in self._positions]
+        self.fields = [field for field in _SPELLINGS if field in self._positions.keys() - {"time"}]
         # NumPy writes the header as it was typed, whatever delimiter it gives the rows.
         for _, first in sheet.head(self.line)[:1]:
             fitting = (each for each in self.delimiter + DELIMITERS if _is_row(first, each))
@@ -97,8 +107,13 @@ def _find(sheet: Sheet) -> tuple[int, str, list[str]]:
     raise on_line(number, f"the header lacks {', '.join(missing)}; give {READABLE}")
 
 
+def _spelling(name: str) -> str:
+    """Programs write the next state as s' or s_."""
+    return key(name) + "prime" * name.endswith(("'", "′", "’", "_"))
+
+
 def _missing(names: list[str]) -> list[str]:
-    named = {_FIELDS.get(key(name)) for name in names}
+    named = {_FIELDS.get(_spelling(name)) for name in names}
     return [field for field in _REQUIRED if field not in named]
 
 
@@ -111,7 +126,7 @@ def _positions(names: list[str], line: int) -> dict[str, int]:
     """The column of each field. Any column but an index or remarks might change the MDP."""
     positions: dict[str, int] = {}
     for position, name in enumerate(names):
-        field = _FIELDS.get(spelling := key(name))
+        field = _FIELDS.get(spelling := _spelling(name))
         if field in positions:
             both = f"columns {positions[field] + 1} and {position + 1}"
             raise on_line(line, f"{both} both give the {field}; remove one")
@@ -121,9 +136,19 @@ def _positions(names: list[str], line: int) -> dict[str, int]:
         elif name and not any(pattern.fullmatch(spelling) for pattern in ignored):
             close = get_close_matches(spelling, _FIELDS, n=1, cutoff=0.8)
             advice = (
-                "call it `reward` if it is what a step pays (negate a cost), `terminal` if it "
-                "ends the episode, or `note` if the MDP does not depend on it"
+                "call it `probability`, `reward`, `cost` or `terminal` if it is one of those, or "
+                "`note` if the MDP does not depend on it"
             )
             advice = f"did you mean {_FIELDS[close[0]]}?" if close else advice
             raise on_line(line, f"unknown column {shown(name)}; {advice}")
+    if {"reward", "cost"} <= positions.keys():
+        raise on_line(line, "there is a column of rewards and one of costs; keep one")
+    for field in _ONLY_IN_LOGS if "probability" in positions else ():
+        if field in positions:
+            raise on_line(
+                line,
+                f"rows with probabilities hold at every step, so {shown(names[positions[field]])} "
+                "has no place among them; if they depend on it, make it a part of the states' "
+                "names, and otherwise call it `note`",
+            )
     return positions

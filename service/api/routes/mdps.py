@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query
 
 from qreuse_core.analysis.reports import Solution
 from qreuse_core.experiment.costs import solving
-from qreuse_core.files.transitions import read_columns
+from qreuse_core.files.transitions import read_transitions
 from qreuse_core.library.solving import resolved, solution
-from qreuse_core.mdps.sparse import outline_of_columns
 from qreuse_core.specs.base import LARGEST_INTEGER
+from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 from service.api.admission import admit_mdp
 from service.api.context import Service
@@ -22,23 +22,23 @@ router = APIRouter(prefix="/mdps", tags=["mdps"], responses=problems(413))
 @router.post("/solve", openapi_extra=json_body("MdpSpec", MDP_EXAMPLES))
 @heavy
 def solve_mdp(service: Service, body: Body) -> Solution:
-    """An MDP's optimal values, by backward induction."""
+    """An MDP's optimal values."""
     spec = resolved(body.json())
     outline = admit_mdp(spec, service.limits)
-    numbers = outline.cells + (outline.horizon + 1) * outline.states
+    numbers = outline.cells + (outline.layers + 1) * outline.states
     way_out = "use a smaller MDP; an experiment's summary has the start value"
     service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
     reserve(solving(outline).memory_bytes + NUMBER_BYTES * numbers)
     return solution(spec)
 
 
-@router.post("/import", response_model=Sparse, openapi_extra=csv_body())
+@router.post("/import", response_model=Sparse | Logged, openapi_extra=csv_body())
 @heavy
 def import_mdp(
     service: Service,
     body: Body,
     horizon: Annotated[
-        int,
+        int | None,
         Query(
             ge=1,
             le=LARGEST_INTEGER,
@@ -46,19 +46,20 @@ def import_mdp(
             # Swagger UI fills its form from these, and not from the schema's examples.
             openapi_examples={"short": {"summary": "Ten steps", "value": 10}},
         ),
-    ],
+    ] = None,
     first_id: Annotated[
-        int, Query(ge=0, le=1, description="1 if ids count from 1, as in R, Julia and MATLAB.")
-    ] = 0,
+        int | None,
+        Query(ge=0, le=1, description="1 if ids count from 1, as in R, Julia and MATLAB."),
+    ] = None,
 ) -> Download:
-    """Turn a CSV of transitions into an MDP that is ready to submit.
+    """Turn a CSV of transitions, or Gymnasium's `P` as JSON, into an MDP.
 
-    The columns are `state, action, next_state, probability` and optionally `reward` and
-    `terminal`, or CRAAM's `idstatefrom, idaction, idstateto, probability, reward`. States and
-    actions are ids or names.
+    The columns are `state, action, next_state` and optionally `probability`, `reward` or `cost`,
+    and `terminal`, or CRAAM's `idstatefrom, idaction, idstateto, probability, reward`. States and
+    actions are ids or names. Without probabilities, the file is a log of what happened.
     """
-    read = read_columns(body.read(), first_id=first_id)
-    outline = outline_of_columns(read.columns, read.names, horizon)
+    read = read_transitions(body.read(), first_id=first_id)
+    outline = read.outline(horizon or 1)
     service.limits.guard("horizon", outline.horizon, "horizon")
     service.limits.guard("cells", outline.cells)
     service.limits.guard("transitions", outline.nonzeros)

@@ -4,6 +4,7 @@ from fastapi import APIRouter, Response
 from pydantic_core import to_json
 
 from qreuse_core.files.tables import read_table
+from qreuse_core.specs.evaluation import PolicySource
 from qreuse_core.specs.sources import TableSource
 from service.api.context import Service
 from service.api.heavy import Body, heavy
@@ -19,15 +20,16 @@ _CONTENT = {
 
 @router.post(
     "/import",
-    response_model=TableSource,
+    response_model=TableSource | PolicySource,
     openapi_extra={"requestBody": {"required": True, "content": _CONTENT}},
 )
 @heavy
 def import_table(service: Service, body: Body) -> Response:
-    """Turn a saved Q table into a `table` source.
+    """Turn a saved Q table into a `table` source, or a saved policy into a `policy` one.
 
-    The body is CSV (bare numbers, or with a header and an index column), NumPy's `.npy`, or JSON
-    (lists, or an object by state). Its media type is not read. A pickle is refused.
+    The body is CSV (bare numbers, or with a header and an index column), NumPy's `.npy` or
+    `.npz`, or JSON (lists, or an object by state). Its media type is not read. A pickle is
+    refused.
     """
     most_cells = service.limits.answer_numbers
     source = read_table(body.read(), most_cells=most_cells, body_bytes=body.limit)
