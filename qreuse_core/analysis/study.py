@@ -46,11 +46,12 @@ class Study(ABC):
         """[seeds, window], where the window counts episodes from 0."""
 
     @abstractmethod
-    def has(self, arm: int, table: KeptTable) -> bool: ...
+    def kept_seeds(self, arm: int, table: KeptTable) -> list[int]:
+        """Of the runs that have this table: all, the median one, or none."""
 
     @abstractmethod
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
-        """[H, S, A]. Raises if it was not kept."""
+        """[H, S, A], or [S, A] for a Q table without steps. Raises if it was not kept."""
 
     def chosen(self, arms: Iterable[int] | None) -> list[int]:
         """The arms that an option names; by default, all."""

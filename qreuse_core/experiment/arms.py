@@ -32,8 +32,6 @@ def _reduced(value: object) -> object:
 
 
 def _changes_no_run(spec: Spec, field: str) -> bool:
-    if isinstance(spec, Tabular):
-        return field == "layout" and spec.layout == "SAS"
     return field == "label" and isinstance(spec, Algorithm)
 
 

@@ -1,4 +1,4 @@
-"""Tuning: an algorithm's candidates, and the rule that picks one."""
+"""The candidates of a tuned algorithm."""
 
 import math
 from collections import defaultdict
@@ -16,17 +16,6 @@ from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.errors import Fault, Path, SpecError, invalid, parse
 
 _UNTUNABLE = ("kind", "label", "tune")
-
-
-def winner(totals: Sequence[Sequence[float]], tuning_seeds: int) -> int | None:
-    """The candidate to run on `seeds`, given each one's total regrets so far, in any order.
-
-    The least mean wins, and the first in a tie. None means that some tuning run is missing.
-    """
-    if any(len(runs) < tuning_seeds for runs in totals):
-        return None
-    # An exact sum does not depend on the order in which the runs finished.
-    return min(range(len(totals)), key=lambda candidate: math.fsum(totals[candidate]))
 
 
 class Candidates:

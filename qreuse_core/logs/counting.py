@@ -96,4 +96,5 @@ def _pooled(columns: Columns) -> Columns:
 def _means(values: NDArray[Any], count: NDArray[Any], begins: NDArray[np.bool_]) -> NDArray[Any]:
     """For each row, the weighted mean of its run of rows."""
     group = begins.cumsum() - 1
-    return np.asarray(np.bincount(group, count * values) / np.bincount(group, count))[group]
+    means: NDArray[Any] = (np.bincount(group, count * values) / np.bincount(group, count))[group]
+    return means

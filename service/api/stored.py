@@ -54,15 +54,9 @@ class StoredStudy(Study):
         with self.database.read() as connection:
             return runs.regret(connection, self.stored[arm], seeds, window)
 
-    def has(self, arm: int, table: KeptTable) -> bool:
-        try:
-            for seed in self.seeds(arm)[:1]:
-                self.kept(arm, seed, table)
-        except NotFoundError as error:
-            if error.code != "q_not_kept":
-                raise
-            return False
-        return True
+    def kept_seeds(self, arm: int, table: KeptTable) -> list[int]:
+        with self.database.read() as connection:
+            return runs.kept_seeds(connection, self.stored[arm], table)
 
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
         with self.database.read() as connection:

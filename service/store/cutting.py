@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from service.store.loans import Borrowed
 from service.store.rows import AnyRow, insert_rows
-from service.store.tables import seeds, shards
+from service.store.tables import shards
 
 Piece = Sequence[tuple[int, int]]
 """Positions, each with its seed."""
@@ -23,29 +23,27 @@ _MOST_RECUT_SHARDS = 16
 
 
 def queue(
-    connection: Connection, experiment: int, new: Sequence[AnyRow], borrowed: Borrowed
+    connection: Connection,
+    experiment: int,
+    new: Sequence[AnyRow],
+    seeds: Mapping[int, int],
+    borrowed: Borrowed,
 ) -> None:
-    """Add the shards of these batches."""
-    listed = {each: _seeds(connection, experiment, each) for each in {row.tuning for row in new}}
+    """Add the shards of these batches, for these seeds by position."""
+    listed = list(seeds.items())
     pieces = [
-        (batch, piece)
+        (batch.batch, piece)
         for batch in new
-        for piece in _cut(batch, listed[batch.tuning], borrowed.get(batch.batch, ()))
+        for piece in _cut(batch, listed, borrowed.get(batch.batch, ()))
     ]
-    # Tuning goes first. Then the arms advance together, so that partial results can be compared.
-    pieces.sort(key=lambda entry: (not entry[0].tuning, entry[1][0]))
-    _add(connection, experiment, [(batch.batch, piece) for batch, piece in pieces])
+    # The arms advance together, so that partial results can be compared.
+    _add(connection, experiment, sorted(pieces, key=lambda entry: entry[1][0]))
 
 
 def queue_rest(connection: Connection, experiment: int, batch: int, rest: Piece, size: int) -> None:
     """Add shards for the runs that a worker did not get to, of the size that it managed."""
     count = min(ceil(len(rest) / size), _MOST_RECUT_SHARDS)
     _add(connection, experiment, [(batch, piece) for piece in _split(rest, count)])
-
-
-def _seeds(connection: Connection, experiment: int, tuning: bool) -> Piece:
-    query = select(seeds.c.seed).where(seeds.c.experiment == experiment, seeds.c.tuning == tuning)
-    return list(enumerate(connection.scalars(query.order_by(seeds.c.position))))
 
 
 def _cut(batch: AnyRow, listed: Piece, borrowed: Collection[int]) -> Iterator[Piece]:

@@ -45,7 +45,8 @@ class StoredArm(NamedTuple):
     batch: int | None
     """None until its tuning has ended."""
     chosen: int | None
-    keeps_q: bool
+    tables_batch: int | None
+    """Which has the runs whose tables are kept."""
 
     @property
     def cells(self) -> int:
@@ -144,8 +145,8 @@ def _mentions(word: str) -> ColumnElement[bool]:
         tables.tags.c.experiment == experiments.c.pk, holds(tables.tags.c.tag)
     )
     # An id is random, so a short word would be found in many by chance.
-    is_its_id = len(word) >= _SHORTEST_ID and experiments.c.id.regexp_match(f"^{pattern}")
-    return or_(holds(experiments.c.name), holds(experiments.c.owner), in_a_tag, is_its_id)
+    is_its_id = [experiments.c.id.regexp_match(f"^{pattern}")] * (len(word) >= _SHORTEST_ID)
+    return or_(holds(experiments.c.name), holds(experiments.c.owner), in_a_tag, *is_its_id)
 
 
 def _stored_arm(row: AnyRow) -> StoredArm:
@@ -167,7 +168,7 @@ def _stored_arm(row: AnyRow) -> StoredArm:
         facts=ArmFacts(**facts),
         batch=row.batch,
         chosen=row.chosen,
-        keeps_q=bool(row.keeps_q),
+        tables_batch=row.batch if row.keeps_q or row.batch is None else tables.tables_batch(row.batch),
     )
 
 

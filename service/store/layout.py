@@ -14,13 +14,12 @@ _TABLES = tables.arms, tables.candidates, tables.batches, tables.seeds, tables.p
 class Layout:
     """Equal arms and candidates share a batch, unless everything is to be simulated afresh."""
 
-    def __init__(self, plan: Plan, *, keep_q: bool) -> None:
-        self.plan, self._keep_q, self._fresh = plan, keep_q, not plan.shares_runs
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self._fresh = plan, not plan.shares_runs
+        self._racing = {arm for race in plan.design.races for arm in race.arms}
         self._rows: dict[Table, list[Values]] = {table: [] for table in _TABLES}
         self._numbers: dict[object, int] = {}
         self.plugins: dict[str, str] = {}
-        self.first_stage: list[int] = []
-        """The batches that can start at once, each as often as it has users."""
         for arm in plan.arms:
             self._add_arm(arm)
         self._rows[tables.seeds] = [
@@ -37,12 +36,8 @@ class Layout:
             insert_rows(connection, table, rows, experiment=experiment)
 
     def _add_arm(self, arm: ArmPlan) -> None:
-        batch = None
-        if arm.facts.tuned:
-            for number in range(len(arm.candidates)):
-                self._add_candidate(arm, number)
-        else:
-            self.first_stage.append(batch := self._batch(arm, 0, tuning=False))
+        for number in range(len(arm.candidates)) if arm.arm.index in self._racing else ():
+            self._add_candidate(arm, number)
         self._rows[tables.arms].append(
             {
                 "arm": arm.arm.index,
@@ -51,19 +46,18 @@ class Layout:
                 "params": arm.arm.params,
                 "episodes": arm.episodes,
                 **dict(zip(("horizon", "states", "actions"), arm.shape, strict=True)),
-                "batch": batch,
+                "batch": None if arm.facts.tuned else self._batch(arm, 0, tuning=False),
                 **facts_of(arm),
             }
         )
 
     def _add_candidate(self, arm: ArmPlan, number: int) -> None:
-        self.first_stage.append(tuning_batch := self._batch(arm, number, tuning=True))
         self._rows[tables.candidates].append(
             {
                 "arm": arm.arm.index,
                 "candidate": number,
                 "params": arm.candidates[number].params,
-                "tuning_batch": tuning_batch,
+                "tuning_batch": self._batch(arm, number, tuning=True),
                 "final_batch": self._batch(arm, number, tuning=False),
             }
         )
@@ -74,6 +68,7 @@ class Layout:
         batch = self._numbers.setdefault((identity, tuning), len(rows))
         if batch == len(rows):
             self.plugins |= candidate.plugins
+            keeps_q = self.plan.spec.keep_q is True and not tuning
             rows.append(
                 {
                     "batch": batch,
@@ -82,14 +77,12 @@ class Layout:
                     "tuning": tuning,
                     "key": candidate.key if candidate.reusable else None,
                     "borrows": candidate.reusable and not self._fresh,
-                    "keeps_q": self._keep_q and not tuning,
+                    "keeps_q": keeps_q,
                     "has_plugins": bool(candidate.plugins),
                     "users": 0,
-                    "runs_total": len(self.plan.tuning_seeds if tuning else self.plan.seeds),
-                    "runs_done": 0,
                     "setup_seconds": candidate.price.setup_seconds,
                     "run_seconds": candidate.price.run_seconds,
-                    "run_bytes": arm.tuning_run_stored_bytes if tuning else arm.run_stored_bytes,
+                    "run_bytes": arm.run_stored_bytes if keeps_q else arm.tuning_run_stored_bytes,
                 }
             )
         return batch

@@ -3,7 +3,7 @@
 Stopping an experiment leaves its shards alone: they are the list of what a resume has to run.
 """
 
-from sqlalchemy import ColumnElement, Connection, func, select, update
+from sqlalchemy import ColumnElement, Connection, func, select, true, update
 
 from qreuse_core.analysis.records import ENGINE_VERSION
 from service.errors import ConflictError, TooManyError
@@ -45,14 +45,24 @@ def start(connection: Connection, pk: int) -> None:
 
 
 def count_runs(connection: Connection, pk: int, done: int, reused: int) -> None:
-    """Add finished runs, of which some were not simulated. The last makes it succeed."""
+    """Add finished runs, of which some were not simulated."""
     counts = experiments.c
-    statement = update(experiments).where(counts.pk == pk)
-    statement = statement.values(
-        runs_done=counts.runs_done + done, runs_reused=counts.runs_reused + reused
-    )
-    if connection.scalar(statement.returning(counts.runs_done == counts.runs_total)):
-        _change(connection, pk, ACTIVE, status="succeeded", started_at=_STARTED_AT, **_ENDED)
+    sums = {"runs_done": counts.runs_done + done, "runs_reused": counts.runs_reused + reused}
+    _change(connection, pk, true(), **sums)
+
+
+def set_runs_total(connection: Connection, pk: int, runs: int) -> None:
+    """It falls as tuning drops candidates."""
+    _change(connection, pk, true(), runs_total=runs)
+
+
+def has_every_run(connection: Connection, pk: int) -> bool:
+    query = select(experiments.c.runs_done == experiments.c.runs_total)
+    return bool(connection.scalar(query.where(experiments.c.pk == pk)))
+
+
+def succeed(connection: Connection, pk: int) -> None:
+    _change(connection, pk, ACTIVE, status="succeeded", started_at=_STARTED_AT, **_ENDED)
 
 
 def count_plugin_seconds(connection: Connection, pk: int, seconds: float, limit: int) -> None:

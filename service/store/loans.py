@@ -64,7 +64,7 @@ def borrow(
     connection: Connection,
     experiment: int,
     numbers: Collection[int],
-    positions: range | None = None,
+    positions: range,
 ) -> Borrowed:
     """Borrow the missing runs of these batches, where some other experiment has them."""
     lendable = select(_ours.c.batch).where(
@@ -72,9 +72,8 @@ def borrow(
     )
     if not connection.execute(lendable.limit(1)).first():
         return {}
-    wanted = seeds.c.experiment == experiment
-    if positions:
-        wanted &= seeds.c.position.between(positions[0], positions[-1])
+    wanted: ColumnElement[bool] = seeds.c.position.between(positions[0], positions[-1])
+    wanted &= seeds.c.experiment == experiment
     lendable = lendable.where(_has_runs_among(connection, wanted))
     if not connection.execute(lendable.limit(1)).first():
         return {}

@@ -1,26 +1,24 @@
 """Finished runs: a row of totals and a binned curve each, and their whole series in chunks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, CompoundSelect, Connection, Table, func, select, union_all
+from sqlalchemy import ColumnElement, CompoundSelect, Connection, Select, Table, select, union_all
 
 from qreuse_core.analysis.records import MOST_BINS, ArmRuns, CandidateRuns, RunRecord
+from qreuse_core.experiment.stages import Score
 from qreuse_core.mdps.model import Floats
 from service.errors import NotFoundError
 from service.store.codec import CHUNK_VALUES, PackedRun, decode
 from service.store.experiments import StoredArm
 from service.store.rows import insert_columns, insert_rows
-from service.store.tables import candidates, chunks, loans, runs
+from service.store.tables import batches, candidates, chunks, loans, runs
 
-# The first release did not store `learns`, but it follows from what that did store.
-_LEARNS = func.coalesce(
-    runs.c.learns, runs.c.lost_optimism.is_not(None) | runs.c.known_cells.is_(None)
-)
-_RECORD = [_LEARNS if field == "learns" else runs.c[field] for field in RunRecord._fields]
+_RECORD = [runs.c[field] for field in RunRecord._fields]
 _NO_RUN = "run_not_found", "no run with this seed has finished"
 
 
@@ -52,7 +50,19 @@ def records(connection: Connection, arm: StoredArm) -> list[RunRecord]:
     return [_record(row) for row in connection.execute(_in_order(arm, *_RECORD))]
 
 
-def of_batches(
+def scores(connection: Connection, experiment: int) -> dict[int | None, dict[int, Score]]:
+    """Of all its runs, by batch and seed."""
+    its_own = select(batches.c.batch, batches.c.keeps_q).where(batches.c.experiment == experiment)
+    keeps_q = dict(connection.execute(its_own).all())
+    columns = runs.c.seed, runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret
+    query = _held(runs, experiment, its_own.with_only_columns(batches.c.batch), columns)
+    found = defaultdict[int | None, dict[int, Score]](dict)
+    for seed, total, random, policy, batch, _ in connection.execute(query):
+        found[batch][seed] = Score(total, random, policy, keeps_q[batch])
+    return found
+
+
+def _of_batches(
     connection: Connection, experiment: int, numbers: Sequence[int]
 ) -> list[list[RunRecord]]:
     found = defaultdict(list)
@@ -84,16 +94,26 @@ def regret(connection: Connection, arm: StoredArm, seeds: Sequence[int], window:
     return series
 
 
-def kept_table(connection: Connection, arm: StoredArm, seed: int, name: str) -> NDArray[Any]:
-    """A run's "q" or "visits"."""
+def kept_seeds(connection: Connection, arm: StoredArm, name: str) -> list[int]:
+    """Of the runs whose "q" or "visits" was kept."""
     # A borrowed run may have tables that this experiment did not ask for.
-    series = _series(connection, arm, name, [seed], range(arm.cells)) if arm.keeps_q else None
+    kept = seeds(connection, arm._replace(batch=arm.tables_batch))
+    has_it = kept and _series(connection, arm._replace(batch=arm.tables_batch), name, kept[:1], range(1)) is not None
+    return kept if has_it else []
+
+
+def kept_table(connection: Connection, arm: StoredArm, seed: int, name: str) -> NDArray[Any]:
+    shape = (name == "q" and arm.facts.table_shape) or arm.shape
+    cells = range(math.prod(shape))
+    series = _series(connection, arm._replace(batch=arm.tables_batch), name, [seed], cells)
     if series is not None:
-        return series.reshape(arm.shape)
+        return series.reshape(shape)
     regret(connection, arm, [seed], range(1))
-    if arm.keeps_q:
+    if not (kept := kept_seeds(connection, arm, "visits")):
+        raise NotFoundError("q_not_kept", "Q tables are kept only for a spec with keep_q")
+    if seed in kept:
         raise NotFoundError("q_not_kept", "this algorithm has no Q table to keep")
-    raise NotFoundError("q_not_kept", "Q tables are kept only for a spec with keep_q")
+    raise NotFoundError("q_not_kept", f"only the tables of the median run, seed {kept[0]}, were kept")
 
 
 def _arm_runs(
@@ -108,8 +128,8 @@ def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
         candidates.c.experiment == arm.experiment, candidates.c.arm == arm.arm.index
     )
     rows = connection.execute(query.order_by(candidates.c.candidate)).all()
-    found = of_batches(connection, arm.experiment, [row.tuning_batch for row in rows])
-    return [CandidateRuns(row.params, each) for row, each in zip(rows, found, strict=True)]
+    found = _of_batches(connection, arm.experiment, [row.tuning_batch for row in rows])
+    return [CandidateRuns(row.params, each[: row.tried]) for row, each in zip(rows, found, strict=True)]
 
 
 def _record(row: Sequence[Any]) -> RunRecord:
@@ -152,7 +172,7 @@ def _in_order(arm: StoredArm, *columns: ColumnElement[Any]) -> CompoundSelect[An
 def _held(
     table: Table,
     experiment: int,
-    numbers: Collection[int],
+    numbers: Collection[int] | Select[int],
     columns: Sequence[ColumnElement[Any]],
     seeds: Collection[int] | None = None,
     *conditions: ColumnElement[bool],

@@ -94,13 +94,14 @@ def _begin(connection: Connection, shard: AnyRow, owner: str) -> Claim:
     lifecycle.start(connection, experiment)
     if batch.borrows and lifecycle.lock_if_unfinished(connection, experiment):
         borrowed = loans.borrow(connection, experiment, [shard.batch], positions)
-        stages.count_borrowed(connection, experiment, borrowed)
+        stages.count(connection, experiment, {each: len(borrowed[each]) for each in borrowed})
     seeds = loans.still_missing(connection, batch, positions)
     seconds = batch.setup_seconds + len(seeds) * batch.run_seconds
     if seeds:
         fairness.charge(connection, owner, experiment, seconds)
     else:
         connection.execute(delete(shards).where(shards.c.pk == shard.pk))
+        stages.advance(connection, experiment)
     return Claim(
         pk=shard.pk,
         token=shard.token,
@@ -149,7 +150,8 @@ def finish(connection: Connection, held: Claim, packed: Sequence[PackedRun], spe
     if not lifecycle.lock_if_unfinished(connection, experiment):
         raise ClaimLostError
     cutting.queue_rest(connection, experiment, held.batch, entries[done:], done)
-    stages.count_simulated(connection, experiment, held.batch, done)
+    stages.count(connection, experiment, {held.batch: done}, simulated=done)
+    stages.advance(connection, experiment)
     if held.has_plugins:
         lifecycle.count_plugin_seconds(connection, experiment, *spent)
 

@@ -1,89 +1,122 @@
-"""Starting batches, counting their runs, and going on from tuning to the winner's runs.
+"""Queueing each stage of an experiment that the core asks for, and counting its runs.
 
 The caller holds the experiment's lock. So one transaction sees a stage complete, and starts the
 next before it commits: no crash or cancellation can fall between the two.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 
-from sqlalchemy import Column, Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
-from qreuse_core.experiment.tuning import winner
+from qreuse_core.experiment.stages import Batch, Design, Scores, Stage, next_stage
 from service.store import cutting, lifecycle, loans, runs
 from service.store.rows import AnyRow
-from service.store.tables import arms, batches, candidates
+from service.store.tables import arms, batches, candidates, shards, specs, tables_batch
+
+_Numbers = Mapping[tuple[int, int], tuple[int | None, int]]
+"""By arm and candidate: its batch on the tuning seeds, if it has one, and that on `seeds`."""
 
 
-def start(connection: Connection, experiment: int, numbers: Iterable[int]) -> None:
-    """Give each of these batches one more user. One that had none is queued."""
-    joining = Counter(numbers)
-    rows = _add(connection, experiment, batches.c.users, joining)
-    shared = sum(row.runs_done * joining[row.batch] for row in rows)
-    lifecycle.count_runs(connection, experiment, shared, reused=shared)
-    new = [row for row in rows if row.users == joining[row.batch]]
-    borrowed = loans.borrow(connection, experiment, [row.batch for row in new if row.borrows])
-    cutting.queue(connection, experiment, new, borrowed)
-    count_borrowed(connection, experiment, borrowed)
+def advance(connection: Connection, experiment: int) -> None:
+    """If no shard is left, queue the next stage that cannot be borrowed whole, or succeed."""
+    waiting = select(shards.c.pk).where(shards.c.experiment == experiment).limit(1)
+    while connection.scalar(waiting) is None:
+        stored = select(specs.c.design).where(specs.c.experiment == experiment)
+        design = Design.model_validate_json(connection.execute(stored).scalar_one())
+        if design.keep_q != "median" and lifecycle.has_every_run(connection, experiment):
+            return lifecycle.succeed(connection, experiment)
+        numbers = _numbers(connection, experiment)
+        stage = next_stage(design, _scores(connection, experiment, numbers))
+        _record(connection, experiment, stage, numbers)
+        if not stage.batches:
+            return lifecycle.succeed(connection, experiment)
+        _queue(connection, experiment, design, stage.batches, numbers)
+    return None
 
 
-def count_borrowed(connection: Connection, experiment: int, borrowed: loans.Borrowed) -> None:
-    if borrowed:
-        gains = {batch: len(positions) for batch, positions in borrowed.items()}
-        _count(connection, experiment, gains, simulated=0)
-
-
-def count_simulated(connection: Connection, experiment: int, batch: int, count: int) -> None:
-    _count(connection, experiment, {batch: count}, simulated=count)
-
-
-def _count(
-    connection: Connection, experiment: int, gains: Mapping[int, int], simulated: int
+def count(
+    connection: Connection, experiment: int, gains: Mapping[int, int], *, simulated: int = 0
 ) -> None:
-    rows = _add(connection, experiment, batches.c.runs_done, gains)
-    done = sum(row.users * gains[row.batch] for row in rows)
-    lifecycle.count_runs(connection, experiment, done, reused=done - simulated)
-    complete = [row.batch for row in rows if row.tuning and row.runs_done == row.runs_total]
-    if complete and (winners := list(_choose_winners(connection, experiment, complete))):
-        start(connection, experiment, winners)
+    """Each of these batches has gained so many runs, of which some were simulated."""
+    if gains:
+        query = select(batches.c.batch, batches.c.users)
+        query = query.where(batches.c.experiment == experiment, batches.c.batch.in_(gains))
+        done = sum(users * gains[batch] for batch, users in connection.execute(query))
+        lifecycle.count_runs(connection, experiment, done, reused=max(0, done - simulated))
 
 
-def _add(
-    connection: Connection, experiment: int, column: Column[int], amounts: Mapping[int, int]
-) -> Sequence[AnyRow]:
-    """Add to a column of each of these batches, and return their rows."""
-    its_own = batches.c.experiment == experiment
-    statement = update(batches).where(its_own, batches.c.batch == bindparam("number"))
-    connection.execute(
-        statement.values({column: column + bindparam("amount")}),
-        [{"number": number, "amount": amount} for number, amount in amounts.items()],
-    )
-    query = select(batches).where(its_own, batches.c.batch.in_(amounts))
-    return connection.execute(query.order_by(batches.c.batch)).all()
+def _numbers(connection: Connection, experiment: int) -> _Numbers:
+    untuned = select(arms.c.arm, arms.c.batch).where(arms.c.experiment == experiment)
+    numbers: dict[tuple[int, int], tuple[int | None, int]] = {
+        (arm, 0): (None, batch) for arm, batch in connection.execute(untuned)
+    }
+    for row in connection.execute(select(candidates).where(candidates.c.experiment == experiment)):
+        numbers[row.arm, row.candidate] = row.tuning_batch, row.final_batch
+    return numbers
 
 
-def _choose_winners(
-    connection: Connection, experiment: int, complete: Collection[int]
-) -> Iterator[int]:
-    """Of the arms whose tuning ended with these batches. Yields each winner's final batch."""
-    tuned = select(candidates.c.arm).where(
-        candidates.c.experiment == experiment, candidates.c.tuning_batch.in_(complete)
-    )
-    for arm in sorted(set(connection.scalars(tuned))):
-        its_own = (candidates.c.experiment == experiment) & (candidates.c.arm == arm)
-        query = (
-            select(candidates.c.tuning_batch, candidates.c.final_batch, batches.c.runs_total)
-            .join(batches, batches.c.batch == candidates.c.tuning_batch)
-            .where(its_own, batches.c.experiment == experiment)
+def _scores(connection: Connection, experiment: int, numbers: _Numbers) -> Scores:
+    found = runs.scores(connection, experiment)
+    return {
+        name: found.get(tuning, {}) | found.get(final, {}) | found.get(tables_batch(final), {})
+        for name, (tuning, final) in numbers.items()
+    }
+
+
+def _record(connection: Connection, experiment: int, stage: Stage, numbers: _Numbers) -> None:
+    """What the stage has decided, for those who read the results."""
+    lifecycle.set_runs_total(connection, experiment, stage.runs)
+    if stage.tried:
+        its_own = candidates.c.experiment == experiment, candidates.c.arm == bindparam("a")
+        connection.execute(
+            update(candidates).where(*its_own, candidates.c.candidate == bindparam("c")),
+            [
+                {"a": arm, "c": candidate, "tried": seeds}
+                for arm, counts in stage.tried.items()
+                for candidate, seeds in enumerate(counts)
+            ],
         )
-        # The last candidates end last, so this finds a missing run at once.
-        incomplete = query.where(batches.c.runs_done < batches.c.runs_total)
-        if connection.execute(incomplete.order_by(candidates.c.candidate.desc()).limit(1)).first():
-            continue
-        rows = connection.execute(query.order_by(candidates.c.candidate)).all()
-        records = runs.of_batches(connection, experiment, [row.tuning_batch for row in rows])
-        totals = [[record.total_regret for record in each] for each in records]
-        if (chosen := winner(totals, rows[0].runs_total)) is not None:
-            statement = update(arms).where(arms.c.experiment == experiment, arms.c.arm == arm)
-            connection.execute(statement.values(chosen=chosen, batch=rows[chosen].final_batch))
-            yield rows[chosen].final_batch
+    if stage.winners:
+        connection.execute(
+            update(arms).where(arms.c.experiment == experiment, arms.c.arm == bindparam("a")),
+            [
+                {"a": arm, "chosen": chosen, "batch": numbers[arm, chosen][1]}
+                for arm, chosen in stage.winners.items()
+            ],
+        )
+
+
+def _queue(
+    connection: Connection, experiment: int, design: Design, wanted: list[Batch], numbers: _Numbers
+) -> None:
+    its_own = batches.c.experiment == experiment
+    rows = {row.batch: row for row in connection.execute(select(batches).where(its_own))}
+    seeds = design.tuning_seeds if wanted[0].role == "tuning" else design.seeds
+    position = {seed: place for place, seed in enumerate(seeds)}
+    users, positions = Counter[int](), dict[int, range]()
+    for each in wanted:
+        tuning, number = numbers[each.arm, each.candidate]
+        if each.role == "tables":
+            final, number = rows[number], tables_batch(number)
+            rows[number] = rows.get(number) or _add_tables_batch(connection, final)
+        elif each.role == "tuning" and tuning is not None:
+            number = tuning
+        # A run that is repeated for its tables does not count again.
+        users[number] += each.role != "tables"
+        positions[number] = range(position[each.seeds[0]], position[each.seeds[-1]] + 1)
+    connection.execute(
+        update(batches).where(its_own, batches.c.batch == bindparam("number")),
+        [{"number": number, "users": count} for number, count in users.items()],
+    )
+    for places in dict.fromkeys(positions.values()):
+        new = [rows[number] for number in positions if positions[number] == places]
+        borrowers = [row.batch for row in new if row.borrows]
+        borrowed = loans.borrow(connection, experiment, borrowers, places)
+        cutting.queue(connection, experiment, new, {at: seeds[at] for at in places}, borrowed)
+        count(connection, experiment, {batch: len(each) for batch, each in borrowed.items()})
+
+
+def _add_tables_batch(connection: Connection, final: AnyRow) -> AnyRow:
+    values = final._asdict() | {"batch": tables_batch(final.batch), "keeps_q": True}
+    return connection.execute(insert(batches).values(values).returning(batches)).one()

@@ -25,7 +25,7 @@ class Submission(NamedTuple):
 
 
 def prepare(spec: ExperimentSpec, plan: Plan) -> Submission:
-    return Submission(specs.write(spec), Layout(plan, keep_q=spec.keep_q))
+    return Submission(specs.write(spec, plan), Layout(plan))
 
 
 def submit(
@@ -60,7 +60,7 @@ def submit(
     pk = connection.execute(experiment.returning(experiments.c.pk)).scalar_one()
     specs.add(connection, pk, new.written)
     new.layout.add(connection, pk)
-    stages.start(connection, pk, new.layout.first_stage)
+    stages.advance(connection, pk)
     return public_id
 
 

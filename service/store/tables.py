@@ -116,7 +116,13 @@ tags = Table(
 
 # The spec less its name and tags, as text: JSONB would reorder a sweep's paths.
 specs = Table(
-    "specs", metadata, _experiment_key(), _required("format", Integer), _required("text", Text)
+    "specs",
+    metadata,
+    _experiment_key(),
+    _required("format", Integer),
+    _required("text", Text),
+    # What decides its stages, as JSON. Experiments of earlier engines have none.
+    Column("design", Text),
 )
 
 arms = Table(
@@ -169,17 +175,21 @@ batches = Table(
     _required("borrows", Boolean),
     _required("keeps_q", Boolean),
     _required("has_plugins", Boolean),
-    # How many arms and candidates have these runs as theirs. Without any, it is not run.
+    # For how many arms and candidates its runs count in the current stage.
     _required("users", Integer),
-    _required("runs_total", Integer),
-    _required("runs_done", Integer),
     _required("setup_seconds", Double),
     _required("run_seconds", Double),
     _required("run_bytes", BigInteger),
     Index(None, "key"),
 )
 
-# Of tuned arms. The winner's final batch becomes the arm's.
+
+def tables_batch(final: int) -> int:
+    """The number of the batch that repeats a final batch's median run, to keep its tables."""
+    return -1 - final
+
+
+# Of tuned arms, and of their baselines in shared tuning. The winner's final batch becomes the arm's.
 candidates = Table(
     "candidates",
     metadata,
@@ -189,6 +199,8 @@ candidates = Table(
     _required("tuning_batch", Integer),
     _required("final_batch", Integer),
     _required("params", JSON),
+    # On how many of the tuning seeds it runs, unless on all. Its batch may have more.
+    Column("tried", Integer),
     Index(None, "experiment", "tuning_batch"),
 )
 

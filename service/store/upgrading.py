@@ -50,7 +50,7 @@ def _bring_forward(database: Database, pk: int) -> None:
         if not (found := connection.execute(query.with_for_update(key_share=True)).first()):
             return  # Another process has just done it.
         if found[0]:
-            _lay_out_again(connection, pk, Layout(planned, keep_q=spec.keep_q))
+            _lay_out_again(connection, pk, Layout(planned))
         else:
             _fill_in_facts(connection, pk, planned)
         _change(connection, pk, awaits_facts=False)
@@ -61,7 +61,8 @@ def _lay_out_again(connection: Connection, pk: int, new: Layout) -> None:
     layout.remove(connection, pk)
     _change(connection, pk, engine_version=ENGINE_VERSION, runs_total=new.plan.runs)
     new.add(connection, pk)
-    stages.start(connection, pk, new.first_stage)
+    specs.redesign(connection, pk, new.plan)
+    stages.advance(connection, pk)
 
 
 def _fill_in_facts(connection: Connection, pk: int, planned: Plan) -> None:

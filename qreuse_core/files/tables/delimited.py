@@ -41,9 +41,10 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
             raise on_line(number, "a quoted name runs over two lines; remove its line break")
         # A policy by name has no numbers to show its delimiter, so its header must.
         for each in dict.fromkeys(delimiter + sheets.DELIMITERS.strip(" ")):
-            if (layout := layout_of(line, each, number)) and (each != " " or line == above[-1][1]):
-                if rows := _rows(sheet, each, number, most_cells):
-                    return read_long(layout, rows, most_cells)
+            is_a_title = each == " " and line != above[-1][1]
+            layout = None if is_a_title else layout_of(line, each, number)
+            if layout and (rows := _rows(sheet, each, number, most_cells)):
+                return read_long(layout, rows, most_cells)
     if len(above) == len(head):
         raise invalid("no row of numbers; give a row for each state, and a column for each action")
 

@@ -69,7 +69,7 @@ def read_long(layout: Layout, rows: list[Row], most_cells: int | None) -> Labell
         if not (step.isdecimal() and len(step) < 10):
             raise on_line(line, f"step {shown(step)} is not a whole number")
         state, action = as_state([cells[n] for n in layout.state]), as_label(cells[layout.action])
-        place = (step, state) if layout.value is None else (step, state, action)
+        place: tuple[str, ...] = (step, state) if layout.value is None else (step, state, action)
         if entries.setdefault(place, (line, cells))[0] != line:
             raise on_line(line, _repeated(layout, *place[1:]))
     axes = [list(dict.fromkeys(labels)) for labels in zip(*entries, strict=True)]
