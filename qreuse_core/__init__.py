@@ -12,7 +12,7 @@ from qreuse_core.specs.errors import PluginError, SpecError
 from qreuse_core.specs.experiment import ExperimentSpec
 
 if TYPE_CHECKING:
-    from qreuse_core.library.assessing import assess
+    from qreuse_core.library.assessing import assess, evaluate
     from qreuse_core.library.checking import check_learner
     from qreuse_core.library.reading import load
     from qreuse_core.library.results import Results
@@ -30,6 +30,7 @@ __all__ = [
     "SpecError",
     "assess",
     "check_learner",
+    "evaluate",
     "load",
     "mdp_from_arrays",
     "mdp_from_gymnasium",
@@ -47,6 +48,7 @@ _COMPILED = {
     "Results": "library.results",
     "assess": "library.assessing",
     "check_learner": "library.checking",
+    "evaluate": "library.assessing",
     "load": "library.reading",
     "mdp_from_arrays": "mdps.arrays",
     "mdp_from_gymnasium": "mdps.environments",

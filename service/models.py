@@ -105,8 +105,8 @@ class RunRegret(Report):
 class RunTable(Report):
     """A run's final Q table."""
 
-    q: list[list[list[float]]]
-    """`[H][S][A]`, in the MDP's own units."""
+    q: list[list[list[float | None]]] | list[list[float | None]]
+    """`[H][S][A]` or `[S][A]`, in the MDP's own units; null for an unavailable action."""
     visits: list[list[list[int]]]
     """`[H][S][A]`: how often the run visited each cell."""
     state_names: list[str] | None = None

@@ -31,15 +31,16 @@ def compare(
         baselines = _on_one_problem(profiles, baseline_arm)
     others = ((arm, base) for arm, base in baselines.items() if arm is not base)
     pairs = judge(others, status, level)
-    problems = [] if status in UNFINISHED else standings(baselines, status, level)
+    conditions = [] if status in UNFINISHED else standings(baselines, status, level)
+    name = findings.namer(profiles)
     return Comparisons(
         status=status,
         level=level,
         comparisons=[pair.report for pair in pairs],
-        findings=findings.of_pairs(pairs, profiles, status),
-        conclusion=conclude(problems, list(baselines), status),
-        recommended_arms=[each.choice.arm.index for each in problems if each.choice],
-        best_arms=[each.leader.arm.index for each in problems if each.has_best],
+        findings=[*findings.of_status(status, profiles), *findings.of_pairs(pairs, name)],
+        conclusion=conclude(conditions, list(baselines), status),
+        recommended_arms=[each.choice.arm.index for each in conditions if each.choice],
+        best_arms=[each.leader.arm.index for each in conditions if each.has_best],
     )
 
 

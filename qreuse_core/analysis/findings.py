@@ -1,7 +1,7 @@
 """What a careful colleague would point out. A finding lists all its arms, and details the first."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from statistics import fmean, median
 
 from qreuse_core.analysis.naming import Names, original, short_path
 from qreuse_core.analysis.pairs import Pair
@@ -10,127 +10,127 @@ from qreuse_core.analysis.reports import Finding, Status
 from qreuse_core.analysis.wording import counted, listed, number, percent, roughly
 
 Namer = Callable[[Profile], str]
+Remark = tuple[str, str]
+"""A fact, and what to do about it."""
 
 STOPPED: tuple[Status, ...] = ("cancelled", "failed")
+# A crossing that lies further off, in lengths of the run, is only a guess.
+_FARTHEST_CROSSING = 10
+# Each fact, with what it means and how to level it.
 _ADVANTAGES = {
-    "tuned": "is tuned",
-    "pools_steps": "pools its steps",
-    "lower_ceiling": "has the lower ceiling",
-}
-_LEVELLERS = {
-    "tuned": "`tune`",
-    "pools_steps": "`pool_steps: false`",
-    "lower_ceiling": "`ceiling: steps_left`",
+    "tuned": ("is tuned", "`tune`"),
+    "pools_steps": ("pools its steps", "`pool_steps: false`"),
+    "lower_ceiling": ("has the lower ceiling", "`ceiling: steps_left`"),
 }
 
 
-def of_arms(arms: Sequence[Profile]) -> list[Finding]:
-    name = _namer(arms)
-    checks = {
-        "nothing_learned": ([arm for arm in arms if arm.learned_nothing], _nothing_learned),
-        "best_at_edge": ([arm for arm in arms if arm.edges], _best_at_edge),
-    }
+def of_arms(arms: Sequence[Profile], name: Namer) -> list[Finding]:
     return [
-        _finding(code, found, *describe(found[0], name))
-        for code, (found, describe) in checks.items()
-        if found
+        finding
+        for code, check in _OF_AN_ARM.items()
+        for finding in _gathered(code, [(arm, check(arm, name)) for arm in arms])
     ]
 
 
-def of_pairs(pairs: Sequence[Pair], arms: Sequence[Profile], status: Status) -> list[Finding]:
-    name = _namer(arms)
-    checks: dict[str, tuple[list[Pair], Callable[[Pair, Namer], tuple[str, str]]]] = {
-        "may_reverse": ([pair for pair in pairs if pair.may_reverse], _may_reverse),
-        "negligible": ([p for p in pairs if p.is_decided and p.is_negligible], _negligible),
-        "too_few_seeds": (list(filter(_lacks_seeds, pairs)), _too_few_seeds),
-        "unequal_terms": (list(filter(advantages, pairs)), partial(_unequal_terms, pairs)),
-    }
-    findings = [
-        _finding(code, [pair.arm for pair in found], *describe(found[0], name))
-        for code, (found, describe) in checks.items()
-        if found
+def of_pairs(pairs: Sequence[Pair], name: Namer) -> list[Finding]:
+    return [
+        finding
+        for code, check in _OF_A_PAIR.items()
+        for finding in _gathered(code, [(pair.arm, check(pair, name)) for pair in pairs])
     ]
-    if status in STOPPED:
-        indices = [each.arm.index for each in arms]
-        findings.insert(0, Finding(code="stopped_early", arms=indices, detail=stopped(status)))
-    return findings
 
 
-def stopped(status: Status) -> str:
-    return (
+def of_status(status: Status, arms: Sequence[Profile]) -> list[Finding]:
+    if status not in STOPPED:
+        return []
+    detail = (
         f"The experiment {'was cancelled' if status == 'cancelled' else 'failed'} before all its "
         "runs had ended. If it was stopped for what it showed, its verdicts cannot be trusted; "
         "resume it."
     )
+    return [Finding(code="stopped_early", arms=[each.arm.index for each in arms], detail=detail)]
 
 
-def advantages(pair: Pair) -> dict[str, Profile]:
-    """Each fact that holds for one side only, with that side."""
-    ours, theirs = pair.arm.facts, pair.baseline.facts
-    return {
-        fact: pair.arm if getattr(ours, fact) else pair.baseline
-        for fact in _ADVANTAGES
-        if {getattr(ours, fact), getattr(theirs, fact)} == {True, False}
-    }
-
-
-def uneven(pair: Pair, name: Namer) -> str:
-    held = advantages(pair)
-    sides = (
-        f"only {name(side)} {listed(_ADVANTAGES[fact] for fact in held if held[fact] is side)}"
-        for side in dict.fromkeys(held.values())
-    )
-    return f"{name(pair.arm)} and {name(pair.baseline)} are on unequal terms: {listed(sides)}"
-
-
-def reversal(pair: Pair, name: Namer) -> str:
-    ahead, behind = pair.arm, pair.baseline
-    if pair.report.verdict == "worse":
-        ahead, behind = behind, ahead
-    crossing = pair.report.crossing_episode
-    return (
-        f"{name(ahead)} is ahead in total, but {name(behind)} ends with less regret an episode "
-        f"({number(behind.final_regret)} against {number(ahead.final_regret)})"
-    ) + (f" and would overtake it near episode {roughly(crossing)}" if crossing else "")
-
-
-def _namer(arms: Iterable[Profile]) -> Namer:
+def namer(arms: Iterable[Profile]) -> Namer:
     names = Names(each.arm for each in arms)
     return lambda each: f"“{names.of(each.arm)}”"
 
 
-def _finding(code: str, arms: Sequence[Profile], fact: str, advice: str) -> Finding:
-    others = [str(index) for index in dict.fromkeys(original(each.arm) for each in arms)][1:]
-    also = f" (likewise arm{'s' * (len(others) > 1)} {listed(others)})" if others else ""
-    indices = [each.arm.index for each in arms]
-    return Finding(code=code, arms=indices, detail=f"{fact}{also}. {advice}.")
+def _gathered(code: str, remarks: Iterable[tuple[Profile, Remark | None]]) -> Iterator[Finding]:
+    if found := [(each.arm, remark) for each, remark in remarks if remark]:
+        fact, advice = found[0][1]
+        others = [str(index) for index in dict.fromkeys(original(arm) for arm, _ in found)][1:]
+        also = f" (likewise arm{'s' * (len(others) > 1)} {listed(others)})" if others else ""
+        indices = list(dict.fromkeys(arm.index for arm, _ in found))
+        yield Finding(code=code, arms=indices, detail=f"{fact}{also}. {advice}.")
 
 
-def _nothing_learned(arm: Profile, name: Namer) -> tuple[str, str]:
-    share = arm.share_of_random
+def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
+    if not arm.learned_nothing:
+        return None
     fact = (
-        f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with about "
-        f"the regret that it began with, {number(arm.final_regret)} an episode"
-    ) + (f", or {percent(share)} of what random play loses" if share else "")
-    tuning = "" if arm.facts.tuned else "`tune: true`, "
-    return fact, f"Try {tuning}more episodes or a shorter horizon"
+        f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with no less "
+        f"regret than it began with, {number(arm.final_regret)} an episode"
+    )
+    if share := arm.share_of_random:
+        fact += f", or {percent(share)} of what random play loses"
+    return fact, how_to_learn(arm)
 
 
-def _best_at_edge(arm: Profile, name: Namer) -> tuple[str, str]:
+def how_to_learn(arm: Profile) -> str:
+    return f"Try more episodes{'' if arm.facts.tuned else ', or tune the learner'}"
+
+
+def _best_at_edge(arm: Profile, name: Namer) -> Remark | None:
+    if not arm.edges:
+        return None
     path, value, is_lowest, saving = arm.edges[0]
     fact = (
         f"For {name(arm)}, the {'lowest' if is_lowest else 'highest'} {short_path(path)} on the "
-        f"list, {value:g}, won with {percent(saving)} less regret than any other"
+        f"list, {value:g}, had {percent(saving)} less regret than any other on the tuning seeds"
     )
     return fact, f"Add {'lower' if is_lowest else 'higher'} values to `tune`; they may do better"
 
 
-def _may_reverse(pair: Pair, name: Namer) -> tuple[str, str]:
-    more = "episodes" if pair.arm.facts.tasks == 1 else "tasks or episodes"
-    return reversal(pair, name), f"Run more {more} before you rely on the verdict"
+def _rare_failures(arm: Profile, name: Namer) -> Remark | None:
+    if not arm.failures:
+        return None
+    typical = median(run.total_regret for run in arm.records)
+    fact = (
+        f"{name(arm)} fails rarely and badly: {len(arm.failures):,} of its {len(arm.records):,} "
+        f"runs had a total regret of about {number(fmean(arm.failures))}, where the median is "
+        f"{number(typical)}"
+    )
+    return fact, "Its mean depends on how often that happens, which more seeds measure better"
 
 
-def _negligible(pair: Pair, name: Namer) -> tuple[str, str]:
+def _may_reverse(pair: Pair, name: Namer) -> Remark | None:
+    if not pair.may_reverse:
+        return None
+    ahead, behind = pair.sides
+    fact = (
+        f"{name(ahead)} is ahead in total, but {name(behind)} ends with less regret an episode "
+        f"({number(behind.final_regret)} against {number(ahead.final_regret)})"
+    )
+    crossing = pair.report.crossing_episode
+    if crossing and crossing <= _FARTHEST_CROSSING * ahead.episodes:
+        fact += f", and at those rates would overtake it near episode {roughly(crossing)}"
+    more = "episodes" if ahead.facts.tasks == 1 else "tasks or episodes"
+    return fact, f"If you will learn for longer, ask again with more {more}"
+
+
+def _earns_less(pair: Pair, name: Namer) -> Remark | None:
+    if not pair.earns_less:
+        return None
+    ahead, behind = map(name, pair.sides)
+    loses = "pays more" if pair.arm.facts.costs else "earns less"
+    fact = f"{ahead} has less regret than {behind}, but {loses} a step"
+    return fact, "Regret charges a step into a trap only once, so compare their `mean_reward` too"
+
+
+def _negligible(pair: Pair, name: Namer) -> Remark | None:
+    if not (pair.is_decided and pair.is_negligible):
+        return None
     ours, theirs = pair.totals
     fact = (
         f"{name(pair.arm)} is {pair.report.verdict} than {name(pair.baseline)} by only "
@@ -139,12 +139,10 @@ def _negligible(pair: Pair, name: Namer) -> tuple[str, str]:
     return fact, "Treat them as equal"
 
 
-def _lacks_seeds(pair: Pair) -> bool:
-    return pair.report.verdict == "inconclusive" and pair.report.win_rate in (0, 1)
-
-
-def _too_few_seeds(pair: Pair, name: Namer) -> tuple[str, str]:
+def _too_few_seeds(pair: Pair, name: Namer) -> Remark | None:
     report = pair.report
+    if report.verdict != "inconclusive" or report.win_rate not in (0, 1):
+        return None
     fact = (
         f"{name(pair.arm)} has {'less' if report.win_rate else 'more'} regret than "
         f"{name(pair.baseline)} on every seed, but a verdict needs more than "
@@ -154,6 +152,35 @@ def _too_few_seeds(pair: Pair, name: Namer) -> tuple[str, str]:
     return fact, f"Run it again with {enough} seeds, all of them new"
 
 
-def _unequal_terms(pairs: Sequence[Pair], pair: Pair, name: Namer) -> tuple[str, str]:
-    levellers = listed(_LEVELLERS[fact] for each in pairs for fact in advantages(each))
-    return uneven(pair, name), f"That alone may explain a difference; level them with {levellers}"
+def _unequal_terms(pair: Pair, name: Namer) -> Remark | None:
+    sides, levellers = [], []
+    for side, other in (pair.arm, pair.baseline), (pair.baseline, pair.arm):
+        held = [_ADVANTAGES[fact] for fact in _ADVANTAGES if _has_edge(fact, side, other)]
+        if held:
+            sides.append(f"only {name(side)} {listed(meaning for meaning, _ in held)}")
+            levellers += [leveller for _, leveller in held]
+    if not sides:
+        return None
+    fact = f"{name(pair.arm)} and {name(pair.baseline)} are on unequal terms: {listed(sides)}"
+    return fact, f"That alone may explain a difference; level them with {listed(levellers)}"
+
+
+def _has_edge(fact: str, side: Profile, other: Profile) -> bool:
+    """An arm in which no cell learns has nothing to tune."""
+    if fact == "tuned" and not other.learns:
+        return False
+    return getattr(side.facts, fact) is True and getattr(other.facts, fact) is False
+
+
+_OF_AN_ARM = {
+    "nothing_learned": _nothing_learned,
+    "best_at_edge": _best_at_edge,
+    "rare_failures": _rare_failures,
+}
+_OF_A_PAIR = {
+    "may_reverse": _may_reverse,
+    "earns_less": _earns_less,
+    "negligible": _negligible,
+    "too_few_seeds": _too_few_seeds,
+    "unequal_terms": _unequal_terms,
+}

@@ -46,7 +46,7 @@ class Differences:
     """One figure of two arms, seed by seed: ours minus theirs."""
 
     def __init__(self, ours: Sequence[float], theirs: Sequence[float]) -> None:
-        self._rounding = _ROUNDING * max(*ours, *theirs)
+        self._rounding = _ROUNDING * max(map(abs, (*ours, *theirs)))
         exact = np.subtract(ours, theirs)
         self.values: Floats = np.where(np.abs(exact) <= self._rounding, 0.0, exact)
         self.mean = float(self.values.mean())

@@ -63,6 +63,7 @@ class Names:
         }
         self.varying = [p for p in values if len(values[p]) > 1 and not p.endswith(".label")]
         """The swept paths that tell arms apart."""
+        self.conditions = list(filter(is_condition, self.varying))
 
     def of(self, arm: Arm, without: Collection[str] = ()) -> str:
         return ", ".join([arm.caption or arm.label, *self.values(arm, without)])

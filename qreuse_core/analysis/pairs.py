@@ -18,8 +18,12 @@ class Pair(NamedTuple):
     arm: Profile
     baseline: Profile
     report: Comparison
-    totals: tuple[float, float] = (0, 0)
-    """The mean total regrets of the arm and of the baseline, on the seeds that both finished."""
+    wins: tuple[int, int] = (0, 0)
+    """On how many seeds the arm has less regret, and on how many the baseline has."""
+
+    @property
+    def totals(self) -> tuple[float, float]:
+        return self.report.arm_mean or 0, self.report.baseline_mean or 0
 
     @property
     def is_decided(self) -> bool:
@@ -31,8 +35,33 @@ class Pair(NamedTuple):
         return abs(ours - theirs) < NEGLIGIBLE * theirs
 
     @property
+    def is_better(self) -> bool:
+        return self.report.verdict == "better" and not self.is_negligible
+
+    @property
+    def is_worse(self) -> bool:
+        return self.report.verdict == "worse" and not self.is_negligible
+
+    @property
+    def saving(self) -> float:
+        """Of an arm that is ahead: the share of the baseline's regret that it saves."""
+        ours, theirs = self.totals
+        return 1 - ours / theirs
+
+    @property
     def may_reverse(self) -> bool:
         return _oppose(self.report.verdict, self.report.final_verdict)
+
+    @property
+    def earns_less(self) -> bool:
+        """Whether the side with less regret earns less, as it may if it falls into a trap."""
+        return _oppose(self.report.verdict, self.report.reward_verdict)
+
+    @property
+    def sides(self) -> tuple[Profile, Profile]:
+        """The one with less regret, and then the other."""
+        ours, theirs = self.totals
+        return (self.arm, self.baseline) if ours <= theirs else (self.baseline, self.arm)
 
 
 def judge(arms: Iterable[tuple[Profile, Profile]], status: Status, level: float) -> list[Pair]:
@@ -40,9 +69,11 @@ def judge(arms: Iterable[tuple[Profile, Profile]], status: Status, level: float)
     samples = [_Sample(arm, baseline) for arm, baseline in arms]
     on_totals = _Family(samples, [each.total for each in samples], status, level)
     on_finals = _Family(samples, [each.final for each in samples], status, level)
+    on_rewards = _Family(samples, [each.reward for each in samples], status, level)
+    tests = zip(samples, on_totals.tests, on_finals.tests, on_rewards.tests, strict=True)
     return [
-        sample.judged(on_totals.tests[place], on_finals.tests[place].verdict, level)
-        for place, sample in enumerate(samples)
+        sample.judged(total, final.verdict, reward.verdict, level)
+        for sample, total, final, reward in tests
     ]
 
 
@@ -62,12 +93,22 @@ class _Sample:
         self._runs = [(run, by_seed[run.seed]) for run in arm.records if run.seed in by_seed]
         self.total = Differences(*self._both("total_regret")) if self._runs else None
         self.final = Differences(*self._both("final_regret")) if self._runs else None
+        self.reward = None
+        if self._runs and arm.records[0].mean_reward is not None:
+            ours, theirs = self._both("mean_reward")
+            self.reward = Differences(*((ours, theirs) if arm.facts.costs else (theirs, ours)))
 
     def _both(self, figure: str) -> tuple[list[float], list[float]]:
         ours, theirs = ([getattr(pair[side], figure) for pair in self._runs] for side in (0, 1))
         return ours, theirs
 
-    def judged(self, test: _Test, final_verdict: Verdict | None, level: float) -> Pair:
+    def judged(
+        self,
+        test: _Test,
+        final_verdict: Verdict | None,
+        reward_verdict: Verdict | None,
+        level: float,
+    ) -> Pair:
         arm, baseline, pairs = self.arm, self.baseline, len(self._runs)
         report = Comparison(arm=arm.arm.index, baseline_arm=baseline.arm.index, pairs=pairs)
         if self.total is None:
@@ -77,16 +118,20 @@ class _Sample:
         final_gain = self._gain("final_regret")
         crosses = _oppose(test.verdict, final_verdict) and arm.facts.tasks == 1
         figures = {
+            "arm_mean": ours,
+            "baseline_mean": theirs,
             "difference": Difference(mean=float(mean), ci_low=plain(low), ci_high=plain(high)),
             "regret_ratio": ours / theirs if theirs else None,
             "win_rate": float(1 - np.sign(self.total.values).mean()) / 2,
             "jumpstart": self._gain("first_regret"),
             "final_gain": final_gain,
             "final_verdict": final_verdict,
+            "reward_verdict": reward_verdict,
             "crossing_episode": arm.episodes + abs(float(mean) / final_gain) if crosses else None,
         }
         report = report.model_copy(update=figures | test._asdict())
-        return Pair(arm, baseline, report, (ours, theirs))
+        wins = int((self.total.values < 0).sum()), int((self.total.values > 0).sum())
+        return Pair(arm, baseline, report, wins)
 
     def _gain(self, figure: str) -> float:
         ours, theirs = self._both(figure)

@@ -4,12 +4,14 @@ Every threshold is a ratio, so that the MDP's units do not matter.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import JsonValue
 
 from qreuse_core.analysis.inference import Differences, estimate
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, RunRecord, bin_ends
@@ -18,9 +20,13 @@ from qreuse_core.mdps.model import Floats
 
 SETTLED = 0.1
 """A learner has settled at this share of the regret of random play."""
+POOR = 0.5
+"""An arm that keeps more than this share of random play's regret is hardly better than chance."""
 _NEXT_TO_NONE = 0.01
 _ABOUT_EQUAL = 0.1
+_SLIGHT = 0.02
 _CLEAR_WIN = 0.05
+_FEW = 0.1
 
 
 class Edge(NamedTuple):
@@ -39,8 +45,11 @@ class Profile:
     facts: ArmFacts
     episodes: int
     records: list[RunRecord]
-    learned_nothing: bool
+    tuned: dict[str, JsonValue]
+    """The values that tuning chose."""
     edges: list[Edge]
+    learned_nothing: bool = False
+    """Whether it can learn, has something left to learn, and ends no better than it began."""
 
     @cached_property
     def total_regret(self) -> float:
@@ -51,60 +60,118 @@ class Profile:
         return fmean(run.final_regret for run in self.records)
 
     @cached_property
+    def policy_regret(self) -> float | None:
+        return _mean(run.policy_regret for run in self.records)
+
+    @cached_property
+    def random_regret(self) -> float | None:
+        return _mean(run.random_regret for run in self.records)
+
+    @cached_property
     def share_of_random(self) -> float | None:
         """Its final regret over that of random play, where that is known and is not 0."""
-        yardstick = _random_regret(self.records)
-        return self.final_regret / yardstick if yardstick else None
+        return self.final_regret / self.random_regret if self.random_regret else None
+
+    @property
+    def is_poor(self) -> bool:
+        return (self.share_of_random or 0) > POOR
 
     @property
     def learns(self) -> bool:
         return any(run.learns for run in self.records)
 
     @property
+    def greedy_regret(self) -> float:
+        """What it would lose in an episode if it stopped exploring, as far as that is known."""
+        if self.policy_regret is None:
+            return self.final_regret
+        return self.policy_regret * self._episodes_worth
+
+    @property
     def is_near_optimal(self) -> bool:
-        return self.final_regret <= _near_optimal(self.records)
+        return self.greedy_regret <= SETTLED * self._stake
+
+    @property
+    def has_little_to_learn(self) -> bool:
+        """Whether it loses next to nothing, or loses mostly by exploring."""
+        slight = min(_NEXT_TO_NONE * (self.random_regret or 0), self._stake)
+        if self.is_near_optimal or self.final_regret <= max(slight, SETTLED * self._stake):
+            return True
+        return self.greedy_regret < self.final_regret / 2
+
+    @cached_property
+    def failures(self) -> list[float]:
+        """The total regrets of the few worst runs, if these carry most of the variance."""
+        totals = np.array([run.total_regret for run in self.records])
+        if len(totals) * _FEW < 1:
+            return []
+        low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
+        # Tukey's fence for values that are far out. Where most runs are equal, it is too close.
+        is_far = totals > max(high + 3 * (high - low), 1.5 * median)
+        squares = (totals - totals.mean()) ** 2
+        is_rare = is_far.mean() <= _FEW and squares[is_far].sum() > squares.sum() / 2
+        return totals[is_far].tolist() if is_rare else []
+
+    @cached_property
+    def _stake(self) -> float:
+        """What an episode can win or lose.
+
+        Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too.
+        Where a prize and the cost of reaching it nearly cancel in V*, the prize stands in for it.
+        """
+        value = fmean(abs(run.start_value) for run in self.records) * self._episodes_worth
+        value = max(value, self.facts.greatest_reward)
+        return min(filter(None, (value, self.random_regret)), default=0.0)
+
+    @property
+    def _episodes_worth(self) -> float:
+        """Turns a continuing task's discounted value, or its gain, into that of an episode."""
+        facts = self.facts
+        return facts.horizon * (1 - facts.discount or 1) if facts.continuing else 1
 
 
 def profile(runs: ArmRuns) -> Profile:
-    edges = [] if runs.chosen is None else _edges(runs, runs.candidates[runs.chosen])
-    return Profile(runs.arm, runs.facts, runs.episodes, runs.records, _learned_nothing(runs), edges)
+    winner = None if runs.chosen is None else runs.candidates[runs.chosen]
+    tuned, edges = (winner.params, _edges(runs, winner)) if winner else ({}, [])
+    arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, tuned, edges)
+    has_curve = runs.bins.shape[1] >= 2 * runs.facts.tasks
+    if arm.learns and has_curve and not arm.has_little_to_learn:
+        return replace(arm, learned_nothing=_ends_as_it_began(runs, or_worse=arm.is_poor))
+    return arm
 
 
-def _random_regret(records: list[RunRecord]) -> float | None:
-    known = [run.random_regret for run in records if run.random_regret is not None]
+def _mean(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
     return fmean(known) if known else None
 
 
-def _near_optimal(records: list[RunRecord]) -> float:
-    """Where a blunder is ruinous, random play is too easy to beat; so V* is a yardstick too."""
-    value = fmean(abs(run.start_value) for run in records)
-    return SETTLED * min(value, _random_regret(records) or value)
-
-
-def _learned_nothing(runs: ArmRuns) -> bool:
+def _ends_as_it_began(runs: ArmRuns, *, or_worse: bool) -> bool:
     """Whether the last tenth is about as bad as the beginning.
 
     One episode is noisy, and a longer stretch may hold all the learning. So the beginning is taken
     at three lengths, and a clear fall from any of them counts as learning.
     """
-    records, length = runs.records, runs.episodes // runs.facts.tasks
-    if not any(run.learns for run in records) or runs.bins.shape[1] < 2 * runs.facts.tasks:
-        return False
+    length = runs.episodes // runs.facts.tasks
     tenth = math.ceil(length / 10)
-    ended = _mean_regret(runs, length - tenth, length).mean()
-    if ended <= max(_near_optimal(records), _NEXT_TO_NONE * (_random_regret(records) or 0)):
-        return False
+    endings = _mean_regret(runs, length - tenth, length)
     beginnings = [
-        np.array([run.first_regret for run in records]),
+        np.array([run.first_regret for run in runs.records]),
         _mean_regret(runs, 0, math.ceil(length / 100)),
         _mean_regret(runs, 0, tenth),
     ]
-    errors = [2 * each.std() / math.sqrt(len(each)) for each in beginnings]
-    least = max(each.mean() - error for each, error in zip(beginnings, errors, strict=True))
-    most = max(each.mean() + error for each, error in zip(beginnings, errors, strict=True))
+    ended, falls = endings.mean(), [each - endings for each in beginnings]
+    if any(fall.mean() - 3 * _error(fall) > _SLIGHT * ended for fall in falls):
+        return False
     # The noise of a few seeds must not hide a fall that their means show over a whole tenth.
-    least = max(least, beginnings[-1].mean())
-    return bool((1 - _ABOUT_EQUAL) * least <= ended <= (1 + _ABOUT_EQUAL) * most)
+    if ended < (1 - _ABOUT_EQUAL) * beginnings[-1].mean():
+        return False
+    most = max(each.mean() + 2 * _error(each) for each in beginnings)
+    return or_worse or bool(ended <= (1 + _ABOUT_EQUAL) * most)
+
+
+def _error(values: Floats) -> float:
+    """Of their mean."""
+    return float(values.std()) / math.sqrt(len(values))
 
 
 def _mean_regret(runs: ArmRuns, start: int, stop: int) -> Floats:
@@ -130,13 +197,15 @@ def _edges(runs: ArmRuns, winner: CandidateRuns) -> list[Edge]:
 
 
 def _clear_saving(winner: CandidateRuns, rivals: list[CandidateRuns]) -> float | None:
-    ours = _totals(winner)
-    theirs = min(map(_totals, rivals), key=math.fsum)
-    gain, _, low, _ = estimate(Differences(theirs, ours).values, 0.95)
-    if gain <= _CLEAR_WIN * fmean(theirs) or (low is not None and low <= 0):
-        return None
-    return float(gain) / fmean(theirs)
-
-
-def _totals(candidate: CandidateRuns) -> list[float]:
-    return [run.total_regret for run in sorted(candidate.records, key=lambda run: run.seed)]
+    """Against the closest rival. One that was dropped early is judged on the seeds that it ran."""
+    ours = {run.seed: run.total_regret for run in winner.records}
+    savings = []
+    for rival in rivals:
+        theirs = [run.total_regret for run in rival.records]
+        gains = Differences(theirs, [ours[run.seed] for run in rival.records])
+        gain, _, low, _ = estimate(gains.values, 0.95)
+        if gain <= _CLEAR_WIN * fmean(theirs):
+            return None
+        savings.append((float(gain) / fmean(theirs), low is None or low > 0))
+    saving, is_clear = min(savings)
+    return saving if is_clear else None

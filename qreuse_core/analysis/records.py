@@ -82,6 +82,25 @@ class ArmFacts(NamedTuple):
     """In a hedge, their labels."""
     table_shape: Sequence[int] = ()
     """Of a kept Q table. Where it is empty, that of the visits."""
+    horizon: int = 0
+    """This and what follows are for the conclusion's words. Earlier engines did not store them."""
+    discount: float = 1.0
+    continuing: bool = False
+    costs: bool = False
+    greatest_reward: float = 0.0
+    start: str = ""
+    models_of_log: bool = False
+    """Whether each run meets another model that a log allows."""
+    learner: str = ""
+    settings: Mapping[str, JsonValue] = {}
+    """Those of the learner that its user would quote, unless they are tuned."""
+    sources: Sequence[str] = ()
+    """Equal for arms that reuse the same tables."""
+    own_table: bool = False
+    """Whether it reuses a table that the user wrote out."""
+    table_steps: int = 0
+    """Of that table, if it has steps."""
+    placebo: bool = False
 
 
 class CandidateRuns(NamedTuple):

@@ -1,10 +1,12 @@
 """Results as the library returns them and the API serves them. An undefined figure is null."""
 
+from os import PathLike
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
 from qreuse_core.analysis.frames import cells, frame
+from qreuse_core.files.formats import Learned
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -47,7 +49,8 @@ class ReuseSummary(Report):
 
     known_cells: float
     max_error: float | None
-    underestimated_cells: float
+    underestimated_cells: float | None
+    """Null, like `max_error`, for a learner whose own γ or table makes Q* no yardstick."""
     source_regret: float | None
     """The total regret of training a `trained` source."""
 
@@ -107,6 +110,10 @@ class ArmSummary(Arm):
     total_regret: Stat | None = None
     final_regret: Stat | None = None
     """The mean over the last tenth of the episodes."""
+    policy_regret: Stat | None = None
+    """What the greedy policy of the last table loses from the start, exactly."""
+    mean_reward: Stat | None = None
+    """On a continuing task, the reward a step, or the cost."""
     last_mistake: Stat | None = None
     """The last episode with regret, or 0."""
     growth_exponent: float | None = None
@@ -183,6 +190,9 @@ class Comparison(Report):
     arm: int
     baseline_arm: int
     pairs: int
+    arm_mean: float | None = None
+    baseline_mean: float | None = None
+    """The two mean total regrets on those seeds."""
     difference: Difference | None = None
     """In total regret, arm minus baseline."""
     regret_ratio: float | None = None
@@ -200,6 +210,8 @@ class Comparison(Report):
     """Null until the experiment has ended, since peeking inflates false verdicts."""
     final_verdict: Verdict | None = None
     """The same test on final regret, with a correction of its own."""
+    reward_verdict: Verdict | None = None
+    """On a continuing task, the same test on `mean_reward`."""
     crossing_episode: float | None = None
     """Where the two verdicts oppose each other: where the means would meet at their final rates."""
     seeds_needed: int | None = None
@@ -214,9 +226,9 @@ class Comparisons(Report):
     conclusion: str = ""
     """Which arm to use, by how much it wins, and what should give pause."""
     recommended_arms: list[int] = []
-    """Those that the conclusion says to use: at most one for each MDP and K."""
+    """Those that the conclusion says to use: at most one for each condition."""
     best_arms: list[int] = []
-    """Those of them that beat every other arm of their MDP and K."""
+    """Those of them that beat every other arm of their condition."""
 
     def to_pandas(self) -> Any:
         """A row for each comparison."""
@@ -247,6 +259,66 @@ class Solution(Report):
     notes: list[str]
     state_names: list[str] | None = None
     action_names: list[str] | None = None
+
+    def save_table(self, file: str | PathLike[str], *, first_id: int = 0) -> None:
+        """Write Q* as .npy, .csv or .json, without the added state in which episodes end."""
+        self._save("table", file, first_id)
+
+    def save_policy(self, file: str | PathLike[str], *, first_id: int = 0) -> None:
+        """Write an optimal action for each state, as .npy, .csv or .json."""
+        self._save("policy", file, first_id)
+
+    def _save(self, what: Learned, file: str | PathLike[str], first_id: int) -> None:
+        import numpy as np
+
+        from qreuse_core.files.tables.writing import Written
+
+        q = np.array(self.q, dtype=np.float64)[..., : len(self.start), :]
+        states, actions = (self.state_names or [])[: len(self.start)], self.action_names or []
+        Written(q, states, actions, self.costs).save(what, file, first_id)
+
+
+class Mistake(Report):
+    """A state in which a policy loses."""
+
+    state: int | str
+    """By name, if the MDP has names. So are the actions."""
+    step: int | None
+    """Where the task has steps, the one at which it loses most there."""
+    action: int | str
+    """The one taken. Of several that tie, the costliest."""
+    best_action: int | str
+    share: float
+    """Of the regret, over all steps."""
+
+
+class ThinPair(Report):
+    state: int | str
+    action: int | str
+    samples: int
+    visits: float
+    """How often the policy takes it, in expectation."""
+
+
+class Evaluation(Report):
+    """What a policy earns from the start, exactly, in the MDP's own units."""
+
+    value: float
+    """The expected return or cost; for an average reward, that of a step."""
+    optimal_value: float
+    regret: float
+    random_regret: float
+    """The regret of uniformly random actions, as a yardstick."""
+    costs: bool
+    mistakes: list[Mistake]
+    """The costliest first."""
+    interval: list[float] | None = None
+    """For a log: the ends of a 95% interval for `value`, over the models that the log allows."""
+    thin_share: float | None = None
+    """For a log: the share of the policy's steps that rest on pairs with few samples."""
+    log_next: list[ThinPair] | None = None
+    """For a log: the pairs whose further samples would tell most."""
+    notes: list[str]
 
 
 class StateMap(Report):

@@ -41,7 +41,7 @@ def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: 
             arm.model_copy(update={"name": names.of(arm), "style": _style(place)})
             for arm, place in zip(summaries, layout.places, strict=True)
         ],
-        findings=findings.of_arms(profiles),
+        findings=findings.of_arms(profiles, findings.namer(profiles)),
         axes=axes_of(summaries, names),
         panels=layout.titles,
     )
@@ -71,6 +71,8 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
         random_regret=random_regret,
         total_regret=_stat([run.total_regret for run in records], level),
         final_regret=_stat([run.final_regret for run in records], level),
+        policy_regret=_stat_if_known([run.policy_regret for run in records], level),
+        mean_reward=_stat_if_known([run.mean_reward for run in records], level),
         last_mistake=_stat([run.last_mistake for run in records], level),
         growth_exponent=_growth_exponent(records, runs.episodes),
         episodes_to_threshold=_episodes_to(threshold, runs),
@@ -78,7 +80,7 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
             None if random_regret is None else _episodes_to(SETTLED * random_regret, runs)
         ),
         optimism_violation_rate=_mean(run.lost_optimism for run in records),
-        # The first release stored 0 for a spec with `iota: 0`, which no theorem promises.
+        # A bound of 0, from `iota: 0` in the first release, is one that no theorem promises.
         bound=_mean(run.bound or None for run in records),
         reuse=_reuse(records),
         task_regret=[_stat(list(task), level) for task in by_task] or None,
@@ -112,6 +114,11 @@ def _stat(values: list[float], level: float) -> Stat:
         min=samples.min(),
         max=samples.max(),
     )
+
+
+def _stat_if_known(values: list[float | None], level: float) -> Stat | None:
+    known = [value for value in values if value is not None]
+    return _stat(known, level) if known else None
 
 
 def _growth_exponent(records: list[RunRecord], episodes: int) -> float | None:

@@ -39,8 +39,3 @@ def listed(items: Iterable[str]) -> str:
 def printable(text: str) -> str:
     """Without control characters, which steer a terminal and which SVG cannot hold."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def inert(text: str) -> str:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -12,7 +12,7 @@ from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.base import Spec
 from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.experiment import ExperimentSpec, Measure, Rewards
-from qreuse_core.specs.mdps import BaseMdp, Tabular
+from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import Plugin
 

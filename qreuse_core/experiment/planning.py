@@ -7,12 +7,12 @@ from functools import cache
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from qreuse_core.analysis.records import ArmFacts
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.engine.price import Price
 from qreuse_core.experiment import costs
-from qreuse_core.experiment.arms import Arms, ArmSpec, digest, digest_of
+from qreuse_core.experiment.arms import Arms, ArmSpec, digest
 from qreuse_core.experiment.design import races, with_seed_counts
+from qreuse_core.experiment.facts import facts_of
 from qreuse_core.experiment.labelling import captions, labels
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.priced import ArmPlan as ArmPlan
@@ -22,8 +22,7 @@ from qreuse_core.experiment.stages import Design
 from qreuse_core.experiment.sweep import Point, Sweep
 from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.experiment.tuning import Candidates
-from qreuse_core.learners.base import as_seen_by
-from qreuse_core.specs.algorithms import Algorithm, Planner
+from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.errors import Faults, SpecError, under
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -182,24 +181,9 @@ class _Planner:
                 candidates.append(
                     self._priced(self._arms.at(point, algorithm), tuning.params(place))
                 )
-        learners = [each for algorithm in variants for _, each in algorithm.learners()]
-        ceilings = {each.has_lower_ceiling() for each in learners}
         keys = [candidate.key for candidate in candidates]
-        facts = ArmFacts(
-            algorithm=number,
-            key=digest(keys) if written.tune else keys[0],
-            problem=digest(digest_of(spec.mdp), spec.episodes),
-            tasks=len(tasks),
-            frozen=all(algorithm.is_frozen() for algorithm in variants),
-            reuses=any(each.reused() for each in learners),
-            tuned=bool(written.tune),
-            pools_steps=any(isinstance(each, Planner) and each.pool_steps for each in learners)
-            and any(task.outline.steps_alike and outline.horizon > 1 for task in tasks),
-            lower_ceiling=ceilings.pop() if len(ceilings) == 1 else None,
-            open_ends=open_ends,
-            learners=labels([each for place, each in written.learners() if place]),
-            table_shape=as_seen_by(learners[0], outline).shape_for_users,
-        )
+        key = digest(keys) if written.tune else keys[0]
+        facts = facts_of(spec, variants, tasks, algorithm=number, key=key, open_ends=open_ends)
         keep_q = bool(self._arms.experiment.keep_q)
         stored = (costs.stored_bytes(outline, spec.episodes, kept) for kept in (keep_q, False))
         return ArmPlan(arm, facts, spec.episodes, outline.shape, candidates, *stored)

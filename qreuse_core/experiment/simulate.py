@@ -11,7 +11,7 @@ from qreuse_core.engine.run import Checkpoint
 from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.arms import ArmSpec
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import MdpCache, RunContext
+from qreuse_core.experiment.tasks import MdpCache, ResolvedMdp, RunContext
 from qreuse_core.experiment.training import Outcome
 from qreuse_core.mdps.model import TIE_TOLERANCE, Floats
 from qreuse_core.mdps.solver import SolvedMdp, greedy_weights, policy_regret
@@ -72,29 +72,33 @@ class Simulator:
             q = outcome.learners[0].entry.task.outline.for_users(q)
         return Run(record, bins, regret, q, outcome.played.visits.reshape(outline.shape))
 
-    def last_mdp(self, seed: int) -> SolvedMdp:
-        """The task that a run's kept tables are of."""
-        context, _ = self._meet(len(self._trainings) - 1, seed, lambda: None)
-        return context.solved(self._trainings[-1].mdp)
-
     def _outcomes(self, seed: int, checkpoint: Checkpoint) -> Iterator[Outcome]:
         earlier = [Merger() for _ in self._looks_back] if self._in_sequence else []
         count_visits = self._keep_q or any(self._looks_back)
         for position, training in enumerate(self._trainings):
-            context, streams = self._meet(position, seed, checkpoint)
+            mdp_seed, streams = _meet(seed, position if self._in_sequence else None)
+            context = RunContext(self._cache, mdp_seed, checkpoint)
             outcome = training.run(context, streams, earlier, count_visits=count_visits)
             for number, tables in enumerate(earlier):
                 if self._looks_back[number]:
                     tables.add(outcome.known_q(number))
             yield outcome
 
-    def _meet(self, position: int, seed: int, checkpoint: Checkpoint) -> tuple[RunContext, Streams]:
-        """Each task of a sequence has its own streams, and its own meaning of `seed: run`."""
-        streams = Streams(seed)
-        if self._in_sequence:
-            streams = streams.of_part(position)
-            seed = int(streams.generator(Stream.MDP).integers(2**32))
-        return RunContext(self._cache, seed, checkpoint), streams
+
+def last_mdp(
+    tasks: list[ResolvedMdp], seed: int, cache: MdpCache, *, in_sequence: bool
+) -> SolvedMdp:
+    """The task that a run's kept tables are of."""
+    mdp_seed, _ = _meet(seed, len(tasks) - 1 if in_sequence else None)
+    return RunContext(cache, mdp_seed, lambda: None).solved(tasks[-1])
+
+
+def _meet(seed: int, position: int | None) -> tuple[int, Streams]:
+    """Each task of a sequence has its own streams, and its own meaning of `seed: run`."""
+    if position is None:
+        return seed, Streams(seed)
+    streams = Streams(seed).of_part(position)
+    return int(streams.generator(Stream.MDP).integers(2**32)), streams
 
 
 def _figures(outcome: Outcome) -> _TaskFigures:

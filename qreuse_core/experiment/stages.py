@@ -6,12 +6,13 @@ an earlier stage asked for, so neither the order in which they finish nor furthe
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
+from qreuse_core.analysis.records import RunRecord
 from qreuse_core.mdps.model import Floats
 
 # Each round of tuning has three times the seeds of the one before.
@@ -124,6 +125,13 @@ def median_seed(scores: Mapping[int, Score]) -> int:
         return scores[seed].policy_regret or 0.0, scores[seed].total_regret, seed
 
     return sorted(scores, key=rank)[(len(scores) - 1) // 2]
+
+
+def median_run(records: Iterable[RunRecord]) -> int:
+    """The same, from the runs' records."""
+    return median_seed(
+        {run.seed: Score(run.total_regret, None, run.policy_regret, False) for run in records}
+    )
 
 
 def _tuning_stage(design: Design, scores: Scores) -> Stage:

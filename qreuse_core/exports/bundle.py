@@ -24,7 +24,8 @@ comparison.json    The verdicts and the conclusion.
 figure.pdf         The regret curves.
 runs.json          Each run's seed and totals, those of tuning included.
 regret/arm_N.npy   Every episode's regret, [seeds, episodes], with the seeds as in runs.json.
-q/, visits/        With keep_q: the final tables, [seeds, steps, states, actions].
+q/, visits/        With keep_q: the final tables, [seeds, steps, states, actions]; a Q table may
+                   have no steps. With keep_q: median, only those of the median run.
 """
 
 
@@ -40,7 +41,7 @@ class Bundle:
         readable = {
             "spec.json": spec,
             "manifest.json": Manifest.model_validate(
-                manifest | {"format": 1, "status": study.status}
+                manifest | {"format": 2, "status": study.status}
             ),
             "summary.json": study.summary(),
             "comparison.json": study.comparison(),
@@ -66,9 +67,9 @@ class Bundle:
         yield sink.drain()
 
     def _write_tables(self, archive: zipfile.ZipFile, arm: int) -> Iterator[None]:
-        study, seeds = self._study, self._episodes.seeds[arm]
-        for table, dtype in KEPT_TYPES.items() if self._keeps_tables and seeds else ():
-            if study.has(arm, table):
+        study = self._study
+        for table, dtype in KEPT_TYPES.items() if self._keeps_tables else ():
+            if seeds := study.kept_seeds(arm, table):
                 shape = len(seeds), *study.kept(arm, seeds[0], table).shape
                 parts = (study.kept(arm, seed, table) for seed in seeds)
                 yield from write_array(archive, array_name(table, arm), shape, dtype, parts)

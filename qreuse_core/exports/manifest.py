@@ -26,7 +26,7 @@ class Versions(_Part):
 
 
 class Manifest(_Part):
-    format: Literal[1]
+    format: Literal[1, 2]
     versions: Versions
     status: Literal["succeeded", "failed", "cancelled"]
     notes: list[str]

@@ -1,5 +1,6 @@
 """An MDP's states, on their grid or in a row, coloured by a figure and marked with a policy."""
 
+from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,17 +78,19 @@ def draw_tally(tally: Tally, frame: Frame, ax: Axes | None = None) -> Figure:
 
 def draw_solution(solved: SolvedMdp, step: int, frame: Frame, ax: Axes | None = None) -> Figure:
     outline = solved.mdp.outline
-    optimal = solved.gaps.reshape(outline.shape)[step] == 0
+    available = solved.mdp.available
+    optimal = (solved.gaps.reshape(outline.shape)[step] == 0) & available
     picture = _Picture(
         outline,
-        solved.q[step],
-        solved.v[step],
+        np.where(available, outline.sign * solved.q[step], np.nan),
+        outline.sign * solved.v[step],
         "V*" if outline.tiles else "Q* (V* at the dots)",
         "Greens",
         marks=optimal.astype(np.float64),
         marks_mean="optimal action",
     )
-    return _draw(picture, f"Optimal values and actions at step {step}", frame, ax)
+    when = f" at step {step}" * (not outline.continuing)
+    return _draw(picture, f"Optimal values and actions{when}", frame, ax)
 
 
 def _draw(picture: _Picture, title: str, frame: Frame, ax: Axes | None) -> Figure:
@@ -192,10 +195,11 @@ def _colour_by_action(
     axes: Axes, picture: _Picture, shape: tuple[int, ...]
 ) -> list[tuple[str, Patch]]:
     """For a grid too fine for arrows."""
-    shares, names = picture.by_action, [*picture.outline.action_names, "tie"]
+    outline, shares = picture.outline, picture.by_action
+    names = [*(outline.named("action", each).strip("'") for each in range(outline.actions)), "tie"]
     is_tie = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1
     best = np.where(is_tie, len(names) - 1, shares.argmax(axis=1))
-    colours = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#ffffff"]
+    colours = [*islice(cycle(["#0072B2", "#E69F00", "#009E73", "#CC79A7"]), outline.actions), "w"]
     axes.imshow(_laid(best, shape), cmap=ListedColormap(colours), vmin=0, vmax=len(names) - 1)
     patches = (Patch(fc=colour, ec="0.5", lw=0.3) for colour in colours)
     return list(zip(names, patches, strict=True))

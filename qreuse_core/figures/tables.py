@@ -10,8 +10,9 @@ from typing import NamedTuple
 from qreuse_core.analysis.frames import cells
 from qreuse_core.analysis.naming import original, written
 from qreuse_core.analysis.reports import ArmSummary, Comparison, Comparisons, Stat, Summary
-from qreuse_core.analysis.wording import inert, number, printable
+from qreuse_core.analysis.wording import number, printable
 from qreuse_core.figures.options import TableFormat, check_choice
+from qreuse_core.files.sheets import inert
 
 # Each is the character as typed in LaTeX's default fonts, with no package.
 _LATEX = {letter: f"\\{letter}" for letter in "#$%&_{}"} | {

@@ -7,15 +7,29 @@ import numpy as np
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
+from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.analysis.study import Study
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import Arms
+from qreuse_core.experiment.facts import problem_of
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.simulate import Simulator
+from qreuse_core.experiment.simulate import last_mdp
+from qreuse_core.experiment.stages import median_run
+from qreuse_core.experiment.tasks import MdpCache, written_out
 from qreuse_core.figures.options import View, check_choice
+from qreuse_core.files.tables.writing import Written
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
-from qreuse_core.specs.stored import read_stored
+from qreuse_core.specs.mdps import BaseMdp
+from qreuse_core.specs.paths import kinds_in
+from qreuse_core.specs.sequence import Sequence
+from qreuse_core.specs.stored import as_first_read, read_stored
+from qreuse_core.transfer.returning import as_given
+
+_TOOK_MISSING_ACTIONS = (
+    "the engine that ran this let learners take actions that a state lacks, which have no gap now; "
+    "run it again for a map of its regret"
+)
 
 
 class Tally(NamedTuple):
@@ -46,13 +60,19 @@ class ArmTables:
 
     def __init__(self, study: Study, arm: int) -> None:
         self._study, self._arm = study, arm
+        self._is_old = study.engine_version < ENGINE_VERSION
         try:
-            self._spec = Arms(read_stored(study.spec_document())).spec(arm)
-            tasks = Resolver().tasks(self._spec)
+            document = study.spec_document()
+            self._arms = Arms(read_stored(as_first_read(document) if self._is_old else document))
+            self._spec = self._arms.spec(arm)
+            kinds = (each for _, each in kinds_in(self._spec.mdp) if isinstance(each, BaseMdp))
+            plugins = [each for each in kinds if "." in each.kind]
+            if plugins and problem_of(self._spec) != study.facts[arm].problem:
+                raise ValueError(f"{plugins[0].kind} is not the code that it ran with")
+            self._tasks = Resolver().tasks(self._spec)
         except (LookupError, ValueError) as error:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
-        self._last, self._in_sequence = tasks[-1], len(tasks) > 1
-        self.outline = self._last.outline
+        self.outline = self._tasks[-1].outline
 
     def tally(
         self,
@@ -61,14 +81,12 @@ class ArmTables:
         seed: int | None = None,
         guard: Callable[[float], None] = lambda seconds: None,
     ) -> Tally:
-        """The mean over the runs, or of one. `guard` is told the cost, and may refuse it."""
+        """The mean over the kept runs, or of one. `guard` is told the cost, and may refuse it."""
         check_choice("view", view, View)
         check_step(step, self.outline)
-        seeds = self._study.seeds(self._arm) if seed is None else [seed]
-        if not seeds:
-            raise OptionError("arm", "no run of this arm has finished")
+        seeds = self._kept_seeds() if seed is None else [seed]
         guard(self._seconds(view, len(seeds)))
-        simulator = Simulator(self._spec)
+        cache = MdpCache()
         visits, values = np.zeros(self.outline.shape), np.zeros(self.outline.shape)
         for each in seeds:
             counts = self._study.kept(self._arm, each, "visits")
@@ -76,7 +94,10 @@ class ArmTables:
             if view == "policy":
                 values += self._greedy(each)
             elif view == "regret":
-                values += counts * simulator.last_mdp(each).gaps.reshape(counts.shape)
+                solved = last_mdp(self._tasks, each, cache, in_sequence=self._in_sequence)
+                if counts[:, ~solved.mdp.available].any():
+                    raise OptionError("view", _TOOK_MISSING_ACTIONS)
+                values += counts * solved.gaps.reshape(counts.shape)
         values = (visits if view == "visits" else values) / len(seeds)
         by_row = visits.sum(axis=2)
         if step is not None:
@@ -89,17 +110,53 @@ class ArmTables:
         name = Names(self._study.arms).of(self._study.arms[self._arm])
         return Tally(name, view, step, len(seeds), self.outline, self._in_sequence, values, visited)
 
-    def _greedy(self, seed: int) -> Flags:
+    def learned(self, seed: int | None = None) -> Written:
+        """A run's last table, by default the median one's, in the form of the user's own."""
+        if seed is None:
+            kept = set(self._kept_seeds())
+            seed = median_run(
+                run for run in self._study.runs(self._arm).records if run.seed in kept
+            )
+        # An arm that starts from scratch goes by the table of the others at its point.
+        first = self._arm - self._study.facts[self._arm].algorithm
+        arms = self._arm, *range(first, first + len(self._arms.experiment.algorithms))
+        reuses = (
+            self._arms.spec(arm).algorithm.reused()
+            for arm in arms
+            if self._study.facts[arm].own_table
+        )
         q = self._study.kept(self._arm, seed, "q")
-        greedy: Flags = q >= q.max(axis=2, keepdims=True) - TIE_TOLERANCE * self.outline.scale.span
+        return as_given(q, self.outline, next(filter(None, reuses), None))
+
+    @property
+    def _in_sequence(self) -> bool:
+        return isinstance(written_out(self._spec.mdp), Sequence)
+
+    def _kept_seeds(self) -> list[int]:
+        """If none was kept, asking for the first run's table says why."""
+        if not (finished := self._study.seeds(self._arm)):
+            raise OptionError("arm", "no run of this arm has finished")
+        return self._study.kept_seeds(self._arm, "visits") or finished[:1]
+
+    def _greedy(self, seed: int) -> Flags:
+        kept = self.outline.sign * self._study.kept(self._arm, seed, "q")
+        q = np.zeros((len(kept) if kept.ndim == 3 else 1, *self.outline.shape[1:]))
+        q[:, : kept.shape[-2]] = np.nan_to_num(kept, nan=-np.inf)
+        best = q.max(axis=2, keepdims=True)
+        # The scale of a task with a huge penalty would tie all the ordinary values.
+        tolerance = TIE_TOLERANCE * np.minimum(self.outline.scale.span, np.abs(best) + 1)
+        greedy: Flags = q >= best - tolerance * (kept.ndim == 3)
         return greedy
 
     def _seconds(self, view: View, runs: int) -> float:
-        solves = (runs if self._last.differs_by_run else 1) * (view == "regret")
+        solves = (runs if self._tasks[-1].differs_by_run else 1) * (view == "regret")
         reading = runs * (1.5e-3 + 30e-9 * self.outline.cells)
         return reading + solves * costs.solving(self.outline).setup_seconds
 
 
 def check_step(step: int | None, outline: Outline) -> None:
-    if step is not None and not 0 <= step < outline.horizon:
-        raise OptionError("step", f"give a step from 0 to {outline.horizon - 1}")
+    if step is not None and not 0 <= step < outline.layers:
+        advice = f"give a step from 0 to {outline.layers - 1}"
+        raise OptionError(
+            "step", "a continuing task has no steps" if outline.continuing else advice
+        )

@@ -1,10 +1,14 @@
-"""Naming a format that we do not read, once reading it has failed."""
+"""The formats of tables that we write, and naming one that we do not read."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Literal
 
 from qreuse_core.specs.errors import SpecError, invalid
+
+Learned = Literal["table", "policy"]
+TableFile = Literal["npy", "csv", "json"]
 
 _SAMPLED_BYTES = 10_000
 _SIGNATURES = {

@@ -102,6 +102,8 @@ def _state(start: object, mdp: dict[str, Any], first_id: int | None) -> object:
 
 def _counted_from_zero(source: dict[str, Any], mdp: dict[str, Any]) -> dict[str, Any]:
     """Labels that are ids from 1, and that the MDP does not have as names, become its indices."""
+    if source.get("kind") == "policy" and not source.get("action_names"):
+        source = source | {"actions": _less_one(source.get("actions"))}
     for field in "state_names", "action_names":
         labels = source.get(field) or []
         are_ids = all(isinstance(label, str) and label.isdecimal() for label in labels)
@@ -110,6 +112,14 @@ def _counted_from_zero(source: dict[str, Any], mdp: dict[str, Any]) -> dict[str,
                 raise invalid("the table has a label 0, but `first_id` is 1", field)
             source = source | {field: [str(int(label) - 1) for label in labels]}
     return source
+
+
+def _less_one(actions: object) -> object:
+    if actions == 0:
+        raise invalid("the policy has an action 0, but `first_id` is 1", "actions")
+    if isinstance(actions, list):
+        return list(map(_less_one, actions))
+    return actions - 1 if isinstance(actions, int) else actions
 
 
 def _with_settings(document: dict[str, Any], settings: Mapping[str, object]) -> dict[str, Any]:

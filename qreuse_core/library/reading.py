@@ -7,7 +7,7 @@ validated without reading any file that it names. Sizes are checked before they 
 import math
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from typing import Any, TypeVar
@@ -17,7 +17,9 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, TypeAdapter
 
 from qreuse_core.analysis.records import Run, binned
+from qreuse_core.analysis.study import KeptTable
 from qreuse_core.experiment.runner import ArmResults
+from qreuse_core.experiment.stages import median_run
 from qreuse_core.exports.bundle import KEPT_TYPES
 from qreuse_core.exports.errors import MOST_BYTES, BundleError
 from qreuse_core.exports.manifest import BundledArms, Manifest, array_name
@@ -86,33 +88,42 @@ class OpenBundle:
     def results(self, arm: int) -> ArmResults:
         bundled = self.arms[arm]
         count = len(bundled.records)
-        regret = self._array(array_name("regret", arm), "<f8", count, dimensions=2)
+        regret = self._array(array_name("regret", arm), "<f8", [count], dimensions=[2])
         if regret.shape[1] != bundled.episodes:
             raise BundleError(
                 f"{array_name('regret', arm)} should have {bundled.episodes} episodes"
             )
-        q, visits = (
-            self._array(name, dtype, count, dimensions=4) if name in self._sizes else [None] * count
-            for table, dtype in KEPT_TYPES.items()
-            for name in [array_name(table, arm)]
-        )
+        q, visits = (self._tables(arm, table) for table in KEPT_TYPES)
         runs = list(map(Run, bundled.records, map(binned, regret), regret, q, visits))
         return ArmResults(
             bundled.arm, bundled.facts, bundled.episodes, runs, bundled.candidates, bundled.chosen
         )
 
+    def _tables(self, arm: int, table: KeptTable) -> Sequence[NDArray[Any] | None]:
+        """For each run. The file has those of all runs, or of the median one."""
+        name, records = array_name(table, arm), self.arms[arm].records
+        if name not in self._sizes or not records:
+            return [None] * len(records)
+        kept = self._array(name, KEPT_TYPES[table], [len(records), 1], dimensions=[3, 4])
+        if len(kept) == len(records):
+            return list(kept)
+        median = median_run(records)
+        return [kept[0] if run.seed == median else None for run in records]
+
     def _model(self, name: str, model: type[Model]) -> Model:
         with naming(name):
             return parse(TypeAdapter(model), self.document(name))
 
-    def _array(self, name: str, dtype: str, runs: int, dimensions: int) -> NDArray[Any]:
+    def _array(self, name: str, dtype: str, runs: list[int], dimensions: list[int]) -> NDArray[Any]:
         size = self._size(name)
         with naming(name), self._archive.open(name) as member:
             if np.lib.format.read_magic(member) != (1, 0):
                 raise ValueError("it is not in version 1 of NumPy's format")
             shape, _, found = np.lib.format.read_array_header_1_0(member)
-            if found != dtype or len(shape) != dimensions or shape[0] != runs:
-                raise ValueError(f"expected {runs} runs of {dtype}, but found {shape} of {found}")
+            if found != dtype or len(shape) not in dimensions or shape[0] not in runs:
+                raise ValueError(
+                    f"expected {runs[0]} runs of {dtype}, but found {shape} of {found}"
+                )
             # NumPy makes room for whatever the header claims.
             if math.prod(shape) * found.itemsize != size - member.tell():
                 raise ValueError("its size does not fit its shape")

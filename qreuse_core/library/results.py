@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from qreuse_core.analysis.curves import curves
 from qreuse_core.analysis.frames import require_pandas
+from qreuse_core.analysis.keeping import arm_to_keep
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.records import ENGINE_VERSION, MOST_BINS, ArmRuns, Run
 from qreuse_core.analysis.reports import Arm, Comparisons, Curves, StateMap, Status, Summary
@@ -33,6 +34,7 @@ from qreuse_core.figures.options import (
 from qreuse_core.figures.tables import Table
 from qreuse_core.figures.tallies import ArmTables
 from qreuse_core.files.saving import whole_file
+from qreuse_core.files.tables.writing import Written
 from qreuse_core.mdps.model import Floats, Indices
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -63,7 +65,7 @@ class Results:
         return np.array([run.regret for run in each.runs]).reshape(-1, each.episodes)
 
     def q(self, arm: int) -> Floats:
-        """The final Q tables, `[seeds, H, S, A]`, of a spec with `keep_q`."""
+        """The kept Q tables, `[seeds, H, S, A]`, or `[seeds, S, A]` where they have no steps."""
         return self._kept(arm, "q")
 
     def visits(self, arm: int) -> Indices:
@@ -145,6 +147,25 @@ class Results:
         with whole_file(Path(path)) as file:
             file.writelines(Bundle(self._study).stream())
 
+    def save_table(
+        self, file: str | PathLike[str], arm: int | None = None, *, seed: int | None = None
+    ) -> None:
+        """Write an arm's last Q table as .npy, .csv or .json, in the form of your own.
+
+        By default it is the recommended arm's, from its run of median `policy_regret`.
+        """
+        self._learned(arm, seed).save("table", file)
+
+    def save_policy(
+        self, file: str | PathLike[str], arm: int | None = None, *, seed: int | None = None
+    ) -> None:
+        """Write the greedy action of that table for each state."""
+        self._learned(arm, seed).save("policy", file)
+
+    def _learned(self, arm: int | None, seed: int | None) -> Written:
+        arm = arm_to_keep(self.summary(), self.comparison()) if arm is None else arm
+        return ArmTables(self._study, self._arm(arm).arm.index).learned(seed)
+
     def __repr__(self) -> str:
         table, remarks = self._overview
         return "\n".join(filter(None, [printable(self.spec.name), table.text(), *remarks]))
@@ -171,7 +192,8 @@ class Results:
         return self._arms[arm]
 
     def _kept(self, arm: int, table: KeptTable) -> NDArray[Any]:
-        seeds = (run.record.seed for run in self._arm(arm).runs)
+        # If none was kept, asking for the first run's says why.
+        seeds = self._study.kept_seeds(self._arm(arm).arm.index, table) or self._study.seeds(arm)
         return np.array([self._study.kept(arm, seed, table) for seed in seeds])
 
 
@@ -193,17 +215,23 @@ class _InMemory(Study):
         runs = self._by_seed[arm]
         return np.array([runs[seed].regret[window.start : window.stop] for seed in seeds])
 
-    def has(self, arm: int, table: KeptTable) -> bool:
-        return all(getattr(run, table) is not None for run in self.results[arm].runs[:1])
+    def kept_seeds(self, arm: int, table: KeptTable) -> list[int]:
+        return [
+            run.record.seed for run in self.results[arm].runs if getattr(run, table) is not None
+        ]
 
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
         if not self.spec.keep_q:
             raise ValueError("Q tables and visits are kept only with keep_q")
-        if not self.has(arm, table):
-            raise ValueError(f"arm {arm} has no Q table")
         if seed not in self._by_seed[arm]:
             raise OptionError("seed", "the arm has no run with this seed")
-        kept: NDArray[Any] = getattr(self._by_seed[arm][seed], table)
+        kept: NDArray[Any] | None = getattr(self._by_seed[arm][seed], table)
+        if kept is None and (seeds := self.kept_seeds(arm, table)):
+            raise OptionError(
+                "seed", f"only the tables of the median run, seed {seeds[0]}, were kept"
+            )
+        if kept is None:
+            raise ValueError(f"arm {arm} has no Q table")
         return kept
 
     @cached_property

@@ -16,8 +16,8 @@ from qreuse_core.analysis.wording import counted
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.planning import ArmPlan, Plan, plan
 from qreuse_core.experiment.runner import ArmResults, Runner
-from qreuse_core.exports.errors import MOST_BYTES, MismatchError
-from qreuse_core.exports.manifest import BundledArm, array_name, described, versions
+from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
+from qreuse_core.exports.manifest import BundledArm, array_name, described
 from qreuse_core.library.reading import OpenBundle, naming, opened
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
@@ -26,9 +26,6 @@ TOLERANCE = 1e-9
 """Relative to a figure's size; in an array, to the run's greatest value."""
 
 _SPEC = TypeAdapter(ExperimentSpec)
-# The first engine did not record these, or gave them for arms that no theorem covers.
-_SINCE_ENGINE_2 = {"random_regret", "bound"}
-_PROSE = {"conclusion", "detail", "name", "axes", "panels"}
 
 
 def verify(
@@ -41,31 +38,33 @@ def verify(
 ) -> str:
     """Says what agrees. Raises `MismatchError` where something does not, or `BundleError`."""
     with opened(path, most_bytes) as bundle:
+        if (made := bundle.manifest.versions).engine != ENGINE_VERSION:
+            raise BundleError(
+                f"engine {made.engine} ran this, and engine {ENGINE_VERSION} gives other runs for "
+                f"the same seeds; verify it with qreuse {made.qreuse:.40}, which wrote it. "
+                "`qreuse_core.load` still opens it"
+            )
         with naming("spec.json"):
             spec = parse(_SPEC, bundle.document("spec.json"))
             planned = plan(spec, guard)
-        made, ours = bundle.manifest.versions, versions(ENGINE_VERSION)
-        ignored = {"key", "problem"} | (set() if made.engine == ours.engine else _SINCE_ENGINE_2)
+        _agree("manifest.json, notes", bundle.manifest.notes, planned.notes)
         _check_extent(bundle, planned)
         with Runner(spec, planned, workers=workers, progress=progress) as runner:
-            arms = [_verified(bundle, runner, arm, ignored) for arm in planned.arms]
-        # Another version may word the same findings in other sentences.
-        ignored = set() if made.qreuse == ours.qreuse else _PROSE
+            arms = [_verified(bundle, runner, arm) for arm in planned.arms]
         status = bundle.manifest.status
         for name, report in (
             ("summary.json", summarise(status, arms, LEVEL, THRESHOLD)),
             ("comparison.json", compare(status, arms, LEVEL)),
         ):
-            _agree(name, bundle.document(name), report.model_dump(mode="json"), ignored)
+            _agree(name, bundle.document(name), report.model_dump(mode="json"))
     runs = sum(len(arm.records) + sum(len(c.records) for c in arm.candidates) for arm in arms)
     sentences = [
         f"Verified: {counted(runs, 'run')} of {counted(len(arms), 'arm')}, simulated again, agree "
-        f"with the bundle in every episode and statistic, to within a relative {TOLERANCE:g}.",
+        f"with the bundle in every episode, statistic and sentence, to within a relative "
+        f"{TOLERANCE:g}.",
         f"The experiment {'failed' if status == 'failed' else 'was cancelled'}, so the bundle "
         "holds only some of the spec's runs." * (status != "succeeded"),
-        f"Engine {made.engine} ran it, so its bounds were not checked."
-        * (made.engine != ours.engine),
-        f"qreuse {made.qreuse} wrote it, so its wording was not checked." * bool(ignored),
+        "The figure and the versions were not checked.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -86,13 +85,13 @@ def _check_extent(bundle: OpenBundle, planned: Plan) -> None:
             _agree(f"{place}, whether a candidate was chosen", bundled.chosen is not None, True)
 
 
-def _verified(bundle: OpenBundle, runner: Runner, arm: ArmPlan, ignored: set[str]) -> ArmRuns:
+def _verified(bundle: OpenBundle, runner: Runner, arm: ArmPlan) -> ArmRuns:
     """The bundle's runs of this arm, once they are known to be right."""
     index, bundled = arm.arm.index, bundle.arms[arm.arm.index]
     theirs, ours = bundle.results(index), _again(runner, arm, bundled)
     for their_run, our_run in zip(theirs.runs, ours.runs, strict=True):
         _arrays_agree(index, their_run, our_run)
-    _agree(f"runs.json, arm {index}", described(bundled), described(ours.for_statistics()), ignored)
+    _agree(f"runs.json, arm {index}", described(bundled), described(ours.for_statistics()))
     return theirs._replace(facts=arm.facts).for_statistics()
 
 
@@ -115,29 +114,27 @@ def _arrays_agree(arm: int, theirs: Run, ours: Run) -> None:
         _agree(f"{place}, shape", getattr(held, "shape", None), getattr(made, "shape", None))
         if made is None:
             continue
-        close = np.isclose(held, made, rtol=0, atol=TOLERANCE * np.abs(made).max(), equal_nan=True)
+        close = np.isclose(
+            held, made, rtol=0, atol=TOLERANCE * np.nanmax(np.abs(made)), equal_nan=True
+        )
         if not close.all():
             at = np.unravel_index(close.argmin(), close.shape)
             where = f"episode {at[0] + 1}" if series == "regret" else f"cell {list(map(int, at))}"
             raise _mismatch(f"{place}, {where}", held[at].item(), made[at].item())
 
 
-def _agree(place: str, theirs: Any, ours: Any, ignored: set[str] | None = None) -> None:
-    for path, held, made in _differences(theirs, ours, ignored or set(), ""):
+def _agree(place: str, theirs: Any, ours: Any) -> None:
+    for path, held, made in _differences(theirs, ours, ""):
         raise _mismatch(f"{place}, at {path}" if path else place, held, made)
 
 
-def _differences(
-    theirs: Any, ours: Any, ignored: set[str], path: str
-) -> Iterator[tuple[str, Any, Any]]:
-    """A field that the bundle lacks is no difference, since later versions add fields."""
+def _differences(theirs: Any, ours: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
     if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
-        for key in theirs:
-            if key not in ignored:
-                yield from _differences(theirs[key], ours.get(key), ignored, f"{path}/{key}")
+        for key in {**ours, **theirs}:
+            yield from _differences(theirs.get(key, ...), ours.get(key, ...), f"{path}/{key}")
     elif _is_list(ours) and _is_list(theirs) and len(ours) == len(theirs):
         for number, (held, made) in enumerate(zip(theirs, ours, strict=True)):
-            yield from _differences(held, made, ignored, f"{path}/{number}")
+            yield from _differences(held, made, f"{path}/{number}")
     elif isinstance(ours, float) and isinstance(theirs, float):
         if not math.isclose(theirs, ours, rel_tol=TOLERANCE):
             yield path, theirs, ours
@@ -150,6 +147,5 @@ def _is_list(node: object) -> bool:
 
 
 def _mismatch(place: str, held: object, made: object) -> MismatchError:
-    return MismatchError(
-        f"{place:.300}: the bundle has {held!r:.300}, but its spec gives {made!r:.300}"
-    )
+    theirs, ours = ("nothing" if each is ... else f"{each!r:.300}" for each in (held, made))
+    return MismatchError(f"{place:.300}: the bundle has {theirs}, but its spec gives {ours}")

@@ -155,6 +155,10 @@ class Outline:
         """For a message."""
         return repr(self.names(axis)[index]) if self.names(axis) else str(index)
 
+    def label(self, axis: Axis, index: int) -> int | str:
+        """For an answer: the name, if there is one."""
+        return self.names(axis)[index] if self.names(axis) else index
+
     def index(self, axis: Axis, given: int | str) -> int:
         """The index of a state or action that is given by name or by index."""
         index = self._indices[axis].get(given) if isinstance(given, str) else given

@@ -127,6 +127,12 @@ def policy_value(mdp: Mdp, weights: Floats) -> float:
     return float(_collect(mdp, weights, mdp.rewards, layers=2)[1].sum())
 
 
+def at_random(available: Flags) -> Floats:
+    """The policy under which every available action is as likely."""
+    weights: Floats = available / available.sum(axis=1, keepdims=True)
+    return weights[None]
+
+
 def greedy_weights(
     q: Floats, available: Flags, tolerance: float = 0.0, first_of_ties: bool = False
 ) -> Floats:

@@ -31,3 +31,16 @@ def read_stored(document: object) -> ExperimentSpec:
     """The spec can be read, changed and submitted. It runs only where its plugins are."""
     stand_ins = {ALGORITHMS: AbsentAlgorithm, MDPS: AbsentMdp}
     return ExperimentSpec.model_validate(document, context=stand_ins)
+
+
+def as_first_read(node: object) -> object:
+    """A spec of engine 1 or 2, with what those guessed written out, since it is now asked for."""
+    if isinstance(node, list) and node and isinstance(node[0], dict):
+        return list(map(as_first_read, node))
+    if not isinstance(node, dict):
+        return node
+    if node.get("kind") == "tabular":
+        return node | {"layout": node.get("layout") or "SAS"}
+    if node.get("kind") == "sparse":
+        return node | {"first_id": 0}
+    return {name: as_first_read(child) for name, child in node.items()}

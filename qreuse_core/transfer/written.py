@@ -12,6 +12,7 @@ from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import labels
+from qreuse_core.transfer.maps import carry_over, check_maps
 
 _DIMENSIONS: dict[Axis, int] = {"state": -2, "action": -1}
 
@@ -57,6 +58,17 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
         covered = f"The table covers the last {len(q)} of the task's {target.horizon} steps."
         outline = outline.noting(covered)
     return q.reshape(outline.shape), replace(outline, costs=target.costs)
+
+
+def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
+    """As rewards on the task's cells, with one layer if it has no steps. NaN where unknown."""
+    with under("source"):
+        q, outline = laid_out(spec, reuse, target)
+        if target.continuing and not outline.continuing:
+            raise invalid("a continuing task has no steps; give one [S][A] table", "q")
+    target = replace(target, continuing=outline.continuing)
+    list(check_maps(reuse, outline, target))
+    return carry_over(reuse, q, outline, target)
 
 
 @once_for_each

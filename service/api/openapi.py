@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api.problems import MEDIA_TYPE
 from service.models import Problem
 
@@ -124,7 +125,7 @@ def add_problem_schema(app: FastAPI) -> None:
     def complete() -> dict[str, Any]:
         document = generate()
         schemas = document["components"]["schemas"]
-        for model in Problem, Assessment:
+        for model in Problem, Assessment, EvaluationSpec:
             schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
             for name, part in {**schema.pop("$defs"), model.__name__: schema}.items():
                 schemas.setdefault(name, part)

@@ -10,7 +10,6 @@ from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.study import KeptTable, Study
 from qreuse_core.mdps.model import Floats
 from service.api.heavy import reserve
-from service.errors import NotFoundError
 from service.store import experiments, runs
 from service.store.database import Database
 from service.store.experiments import StoredArm

@@ -23,6 +23,8 @@ def solve(
     continuing: task_options.Continuing = None,
     settings: task_options.Settings = None,
     step: Annotated[int, typer.Option(min=0, help="The step to show, from 0.")] = 0,
+    save_table: task_options.SaveTable = None,
+    save_policy: task_options.SavePolicy = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
     plot: PlotFile = None,
@@ -32,10 +34,11 @@ def solve(
 ) -> None:
     """Print an MDP's optimal values and actions."""
     from qreuse_core.files.requests import mdp_document
-    from service.cli import tables
+    from service.cli import answers, tables
     from service.cli.connection import connected
 
     options.check_output(plot)
+    task_options.check_saved(save_table, save_policy)
     task = task_options.given(
         horizon=horizon,
         start=start,
@@ -45,16 +48,20 @@ def solve(
         settings=settings,
     )
     with connected(plugins=plugins) as client, task_options.naming_options():
-        document = mdp_document(mdp, **task)
+        document = mdp_document(task_options.task(mdp, task), **task)
         solution = client.solve(document)
         if step >= solution.horizon:
             leave(Exit.BAD_INPUT, f"step: give a step from 0 to {solution.horizon - 1}")
+        if save_table:
+            solution.save_table(save_table, first_id=first_id or 0)
+        if save_policy:
+            solution.save_policy(save_policy, first_id=first_id or 0)
         if plot:
             client.plot_mdp(document, plot, step=step, width=width, height=height, title=title)
     if as_json:
         tables.print_json(solution)
     else:
-        tables.print_solution(solution, step)
+        answers.print_solution(solution, step, first_id or 0)
 
 
 @commands.command(rich_help_panel=_PANEL)

@@ -13,7 +13,6 @@ from qreuse_core.analysis.reports import (
     Comparisons,
     Difference,
     Finding,
-    Solution,
     Stat,
     Summary,
 )
@@ -24,15 +23,7 @@ from service.cli.exits import printable
 from service.cli.terminal import print_paragraph, print_table
 from service.models import DryRun, Experiment, ListedExperiment
 
-_MOST_STATES = 100
 _LONGEST_INDENTED = 2**16
-_WAYS = (
-    "ignores the table",
-    "starts from it, and keeps learning",
-    "the same, but no value may rise",
-    "follows it, and never changes it",
-    "switches between frozen and scratch",
-)
 
 
 def print_json(result: object, indent: int | None = None) -> None:
@@ -65,13 +56,14 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
     if experiment.error:
         print(f"{experiment.error.code}: {printable(experiment.error.detail)}")
     arms = shown_once(summary.arms)
-    verdicts = _verdicts_by_arm(comparisons)
+    verdicts = verdicts_by_arm(comparisons)
     rows = [
         {
             "arm": str(arm.index),
             "name": tuned_name(arm),
             "runs": str(arm.runs),
-            **_regrets(arm, summary.level),
+            **regrets(arm, summary.level),
+            "mean reward": number(arm.mean_reward.mean if arm.mean_reward else None),
             "exponent": "" if arm.growth_exponent is None else f"{arm.growth_exponent:.2f}",
             "settled by": number(arm.episodes_to_settle),
             "verdict": verdicts.get(arm.index, ""),
@@ -80,7 +72,7 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
     ]
     print_table(rows)
     details = [line for arm in arms for line in _details(arm)]
-    _print_remarks(experiment.notes, summary.findings + comparisons.findings, details)
+    print_remarks(experiment.notes, summary.findings + comparisons.findings, details)
     _print_conclusion(comparisons, len(arms))
 
 
@@ -111,36 +103,8 @@ def print_comparisons(experiment: Experiment, summary: Summary, report: Comparis
         print("No other algorithm shares a point with the baseline; try --baseline-arm.")
     if report.status in UNFINISHED:
         print(f"The experiment is still {report.status}; verdicts come when it has ended.")
-    _print_remarks(experiment.notes, summary.findings + report.findings)
+    print_remarks(experiment.notes, summary.findings + report.findings)
     _print_conclusion(report, len(arms))
-
-
-def print_assessment(experiment: Experiment, summary: Summary, comparisons: Comparisons) -> None:
-    """The answer comes first. The findings that matter to it are among its sentences."""
-    print_paragraph(comparisons.conclusion)
-    print()
-    verdicts = _verdicts_by_arm(comparisons)
-    rows = [
-        {
-            "way": f"{arm.label}: {meaning}",
-            "tuned c": _tuned_c(arm),
-            **_regrets(arm, summary.level),
-            "against scratch": verdicts.get(arm.index, ""),
-        }
-        for arm, meaning in zip(summary.arms, _WAYS, strict=True)
-    ]
-    print_table(rows)
-    print()
-    scratch = summary.arms[0]
-    if scratch.random_regret is not None:
-        print_paragraph(
-            f"Regret is reward lost against perfect play, which earns "
-            f"{number(scratch.start_value)} an episode. Final regret is an episode's, at the end; "
-            f"random play's is "
-            f"{number(scratch.random_regret)}. The learner is Q-learning with an exploration bonus "
-            f"(UCB-H), whose size c was tuned. For details: qreuse show {experiment.id}"
-        )
-    _print_remarks(experiment.notes, [])
 
 
 def print_dry_run(estimate: DryRun) -> None:
@@ -149,31 +113,7 @@ def print_dry_run(estimate: DryRun) -> None:
     print_table(
         [{"arm": str(arm.index), "name": names.of(arm)} for arm in shown_once(estimate.arms)]
     )
-    _print_remarks(estimate.notes, [])
-
-
-def print_solution(solution: Solution, step: int) -> None:
-    states, actions = counted(solution.states, "state"), counted(solution.actions, "action")
-    print(
-        f"{states}, {actions}, horizon {solution.horizon}; start value {solution.start_value:.6g}"
-    )
-    rows = []
-    for state, values in enumerate(solution.q[step][:_MOST_STATES]):
-        best = solution.v[step][state]
-        # `min_gap` is the least that counts as a gap at any step, so anything nearer is a tie.
-        tied = [n for n, q in enumerate(values) if best - q < (solution.min_gap or float("inf"))]
-        optimal = ", ".join(_named(solution.action_names, action) for action in tied)
-        rows.append(
-            {
-                "state": _named(solution.state_names, state),
-                f"V* at step {step}": f"{best:.6g}",
-                "optimal actions": "any" if len(tied) == solution.actions else optimal,
-            }
-        )
-    print_table(rows)
-    if solution.states > _MOST_STATES:
-        print(f"These are the first {_MOST_STATES} states; --json prints all.")
-    _print_remarks(solution.notes, [])
+    print_remarks(estimate.notes, [])
 
 
 def print_kinds(kinds: Kinds) -> None:
@@ -205,18 +145,12 @@ def _state(experiment: Experiment) -> str:
     return f"{experiment.id}: {experiment.status}, {runs}"
 
 
-def _regrets(arm: ArmSummary, level: float) -> dict[str, str]:
+def regrets(arm: ArmSummary, level: float) -> dict[str, str]:
     return {
         "total regret": number(arm.total_regret.mean if arm.total_regret else None),
         _interval_heading(level): _interval(arm.total_regret),
         "final regret": number(arm.final_regret.mean if arm.final_regret else None),
     }
-
-
-def _tuned_c(arm: ArmSummary) -> str:
-    """An assessment tunes nothing else, and a hedge's learners share one value."""
-    values = ((arm.tuning and arm.tuning.chosen) or {}).values()
-    return next((f"{value:g}" for value in values if isinstance(value, int | float)), "")
 
 
 def _details(arm: ArmSummary) -> Iterable[str]:
@@ -229,7 +163,7 @@ def _details(arm: ArmSummary) -> Iterable[str]:
         yield f"Arm {arm.index}, regret by task: {'; '.join(shown)}."
 
 
-def _verdicts_by_arm(comparisons: Comparisons) -> dict[int, str]:
+def verdicts_by_arm(comparisons: Comparisons) -> dict[int, str]:
     return {each.arm: each.verdict or "" for each in comparisons.comparisons}
 
 
@@ -238,7 +172,7 @@ def _verdict(pair: Comparison) -> str:
     return f"{pair.verdict or ''}{needs}"
 
 
-def _print_remarks(
+def print_remarks(
     notes: Sequence[str], findings: Sequence[Finding], details: Sequence[str] = ()
 ) -> None:
     """After the table, where a long one cannot push them off the screen."""
@@ -256,10 +190,6 @@ def _print_conclusion(comparisons: Comparisons, arms: int) -> None:
     if arms > 1 and comparisons.status not in UNFINISHED:
         print()
         print_paragraph(comparisons.conclusion, "Conclusion")
-
-
-def _named(names: Sequence[str] | None, index: int) -> str:
-    return names[index] if names else str(index)
 
 
 def _interval(figure: Stat | Difference | None) -> str:

@@ -1,15 +1,19 @@
 """The options with which `assess`, `evaluate` and `solve` describe a task and a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from service.cli.exits import Exit, leave
 
-MDP_HELP = "A Gymnasium id, a CSV of transitions or a log, or an MDP in JSON or YAML."
+MDP_HELP = (
+    "A Gymnasium id, a CSV of transitions or a log, an MDP in JSON or YAML, or FILE.py:NAME for a "
+    "simulator."
+)
 # How the command line sets each field that a message may name.
 _SETTERS = {
     "horizon": "--horizon N",
@@ -21,6 +25,7 @@ _SETTERS = {
     "state_names": "--states A,B,…",
     "costs": "--costs or --no-costs",
     "learner": "--learner KIND",
+    "state_order": "--set source.state_order=…",
     **{name: f"--set {name}=…" for name in ("state_map", "action_map", "seeds", "regret")},
     **{name: f"--set mdp.{name}=…" for name in ("layout", "paid", "min_count", "action_mask")},
 }
@@ -65,6 +70,34 @@ States = Annotated[
 Costs = Annotated[
     bool | None, _of_table("--costs/--no-costs", help="Whether it holds costs, so less is better.")
 ]
+SaveTable = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Write the Q table to a .npy, .csv or .json file."),
+]
+SavePolicy = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write its greedy policy, likewise.")
+]
+
+
+def check_saved(*files: Path | None) -> None:
+    """Before the work whose result they are for."""
+    for file in filter(None, files):
+        if file.suffix.lower() not in (".npy", ".csv", ".json"):
+            raise typer.BadParameter(f"{file} must end in .npy, .csv or .json")
+        if not file.parent.is_dir() or file.is_dir():
+            raise typer.BadParameter(f"{file} is no file in a folder that exists")
+
+
+def task(mdp: str, options: Mapping[str, Any]) -> object:
+    """A simulator is played here, on the user's machine. Only its counts reach a service."""
+    if not (named := re.fullmatch(r"(.+\.py):(\w+)", mdp)):
+        return mdp
+    from service.cli.simulators import estimated
+
+    objective = {
+        name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}
+    }
+    return estimated(Path(named[1]), named[2], objective)
 
 
 def given(

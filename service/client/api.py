@@ -2,13 +2,32 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from pydantic import RootModel
 
 from qreuse_core.analysis.frames import require_pandas
-from qreuse_core.analysis.reports import Comparisons, Curves, Solution, StateMap, Summary
-from qreuse_core.figures.options import FrameOptions, Metric, PlotOptions, TableFormat, View
-from qreuse_core.files.requests import MdpOptions, mdp_document
+from qreuse_core.analysis.keeping import arm_to_keep
+from qreuse_core.analysis.reports import (
+    Comparisons,
+    Curves,
+    Evaluation,
+    Solution,
+    StateMap,
+    Summary,
+)
+from qreuse_core.figures.options import (
+    FrameOptions,
+    Metric,
+    PlotOptions,
+    TableFormat,
+    View,
+)
+from qreuse_core.files.formats import Learned
+from qreuse_core.files.requests import MdpOptions, mdp_document, table_request
 from qreuse_core.plugins.listing import Kinds
+from qreuse_core.specs.evaluation import PolicySource
+from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 from qreuse_core.specs.sources import TableSource
 from service.client.experiments import Experiments, Ref, path
@@ -18,6 +37,12 @@ if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
     from numpy.typing import NDArray
+
+
+class _Saving(TypedDict, total=False):
+    seed: int | None
+    first_id: int | None
+    format: str | None
 
 
 class Client(Experiments):
@@ -61,11 +86,11 @@ class Client(Experiments):
             return np.asarray(saved[f"arm_{arm}"])
 
     def q(self, experiment: Ref, arm: int, seed: int) -> "NDArray[np.float64]":
-        """A run's final Q table, `[H, S, A]`, for a spec with `keep_q`."""
+        """A run's final Q table, `[H, S, A]` or `[S, A]`, for a spec with `keep_q`."""
         import numpy as np
 
         route = path(experiment, "arms", arm, "runs", seed, "q")
-        return np.array(self._call(RunTable, "GET", route).q)
+        return np.array(self._call(RunTable, "GET", route).q, dtype=np.float64)
 
     def visits(self, experiment: Ref, arm: int, seed: int | None = None) -> "NDArray[np.uint32]":
         """For a spec with `keep_q`: `[seeds, H, S, A]`, or one run's `[H, S, A]`."""
@@ -76,6 +101,31 @@ class Client(Experiments):
             return np.array([self.visits(experiment, arm, each) for each in seeds])
         route = path(experiment, "arms", arm, "runs", seed, "visits")
         return np.array(self._call(RunVisits, "GET", route).visits, dtype=np.uint32)
+
+    def save_table(
+        self, experiment: Ref, file: str | Path, arm: int | None = None, **options: Unpack[_Saving]
+    ) -> None:
+        """Save an arm's last Q table as npy, csv or json, in the form of your own.
+
+        By default it is the recommended arm's, from its run of median `policy_regret`.
+        """
+        self._save(self._learned(experiment, arm, "table"), file, {"format": None, **options})
+
+    def save_policy(
+        self, experiment: Ref, file: str | Path, arm: int | None = None, **options: Unpack[_Saving]
+    ) -> None:
+        """Save the greedy action of that table for each state."""
+        self._save(self._learned(experiment, arm, "policy"), file, {"format": None, **options})
+
+    def _learned(self, experiment: Ref, arm: int | None, what: Learned) -> str:
+        if arm is None:
+            arm = arm_to_keep(self.summary(experiment), self.comparison(experiment))
+        return path(experiment, "arms", arm, "learned", what)
+
+    def evaluate(self, mdp: object, table: object, **options: Any) -> Evaluation:
+        """What a table's greedy policy, or a policy, earns. The options are as for `assess`."""
+        document = table_request(mdp, table, **options)
+        return self._call(Evaluation, "POST", "/evaluations", document=document)
 
     def table(self, experiment: Ref) -> "pa.Table":
         """A row for each episode of each run, in Arrow."""
@@ -170,14 +220,17 @@ class Client(Experiments):
         query = {"format": format, "step": step, **frame}
         self._save("/mdps/plot", file, query, mdp_document(mdp, horizon=horizon))
 
-    def import_mdp(self, file: str | Path, *, horizon: int, first_id: int = 0) -> Sparse:
-        """A CSV of transitions, as an MDP. `first_id` is 1 if its ids count from 1."""
-        query = {"horizon": horizon, "first_id": first_id}
-        return self._call(Sparse, "POST", "/mdps/import", query=query, **_upload(file))
+    def import_mdp(
+        self, file: str | Path, *, horizon: int | None = None, first_id: int | None = None
+    ) -> Sparse | Logged:
+        """A CSV of transitions or a log, as an MDP. `first_id` is 1 if its ids count from 1."""
+        query, answer = {"horizon": horizon, "first_id": first_id}, RootModel[Sparse | Logged]
+        return self._call(answer, "POST", "/mdps/import", query=query, **_upload(file)).root
 
-    def import_table(self, file: str | Path) -> TableSource:
-        """A Q table in CSV, `.npy` or JSON, as a source."""
-        return self._call(TableSource, "POST", "/tables/import", **_upload(file))
+    def import_table(self, file: str | Path) -> TableSource | PolicySource:
+        """A Q table or a policy in CSV, `.npy` or JSON, as a source."""
+        answer = RootModel[TableSource | PolicySource]
+        return self._call(answer, "POST", "/tables/import", **_upload(file)).root
 
     def kinds(self) -> Kinds:
         """The algorithms, MDPs and sources that the service knows, with their fields."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from math import ceil
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from service.store.loans import Borrowed
 from service.store.rows import AnyRow, insert_rows

@@ -168,7 +168,9 @@ def _stored_arm(row: AnyRow) -> StoredArm:
         facts=ArmFacts(**facts),
         batch=row.batch,
         chosen=row.chosen,
-        tables_batch=row.batch if row.keeps_q or row.batch is None else tables.tables_batch(row.batch),
+        tables_batch=row.batch
+        if row.keeps_q or row.batch is None
+        else tables.tables_batch(row.batch),
     )
 
 

@@ -57,8 +57,9 @@ def scores(connection: Connection, experiment: int) -> dict[int | None, dict[int
     columns = runs.c.seed, runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret
     query = _held(runs, experiment, its_own.with_only_columns(batches.c.batch), columns)
     found = defaultdict[int | None, dict[int, Score]](dict)
-    for seed, total, random, policy, batch, _ in connection.execute(query):
-        found[batch][seed] = Score(total, random, policy, keeps_q[batch])
+    for run in connection.execute(query):
+        score = Score(run.total_regret, run.random_regret, run.policy_regret, keeps_q[run.holder])
+        found[run.holder][run.seed] = score
     return found
 
 
@@ -98,7 +99,11 @@ def kept_seeds(connection: Connection, arm: StoredArm, name: str) -> list[int]:
     """Of the runs whose "q" or "visits" was kept."""
     # A borrowed run may have tables that this experiment did not ask for.
     kept = seeds(connection, arm._replace(batch=arm.tables_batch))
-    has_it = kept and _series(connection, arm._replace(batch=arm.tables_batch), name, kept[:1], range(1)) is not None
+    has_it = (
+        kept
+        and _series(connection, arm._replace(batch=arm.tables_batch), name, kept[:1], range(1))
+        is not None
+    )
     return kept if has_it else []
 
 
@@ -113,7 +118,9 @@ def kept_table(connection: Connection, arm: StoredArm, seed: int, name: str) -> 
         raise NotFoundError("q_not_kept", "Q tables are kept only for a spec with keep_q")
     if seed in kept:
         raise NotFoundError("q_not_kept", "this algorithm has no Q table to keep")
-    raise NotFoundError("q_not_kept", f"only the tables of the median run, seed {kept[0]}, were kept")
+    raise NotFoundError(
+        "q_not_kept", f"only the tables of the median run, seed {kept[0]}, were kept"
+    )
 
 
 def _arm_runs(
@@ -129,7 +136,9 @@ def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
     )
     rows = connection.execute(query.order_by(candidates.c.candidate)).all()
     found = _of_batches(connection, arm.experiment, [row.tuning_batch for row in rows])
-    return [CandidateRuns(row.params, each[: row.tried]) for row, each in zip(rows, found, strict=True)]
+    return [
+        CandidateRuns(row.params, each[: row.tried]) for row, each in zip(rows, found, strict=True)
+    ]
 
 
 def _record(row: Sequence[Any]) -> RunRecord:

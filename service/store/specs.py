@@ -83,7 +83,9 @@ def is_stored_as(connection: Connection, pk: int, written: Written) -> bool:
     if stored.spec_digest == written.digest:
         return True
     # The digest of an earlier format was taken of other text.
-    return stored.format < _FORMAT and read(connection, pk).model_dump() == written.spec.model_dump()
+    return (
+        stored.format < _FORMAT and read(connection, pk).model_dump() == written.spec.model_dump()
+    )
 
 
 def _columns(plan: Plan) -> dict[str, object]:

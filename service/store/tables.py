@@ -189,7 +189,7 @@ def tables_batch(final: int) -> int:
     return -1 - final
 
 
-# Of tuned arms, and of their baselines in shared tuning. The winner's final batch becomes the arm's.
+# Of tuned arms, and their baselines in shared tuning. The winner's final batch becomes the arm's.
 candidates = Table(
     "candidates",
     metadata,

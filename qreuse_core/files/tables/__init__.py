@@ -27,7 +27,7 @@ _HEADER_BYTES, _NUMBER_BYTES = 2**16, 16
 def read_table(
     data: bytes, *, most_cells: int | None = None, body_bytes: int | None = None
 ) -> dict[str, Any]:
-    """The `table` or `policy` source in a file's contents. Raises `SpecError`. A service sets the limits."""
+    """The `table` or `policy` source in a file. Raises `SpecError`. A service sets the limits."""
     if data.startswith(_ZIP_PREFIX):
         data = _only_array(data, most_cells)
     if data.startswith(npy.MAGIC_PREFIX):

@@ -1,31 +1,32 @@
-"""Will my table help? One request, which queues an ordinary experiment."""
+"""Will my table help, and what does it earn? An assessment queues an ordinary experiment."""
 
 from fastapi import APIRouter, Response
 from pydantic import TypeAdapter
 
+from qreuse_core.analysis.reports import Evaluation
+from qreuse_core.assessment.evaluating import evaluation
+from qreuse_core.assessment.ways import experiment_of, locating
 from qreuse_core.specs.assessment import Assessment
-from qreuse_core.specs.errors import SpecError, parse
+from qreuse_core.specs.errors import parse
+from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api import submitting
-from service.api.admission import admit
+from service.api.admission import admit, guard_of
 from service.api.context import Caller, Service
 from service.api.heavy import Body, heavy
+from service.api.openapi import json_body, problems
 
-router = APIRouter(prefix="/assessments", tags=["experiments"])
+router = APIRouter(tags=["experiments"])
 
-_ASSESSMENT = TypeAdapter(Assessment)
-_EXAMPLES = {
-    "chain": {
-        "summary": "A table that prefers the second action",
-        "value": {
-            "mdp": {"kind": "chain", "states": 3, "horizon": 3},
-            "source": {"kind": "table", "q": [[0.5, 0.8], [0.5, 0.9], [0.5, 1.0]]},
-            "episodes": 500,
-        },
-    }
+_ASSESSMENT, _EVALUATION = TypeAdapter(Assessment), TypeAdapter(EvaluationSpec)
+_QUESTION = {
+    "mdp": {"kind": "chain", "states": 3, "horizon": 3},
+    "source": {"kind": "table", "q": [[0.5, 0.8], [0.5, 0.9], [0.5, 1.0]]},
 }
+_SUMMARY = "A table that prefers the second action"
+_EXAMPLES = {"chain": {"summary": _SUMMARY, "value": _QUESTION | {"episodes": 500}}}
 
 
-@router.post("", **submitting.route("Assessment", _EXAMPLES))
+@router.post("/assessments", **submitting.route("Assessment", _EXAMPLES))
 @heavy
 def submit_assessment(
     service: Service,
@@ -39,11 +40,20 @@ def submit_assessment(
 
     The answer is the `conclusion` of the experiment's comparison.
     """
-    spec = parse(_ASSESSMENT, body.json()).experiment()
-    try:
+    spec = experiment_of(parse(_ASSESSMENT, body.json()), guard_of(service.limits))
+    with locating():
         plan = admit(spec, service.limits, fresh=fresh)
-    except SpecError as error:
-        raise Assessment.locate(error) from None
     if dry_run:
         return submitting.estimate(plan)
     return submitting.queue(service, caller, spec, plan, idempotency_key)
+
+
+@router.post(
+    "/evaluations",
+    responses=problems(413),
+    openapi_extra=json_body("EvaluationSpec", {"chain": {"summary": _SUMMARY, "value": _QUESTION}}),
+)
+@heavy
+def evaluate(service: Service, body: Body) -> Evaluation:
+    """What a table's greedy policy, or a policy, earns without learning. Nothing is stored."""
+    return evaluation(parse(_EVALUATION, body.json()), guard_of(service.limits))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Annotated, Literal
 
+import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from qreuse_core.analysis.curves import curves
@@ -13,6 +14,7 @@ from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Curves, Summar
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
 from qreuse_core.figures.tallies import ArmTables
+from qreuse_core.files.formats import Learned, TableFile
 from service.api.context import Context, ExperimentId, Service
 from service.api.heavy import NUMBER_BYTES, Download, heavy, remembered, reserve
 from service.api.openapi import files, problems
@@ -39,6 +41,7 @@ Seed = Annotated[int, Path(ge=0, lt=2**32, description="The run's seed.")]
 
 _NUMBERS_A_POINT = 7
 # Bytes come first, since a generated client reads every format as it does the first.
+_TABLE_FILES = {"npy": "application/octet-stream", "csv": "text/csv", "json": "application/json"}
 _EXPORTS = {
     "npz": "application/octet-stream",
     "parquet": "application/vnd.apache.parquet",
@@ -137,7 +140,38 @@ def get_run_q(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> 
     with service.database.read() as connection:
         q, visits = (runs.kept_table(connection, stored, seed, name) for name in ("q", "visits"))
     states, actions = _names(service.database, id, arm)
-    return RunTable(q=q.tolist(), visits=visits.tolist(), state_names=states, action_names=actions)
+    values = q.astype(object)
+    values[np.isnan(q)] = None
+    states = states and states[: q.shape[-2]]
+    return RunTable(
+        q=values.tolist(), visits=visits.tolist(), state_names=states, action_names=actions
+    )
+
+
+@router.get(
+    "/arms/{arm}/learned/{what}",
+    response_class=Response,
+    responses=files("The file.", *_TABLE_FILES.values()),
+)
+@heavy
+def get_learned(
+    service: Service,
+    id: ExperimentId,
+    arm: ArmIndex,
+    what: Annotated[Learned, Path(description="The Q table, or its greedy policy.")],
+    format: Annotated[TableFile, Query(description="The file's format.")] = "json",
+    seed: Annotated[
+        int | None,
+        Query(ge=0, lt=2**32, description="By default, the run of median `policy_regret`."),
+    ] = None,
+    first_id: Annotated[int, Query(ge=0, le=1, description="Where ids count from.")] = 0,
+) -> Response:
+    """An arm's last table or policy, in the shape, names, order and units of the user's table."""
+    cells = find_arm(service, id, arm).cells
+    service.limit_answer(cells, "arm", "use the Python library")
+    reserve(4 * NUMBER_BYTES * cells)
+    learned = ArmTables(StoredStudy.find(service.database, id), arm).learned(seed)
+    return Response(learned.content(what, format, first_id), media_type=_TABLE_FILES[format])
 
 
 @router.get("/arms/{arm}/runs/{seed}/visits")

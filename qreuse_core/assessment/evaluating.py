@@ -1,0 +1,146 @@
+"""What a table or a policy earns as it is, and where it loses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from qreuse_core.analysis.reports import Evaluation, Mistake
+from qreuse_core.assessment import doubts
+from qreuse_core.experiment import costs
+from qreuse_core.experiment.limits import Guard, allow_all
+from qreuse_core.experiment.resolving import Resolver
+from qreuse_core.experiment.tasks import ResolvedMdp
+from qreuse_core.mdps.building import build, single
+from qreuse_core.mdps.model import Floats, Outline
+from qreuse_core.mdps.solver import (
+    Followed,
+    SolvedMdp,
+    at_random,
+    follow,
+    greedy_weights,
+    policy_regret,
+    solve,
+)
+from qreuse_core.specs.errors import invalid, under
+from qreuse_core.specs.evaluation import EvaluationSpec, PolicySource
+from qreuse_core.specs.logs import Logged
+from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
+from qreuse_core.specs.reuse import Reuse
+from qreuse_core.specs.sources import OptimalSource, TableSource
+from qreuse_core.transfer.maps import carry_over, check_maps
+from qreuse_core.transfer.written import on_task
+
+_MOST_MISTAKES = 10
+
+
+def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
+    resolver = Resolver(guard)
+    with under("mdp"):
+        task, *later = resolver.mdps(asked.mdp, drawn=False)
+        single(asked.mdp if later else task.spec)
+        solved = _solved(task, guard)
+    available, source = solved.mdp.available, asked.source
+    if isinstance(source, PolicySource):
+        weights = _of_policy(source, asked, solved)
+    elif isinstance(source, TableSource):
+        weights = greedy_weights(on_task(source, _maps(asked, source), task.outline), available)
+    else:
+        with under("source", "mdp"):
+            other = resolver.mdps(source.mdp, task, drawn=False)[0] if source.mdp else task
+            theirs = solved if other is task else _solved(other, guard)
+        weights = _of_optimal(theirs, _maps(asked, source), solved)
+    followed, sign = follow(solved, weights), task.outline.sign
+    report = Evaluation(
+        value=sign * followed.value + 0.0,
+        optimal_value=sign * solved.start_value + 0.0,
+        regret=followed.regret,
+        random_regret=policy_regret(solved, at_random(available)),
+        costs=task.outline.costs,
+        mistakes=list(_mistakes(solved, weights, followed)),
+        notes=[note for note in resolver.notes if "earners" not in note],
+    )
+    if isinstance(task.spec, Logged):
+        return doubts.with_doubts(report, task.spec, solved.mdp.outline, weights, followed)
+    return report
+
+
+def _solved(task: ResolvedMdp, guard: Guard) -> SolvedMdp:
+    price = costs.solving(task.outline)
+    guard("solving_seconds", 2 * price.setup_seconds)
+    guard("memory_bytes", 2 * price.memory_bytes)
+    return solve(build(task.spec))
+
+
+def _maps(asked: EvaluationSpec, source: TableSource | OptimalSource) -> Reuse:
+    return Reuse(source=source, state_map=asked.state_map, action_map=asked.action_map)
+
+
+def _of_optimal(theirs: SolvedMdp, reuse: Reuse, solved: SolvedMdp) -> Floats:
+    source, target = theirs.mdp.outline, solved.mdp.outline
+    list(check_maps(reuse, source, target))
+    q = carry_over(reuse, np.where(theirs.mdp.available, theirs.q, np.nan), source, target)
+    return greedy_weights(q, solved.mdp.available, theirs.mdp.tie_tolerance)
+
+
+def _of_policy(policy: PolicySource, asked: EvaluationSpec, solved: SolvedMdp) -> Floats:
+    """Where it says nothing, any available action is as likely."""
+    outline, available = replace(solved.mdp.outline, tiles=()), solved.mdp.available
+    if policy.state_names:
+        outline = solved.mdp.outline
+    with under("source"):
+        table = _as_table(policy, outline)
+    wanted = np.nan_to_num(on_task(table, _maps(asked, table), outline))
+    possible = wanted * available
+    sums = possible.sum(axis=2, keepdims=True)
+    weights: Floats = np.where(sums > 0, possible, available)
+    weights /= weights.sum(axis=2, keepdims=True)
+    visited = follow(solved, weights).visits[..., None] > 0
+    for _, state, action in np.argwhere(visited & (wanted > possible) & (sums == 0))[:1].tolist():
+        place = f"{outline.named('action', action)} in state {outline.named('state', state)}"
+        raise invalid(f"the policy takes action {place}, where it is unavailable", "source")
+    return weights
+
+
+def _as_table(policy: PolicySource, outline: Outline) -> TableSource:
+    """Of probabilities, so that it is lined up with the task as any table is."""
+    names, q = policy.action_names, policy.probabilities
+    for state, row in enumerate(q or ()):
+        if abs(sum(row) - 1) > SUM_TOLERANCE:
+            raise invalid(f"these sum to {sum(row):g}; make them sum to 1", "probabilities", state)
+    if q is None:
+        actions = np.array(policy.actions, dtype=object)
+        given = [each for each in actions.flat if each is not None]
+        if any(isinstance(each, list) for each in given):
+            raise invalid("give the lists of all steps equal lengths", "actions")
+        given = list(dict.fromkeys(given))
+        are_names = [isinstance(each, str) for each in given]
+        if any(are_names) and not all(are_names):
+            raise invalid("give every action by name, or every one by index", "actions")
+        count = len(names) if names else outline.actions
+        columns = given if any(are_names) else list(range(count))
+        for stray in (each for each in given if each not in columns):
+            raise invalid(f"there is no action {stray}; give one from 0 to {count - 1}", "actions")
+        if any(are_names) and not outline.action_names:
+            raise invalid("the MDP's actions have no names; give their indices", "actions")
+        names = given if any(are_names) else names
+        q = (actions[..., None] == np.array(columns, dtype=object)).astype(float).tolist()
+    fields = {"q": q, "state_names": policy.state_names, "action_names": names, "costs": False}
+    return TableSource.model_construct(kind="table", **fields)  # type: ignore[arg-type]
+
+
+def _mistakes(solved: SolvedMdp, weights: Floats, followed: Followed) -> Iterator[Mistake]:
+    outline, by_state = solved.mdp.outline, followed.losses.sum(axis=0)
+    gaps = solved.gaps.reshape(outline.shape)
+    for state in np.argsort(-by_state, kind="stable")[:_MOST_MISTAKES].tolist():
+        if by_state[state] > 0:
+            step = int(followed.losses[:, state].argmax())
+            taken = int((weights[step % len(weights), state] * gaps[step, state]).argmax())
+            best = int(np.where(solved.mdp.available[state], gaps[step, state], np.inf).argmin())
+            yield Mistake(
+                state=outline.label("state", state),
+                step=None if outline.continuing else step,
+                action=outline.label("action", taken),
+                best_action=outline.label("action", best),
+                share=by_state[state] / followed.regret,
+            )

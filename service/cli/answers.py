@@ -1,0 +1,118 @@
+"""What `assess`, `evaluate` and `solve` print."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from qreuse_core.analysis.reports import Comparisons, Evaluation, Solution, Summary
+from qreuse_core.analysis.wording import counted, listed, number, percent
+from service.cli.tables import print_remarks, regrets, verdicts_by_arm
+from service.cli.terminal import print_paragraph, print_table
+from service.models import Experiment
+
+_MOST_STATES = 100
+_WAYS = (
+    "ignores the table",
+    "starts from it, and keeps learning",
+    "the same, but no value may rise",
+    "follows it, and never changes it",
+    "switches between frozen and scratch",
+    "learns on from its values, shuffled",
+)
+
+
+def print_assessment(experiment: Experiment, summary: Summary, comparisons: Comparisons) -> None:
+    """The answer comes first. The findings that matter to it are among its sentences."""
+    print_paragraph(comparisons.conclusion)
+    print()
+    verdicts = verdicts_by_arm(comparisons)
+    rows = [
+        {
+            "way": f"{arm.label}: {meaning}",
+            **regrets(arm, summary.level),
+            "greedy loss": number(arm.policy_regret.mean if arm.policy_regret else None),
+            "against scratch": verdicts.get(arm.index, ""),
+        }
+        for arm, meaning in zip(summary.arms, _WAYS, strict=True)
+    ]
+    print_table(rows)
+    print()
+    scratch = summary.arms[0]
+    if scratch.random_regret is not None:
+        print_paragraph(
+            f"Perfect play's value is {number(scratch.start_value)}. Final regret is an episode's, "
+            f"at the end; random play's is {number(scratch.random_regret)}. Greedy loss is what "
+            f"the last table loses without exploring. For details: qreuse show {experiment.id}"
+        )
+    print_remarks(experiment.notes, [])
+
+
+def print_evaluation(found: Evaluation, first_id: int) -> None:
+    within = " to ".join(f"{end:.4g}" for end in found.interval or ())
+    print_paragraph(
+        f"{'Cost' if found.costs else 'Value'} {found.value:.6g}"
+        f"{f' (95% interval {within})' * bool(within)}, against the optimal "
+        f"{found.optimal_value:.6g}: a regret of {found.regret:.6g}. "
+        f"That of random play is {found.random_regret:.6g}."
+    )
+    rows = [
+        {
+            "state": _shown(each.state, first_id),
+            "worst step": "" if each.step is None else str(each.step),
+            "takes": _shown(each.action, first_id),
+            "best": _shown(each.best_action, first_id),
+            "share of regret": percent(each.share),
+        }
+        for each in found.mistakes
+    ]
+    if rows:
+        print_table(rows)
+    details = []
+    if found.log_next and found.thin_share is not None:
+        pairs = (
+            f"action {_shown(each.action, first_id)} in state {_shown(each.state, first_id)}"
+            for each in found.log_next[:3]
+        )
+        thin = f"{percent(found.thin_share)} of its steps rest on pairs with few samples."
+        details = [f"{thin} Log these next: {listed(pairs)}."]
+    print_remarks(found.notes, [], details)
+
+
+def print_solution(solution: Solution, step: int, first_id: int) -> None:
+    states, actions = counted(solution.states, "state"), counted(solution.actions, "action")
+    length = "continuing" if solution.continuing else f"horizon {solution.horizon}"
+    discount = f", discount {solution.discount:g}" * (solution.discount < 1)
+    start = "start value" if solution.gain is None else "gain"
+    kind = " (a cost)" * solution.costs
+    print(f"{states}, {actions}, {length}{discount}; {start} {solution.start_value:.6g}{kind}")
+    v: Any = solution.v if solution.continuing else solution.v[step]
+    q: Any = solution.q if solution.continuing else solution.q[step]
+    heading = f"V* at step {step}"
+    if solution.continuing:
+        heading = "V*" if solution.gain is None else "bias"
+    # `min_gap` is the least that counts as a gap at any step, so anything nearer is a tie.
+    tie = (solution.min_gap or float("inf")) / 2
+    rows = []
+    for state, (best, values) in enumerate(zip(v[:_MOST_STATES], q, strict=False)):
+        tied = [
+            n for n, value in enumerate(values) if value is not None and abs(best - value) < tie
+        ]
+        optimal = ", ".join(_named(solution.action_names, action, first_id) for action in tied)
+        rows.append(
+            {
+                "state": _named(solution.state_names, state, first_id),
+                heading: f"{best:.6g}",
+                "optimal actions": "any" if len(tied) == solution.actions else optimal,
+            }
+        )
+    print_table(rows)
+    if solution.states > _MOST_STATES:
+        print(f"These are the first {_MOST_STATES} states; --json prints all.")
+    print_remarks(solution.notes, [])
+
+
+def _named(names: Sequence[str] | None, index: int, first_id: int) -> str:
+    return _shown(names[index] if names else index, first_id)
+
+
+def _shown(label: int | str, first_id: int) -> str:
+    return label if isinstance(label, str) else str(label + first_id)
