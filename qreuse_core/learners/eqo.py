@@ -32,7 +32,8 @@ class EqoLearner(NamedTuple):
             layer, q = layer_of(counts, step), policy.q[step * pairs :]
             expect(counts, layer, policy.values[(step + 1) * policy.states :], self.expected)
             for pair in range(pairs):
-                if (n := counts.visits[layer, pair]) and self.learning[step, pair]:
+                n = counts.visits[layer, pair]
+                if n > 0 and self.learning[step, pair]:
                     backup = counts.rewards[layer, pair] + self.discount * self.expected[pair]
                     q[pair] = smaller(self.limits[step, pair], backup + self.c / n)
             refresh_step(policy, step)

@@ -59,8 +59,7 @@ class SolvedMdp:
     @cached_property
     def random_regret(self) -> float:
         """An episode's regret when every available action is as likely: a yardstick."""
-        weights = self.mdp.available / self.mdp.available.sum(axis=1, keepdims=True)
-        regret = policy_regret(self, weights[None])
+        regret = policy_regret(self, at_random(self.mdp.available))
         if not self.mdp.outline.continuing:
             return regret
         # There, an episode is charged H undiscounted gaps, here those of a typical step.
@@ -199,16 +198,20 @@ def _flow(
         policy, amount = weights[min(step, len(weights) - 1)], amounts[min(step, len(amounts) - 1)]
         now, later = visits[step % len(visits)], visits[(step + 1) % len(visits)]
         total, has_next = totals[step % len(visits)], step + 1 < dynamics.horizon
-        for state in range(dynamics.states if has_next else 0):
-            later[state] = 0
+        if has_next:
+            later[:] = 0
         for state in range(dynamics.states):
-            for action in range(dynamics.actions if now[state] > _NEVER else 0):
-                if taken := now[state] * policy[state, action]:
-                    total[state] += taken * amount[state, action]
-                    first, stop = entries(dynamics, step, state * dynamics.actions + action)
-                    for entry in range(first, stop if has_next else first):
-                        arriving = dynamics.discount * taken * dynamics.probabilities[entry]
-                        later[dynamics.successors[entry]] += arriving
+            if now[state] <= _NEVER:
+                continue
+            for action in range(dynamics.actions):
+                taken = now[state] * policy[state, action]
+                if taken == 0:
+                    continue
+                total[state] += taken * amount[state, action]
+                first, stop = entries(dynamics, step, state * dynamics.actions + action)
+                arriving = dynamics.discount * taken * has_next
+                for entry in range(first, stop):
+                    later[dynamics.successors[entry]] += arriving * dynamics.probabilities[entry]
 
 
 @kernel
