@@ -7,7 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from qreuse_core.exports.errors import BundleError
-from qreuse_core.plugins.registering import register_bonus, register_learner, register_mdp
+from qreuse_core.plugins.registering import (
+    register_bonus,
+    register_learner,
+    register_mdp,
+    register_reuse,
+)
 from qreuse_core.specs.errors import PluginError, SpecError
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -39,6 +44,7 @@ __all__ = [
     "register_bonus",
     "register_learner",
     "register_mdp",
+    "register_reuse",
     "run",
     "solve",
 ]

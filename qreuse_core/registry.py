@@ -127,3 +127,4 @@ def _load_announced() -> None:
 MDPS = Registry("MdpSpec", deepest=4)
 SOURCES = Registry("SourceSpec", deepest=4)
 ALGORITHMS = Registry("AlgorithmSpec", deepest=8)
+RULES = Registry("RuleSpec", deepest=1)

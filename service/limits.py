@@ -33,6 +33,7 @@ class Limits(BaseModel):
     body_bytes: PositiveInt = 32 * 2**20
     answer_numbers: PositiveInt = 2 * 10**6
     heavy_bytes: PositiveInt = _GIB // 4
+    plot_panels: PositiveInt = 16
     map_cpu_seconds: PositiveInt = 10
     unfinished_experiments: PositiveInt = 100
     plugin_mdp_seconds: PositiveInt = 10

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.conclusion import conclude
 from qreuse_core.analysis.inference import check_level
+from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.pairs import judge
 from qreuse_core.analysis.profiles import Profile, profile
 from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Status
-from qreuse_core.analysis.standings import standings
+from qreuse_core.analysis.standings import Standings, standings
 
 
 def compare(
@@ -41,7 +42,19 @@ def compare(
         conclusion=conclude(conditions, list(baselines), status),
         recommended_arms=[each.choice.arm.index for each in conditions if each.choice],
         best_arms=[each.leader.arm.index for each in conditions if each.has_best],
+        leading_arms=_leading(conditions, profiles),
     )
+
+
+def _leading(conditions: list[Standings], profiles: list[Profile]) -> list[int]:
+    """Standings hold an arm only once, however often a condition repeats it."""
+    names = Names(each.arm for each in profiles)
+
+    def identity(each: Profile) -> tuple[str, str]:
+        return each.facts.key, names.point(each.arm, names.conditions)
+
+    leading = {identity(each) for condition in conditions for each in condition.front}
+    return [each.arm.index for each in profiles if identity(each) in leading]
 
 
 def _at_each_point(profiles: list[Profile], baseline: int) -> dict[Profile, Profile]:

@@ -229,6 +229,8 @@ class Comparisons(Report):
     """Those that the conclusion says to use: at most one for each condition."""
     best_arms: list[int] = []
     """Those of them that beat every other arm of their condition."""
+    leading_arms: list[int] = []
+    """In each condition, the arm with the least regret, and those that it does not beat."""
 
     def to_pandas(self) -> Any:
         """A row for each comparison."""

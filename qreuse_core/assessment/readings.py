@@ -24,7 +24,8 @@ from qreuse_core.transfer import labels
 from qreuse_core.transfer.written import as_array
 
 # A reading is far better if it leaves at most this share of the regret, and of what is at stake.
-_FAR_BETTER = 0.25
+# Among the many that change several guesses, one often does fairly well by luck.
+_FAR_BETTER = 0.25, 0.02
 # A table that loses less than this share of what is at stake is read well enough.
 _GOOD_ENOUGH = 0.1
 # Beyond this, guesses are changed one at a time.
@@ -63,7 +64,11 @@ def check_reading(
     if present <= _GOOD_ENOUGH * stake:
         return
     tried = ((_regret(solved, q, reading), reading) for reading in readings)
-    far_better = [each for each in tried if each[0] <= _FAR_BETTER * min(present, stake)]
+    far_better = [
+        (regret, reading)
+        for regret, reading in tried
+        if regret <= _FAR_BETTER[len(reading) > 1] * min(present, stake)
+    ]
     if far_better:
         regret, best = min(far_better, key=lambda each: (len(each[1]), each[0]))
         raise invalid(

@@ -3,10 +3,12 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from hashlib import sha256
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pydantic import JsonValue, TypeAdapter
+from pydantic_core import to_json
 
 from qreuse_core.analysis.naming import is_condition
 from qreuse_core.specs import paths
@@ -23,6 +25,7 @@ PARTS: dict[str | int, TypeAdapter[Any]] = {
     "algorithms": TypeAdapter(AlgorithmSpec),
 }
 _MOST_NAMED = 5
+_LONGEST_PARAMETER = 1000
 
 
 class SweptPath(NamedTuple):
@@ -57,6 +60,7 @@ class Sweep:
         _refuse_overlaps(self.paths)
         self.size = math.prod(len(self.paths[axis[0]].values) for axis in self._axes)
         self._variant = cache(self._validate_variant)
+        self._shown = cache(lambda path, value: _abridged(self.paths[path].values[value]))
 
     def point(self, index: int) -> Point:
         choices: list[tuple[int, int]] = []
@@ -66,7 +70,8 @@ class Sweep:
         return tuple(choices)
 
     def params(self, point: Point) -> dict[str, JsonValue]:
-        return {self.paths[path].name: self.paths[path].values[value] for path, value in point}
+        """Every arm repeats these, so a table or other long list among them is only named."""
+        return {self.paths[path].name: self._shown(path, value) for path, value in point}
 
     def choices(self, point: Point) -> Point:
         """Without the axes that set a condition, and so without whatever is zipped with one."""
@@ -216,3 +221,11 @@ def _refuse_overlaps(swept: Sequence[SweptPath]) -> None:
 
 def _shared_length(one: Path, other: Path) -> int:
     return sum(paths.starts_with(one, other[: length + 1]) for length in range(len(other)))
+
+
+def _abridged(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {name: _abridged(child) for name, child in value.items()}
+    if isinstance(value, list) and len(text := to_json(value)) > _LONGEST_PARAMETER:
+        return f"(a list of {len(value):,}, with the digest {sha256(text).hexdigest()[:12]})"
+    return value

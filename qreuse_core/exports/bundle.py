@@ -13,6 +13,7 @@ from qreuse_core.figures.options import Plot
 
 KEPT_TYPES: dict[KeptTable, str] = {"q": "<f8", "visits": "<u4"}
 
+_PANELS = 12
 _README = b"""An experiment of qreuse.
 `qreuse verify FILE` simulates it again and checks its numbers.
 In Python, `qreuse_core.load(FILE)` gives its results.
@@ -21,7 +22,7 @@ spec.json          What was run.
 manifest.json      Versions, status and notes.
 summary.json       Each arm's statistics.
 comparison.json    The verdicts and the conclusion.
-figure.pdf         The regret curves.
+figure.pdf         The regret curves, in up to 12 panels.
 runs.json          Each run's seed and totals, those of tuning included.
 regret/arm_N.npy   Every episode's regret, [seeds, episodes], with the seeds as in runs.json.
 q/, visits/        With keep_q: the final tables, [seeds, steps, states, actions]; a Q table may
@@ -50,7 +51,9 @@ class Bundle:
         self._files = {
             "README.txt": _README,
             **{name: _json(document) for name, document in readable.items()},
-            "figure.pdf": canvas.image(plots.draw(study, Plot()), "pdf"),
+            "figure.pdf": canvas.image(
+                plots.draw(study, Plot(arms=plots.first_arms(study, _PANELS))), "pdf"
+            ),
             "runs.json": b'{"arms": [\n%s\n]}' % arms,
         }
 

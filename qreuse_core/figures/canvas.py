@@ -103,6 +103,7 @@ class Canvas:
         *,
         width: float = PAGE_WIDTH,
     ) -> None:
+        frame.check_panels(panels)
         self._frame, self._is_own = frame, ax is None
         if ax is not None and panels > 1:
             raise OptionError("ax", f"these arms make {panels} panels; choose fewer, or give no ax")

@@ -9,6 +9,7 @@ from qreuse_core.analysis.options import OptionError
 Metric = Literal["regret", "cumulative", "total"]
 View = Literal["policy", "visits", "regret"]
 ImageFormat = Literal["png", "svg", "pdf"]
+TableLayout = Literal["list", "grid"]
 TableFormat = Literal["latex", "markdown", "csv"]
 
 LEAST_INCHES = 1.5
@@ -40,11 +41,21 @@ class Frame:
     """In inches. By default, what the panels need."""
     title: str | None = None
     """By default, the figure's own. An empty one is left out."""
+    most_panels: int | None = None
+    """A service's limit, since only one figure can be drawn at a time."""
 
     def __post_init__(self) -> None:
         for option, inches in ("width", self.width), ("height", self.height):
             if inches is not None and not LEAST_INCHES <= inches <= MOST_INCHES:
                 raise OptionError(option, f"give from {LEAST_INCHES} to {MOST_INCHES} inches")
+
+    def check_panels(self, count: int) -> None:
+        if self.most_panels and count > self.most_panels:
+            raise OptionError(
+                "arm",
+                f"panels: {count:,}, above the limit `plot_panels` of {self.most_panels}; choose "
+                "some arms, plot the metric `total` against a field, or use the Python library",
+            )
 
     def title_or(self, default: str) -> str:
         return default if self.title is None else self.title

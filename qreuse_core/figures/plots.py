@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qreuse_core.analysis import curves
-from qreuse_core.analysis.layout import Place, lay_out
+from qreuse_core.analysis.layout import Layout, Place, lay_out
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.study import Study
@@ -33,9 +33,20 @@ def draw(study: Study, plot: Plot, ax: Axes | None = None) -> Figure:
     return figure
 
 
+def first_arms(study: Study, panels: int) -> list[int]:
+    """Those in the first panels."""
+    by_panel = _layout(study).panels_of(study.chosen(None))
+    return [arm for arms in list(by_panel.values())[:panels] for arm in arms.values()]
+
+
+def _layout(study: Study) -> Layout:
+    return lay_out(study.arms, [facts.algorithm for facts in study.facts], Names(study.arms))
+
+
 def _panels(study: Study, plot: Plot, ax: Axes | None) -> list[Panel]:
-    layout = lay_out(study.arms, [facts.algorithm for facts in study.facts], Names(study.arms))
+    layout = _layout(study)
     by_panel = layout.panels_of(study.chosen(plot.arms))
+    plot.check_panels(len(by_panel))
     points = min(MOST_BINS, round(_POINTS_AN_INCH * column_width(plot, len(by_panel), ax)))
     return [
         Panel(

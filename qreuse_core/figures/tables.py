@@ -3,43 +3,19 @@
 import csv
 import html
 import io
-import re
-import unicodedata
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from qreuse_core.analysis.frames import cells
-from qreuse_core.analysis.naming import original, written
+from qreuse_core.analysis.naming import Names, original, written
 from qreuse_core.analysis.reports import ArmSummary, Comparison, Comparisons, Stat, Summary
-from qreuse_core.analysis.wording import number, printable
-from qreuse_core.figures.options import TableFormat, check_choice
+from qreuse_core.analysis.wording import number, printable, roughly
+from qreuse_core.figures.options import TableFormat, TableLayout, check_choice
+from qreuse_core.figures.typesetting import Bold, latex, markdown
 from qreuse_core.files.sheets import inert
 
-# Each is the character as typed in LaTeX's default fonts, with no package.
-_LATEX = {letter: f"\\{letter}" for letter in "#$%&_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    '"': r"\texttt{\char34}",
-    "`": r"\texttt{\char18}",
-    "'": r"\textquotesingle{}",
-    "ε": r"$\varepsilon$",
-    "λ": r"$\lambda$",
-    "Λ": r"$\Lambda$",
-    "≤": r"$\leq$",
-    "≥": r"$\geq$",
-    "≈": r"$\approx$",
-    "−": "$-$",
-    "∞": r"$\infty$",
-    "√": r"$\surd$",
-}
-_LATEX |= {
-    letter: f"$\\{name.lower() if letter.islower() else name.title()}$"
-    for letter in "αβγδζηθικμνξπρστυφχψωΓΔΘΞΠΣΦΨΩ"
-    for name in [unicodedata.name(letter).split()[-1]]
-}
+_CONDITIONS_A_BLOCK = 4
 
 
 class Row(NamedTuple):
@@ -64,10 +40,21 @@ class Table:
                 distinct.setdefault((original(arm), against), self._rows[-1])
         self.distinct_rows = list(distinct.values())
         """Without those that only repeat an earlier one."""
+        self._shown = Counter(original(row.arm) for row in self.distinct_rows)
+        self._names, self._leading = Names(summary.arms), set(comparisons.leading_arms)
 
-    def written_as(self, table_format: TableFormat) -> str:
+    def written_as(self, table_format: TableFormat, layout: TableLayout = "list") -> str:
         check_choice("format", table_format, TableFormat)
-        return {"latex": self._latex, "markdown": self._markdown, "csv": self._csv}[table_format]()
+        check_choice("layout", layout, TableLayout)
+        if layout == "grid":
+            return self._grid_as(table_format)
+        if table_format == "latex":
+            return latex(self._cells(), [0.085, 0.315, 0.22, 0.22, 0.16])
+        if table_format == "markdown":
+            return markdown(self._cells(), "rlrrl")
+        # For programs: every arm, and every digit.
+        fields = [_fields(*row) for row in self._rows]
+        return _csv([list(fields[0]), *(each.values() for each in fields)])
 
     def text(self) -> str:
         rows = self._cells()
@@ -84,34 +71,64 @@ class Table:
         regrets = (f"{which} regret [{self._level} interval]" for which in ("Total", "Final"))
         rows = [
             [
-                str(arm.index),
-                printable(tuned_name(arm)),
-                _with_interval(arm.total_regret),
-                _with_interval(arm.final_regret),
-                verdict,
+                str(row.arm.index),
+                printable(self._name(row)),
+                _with_interval(row.arm.total_regret),
+                _with_interval(row.arm.final_regret),
+                row.verdict,
             ]
-            for arm, _, verdict in self.distinct_rows
+            for row in self.distinct_rows
         ]
         return [["Arm", "Name", *regrets, "Verdict"], *rows]
 
-    def _latex(self) -> str:
-        head, *body = (" & ".join(map(_as_latex, row)) + r" \\" for row in self._cells())
-        lines = [r"\begin{tabular}{rlrrl}", r"\hline", head, r"\hline", *body, r"\hline"]
-        return "\n".join([*lines, r"\end{tabular}", ""])
+    def _name(self, row: Row) -> str:
+        """An arm that a condition does not change is still compared in each."""
+        unused = [path for path in self._names.conditions if path in row.arm.unused_params]
+        where = self._names.point(row.arm, unused) if self._shown[original(row.arm)] > 1 else ""
+        return ", ".join(filter(None, [tuned_name(row.arm), where]))
 
-    def _markdown(self) -> str:
-        rows = [[*row[:1], _as_markdown(row[1]), *row[2:]] for row in self._cells()]
-        rows.insert(1, ["---:", "---", "---:", "---:", "---"])
-        return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    def _grid_as(self, table_format: TableFormat) -> str:
+        """A row for each method, a column for each condition, and the leading arms in bold."""
+        names = self._names
+        methods = defaultdict[str, dict[str, ArmSummary]](dict)
+        for arm, _, _ in self._rows:
+            condition = names.point(arm, names.conditions) or "Total regret"
+            methods[printable(names.of(arm, names.conditions))].setdefault(
+                printable(condition), arm
+            )
+        conditions = list(dict.fromkeys(each for row in methods.values() for each in row))
 
-    def _csv(self) -> str:
-        """For programs: every arm, and every digit."""
-        rows = [_fields(*row) for row in self._rows]
-        file = io.StringIO()
-        writer = csv.writer(file)
-        for values in rows[0], *(row.values() for row in rows):
-            writer.writerow(inert(each) if isinstance(each, str) else each for each in values)
-        return file.getvalue()
+        def grid(columns: list[str], cell: Callable[[ArmSummary], Any]) -> list[list[Any]]:
+            body = (
+                [method, *(cell(row[each]) if each in row else "" for each in columns)]
+                for method, row in methods.items()
+            )
+            return [["Method", *columns], *body]
+
+        if table_format == "csv":
+            return _csv(grid(conditions, lambda arm: arm.total_regret and arm.total_regret.mean))
+        if table_format == "markdown":
+            return markdown(grid(conditions, self._grid_cell), "l" + "r" * len(conditions))
+        size = _CONDITIONS_A_BLOCK
+        blocks = (conditions[first : first + size] for first in range(0, len(conditions), size))
+        return "\n".join(
+            latex(grid(block, self._grid_cell), [0.26, *[0.74 / len(block)] * len(block)])
+            for block in blocks
+        )
+
+    def _grid_cell(self, arm: ArmSummary) -> str:
+        if not (stat := arm.total_regret):
+            return ""
+        margin = "" if stat.ci_high is None else f" ± {roughly(stat.ci_high - stat.mean)}"
+        text = number(stat.mean) + margin
+        return Bold(text) if arm.index in self._leading else text
+
+
+def _csv(rows: Iterable[Iterable[object]]) -> str:
+    file = io.StringIO()
+    safe = ([inert(each) if isinstance(each, str) else each for each in row] for row in rows)
+    csv.writer(file).writerows(safe)
+    return file.getvalue()
 
 
 def tuned_name(arm: ArmSummary) -> str:
@@ -142,13 +159,3 @@ def _with_interval(stat: Stat | None) -> str:
     if stat is None or stat.ci_low is None:
         return number(stat.mean if stat else None)
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"
-
-
-def _as_latex(text: str) -> str:
-    escaped = "".join(_LATEX.get(letter, letter) for letter in text)
-    # Two hyphens would join into a dash.
-    return re.sub("-(?=-)", "-{}", escaped)
-
-
-def _as_markdown(text: str) -> str:
-    return html.escape(re.sub(r"[\\`*_\[\]|~$]", r"\\\g<0>", text), quote=False)

@@ -90,7 +90,8 @@ class Numbers:
 
     def __init__(self, delimiter: str) -> None:
         # Only commas between the cells rule out a locale in which the point groups thousands.
-        self._presumed_marks = {"."} if delimiter == "," else set()
+        self.are_plain = delimiter == ","
+        self._presumed_marks = {"."} if self.are_plain else set()
         self._proven_marks: set[str] = set()
         self._first_doubts: dict[str, tuple[int, str]] = {}
 

@@ -29,6 +29,7 @@ from qreuse_core.figures.options import (
     Plot,
     PlotOptions,
     TableFormat,
+    TableLayout,
     View,
 )
 from qreuse_core.figures.tables import Table
@@ -134,13 +135,14 @@ class Results:
         self,
         format: TableFormat = "markdown",
         *,
+        layout: TableLayout = "list",
         baseline: int = 0,
         level: float = 0.95,
         baseline_arm: int | None = None,
     ) -> str:
-        """A row for each arm, with its total and final regret and its verdict."""
+        """A row for each arm, with its regrets and its verdict; or a `grid` of methods by conditions."""
         comparisons = self._study.comparison(level, baseline, baseline_arm)
-        return Table(self.summary(level=level), comparisons).written_as(format)
+        return Table(self.summary(level=level), comparisons).written_as(format, layout)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the zip that `load` reads, and that `qreuse verify` checks."""

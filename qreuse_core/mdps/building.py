@@ -11,6 +11,7 @@ from qreuse_core.mdps.assembly import Tables, assemble, check_start, scale_of
 from qreuse_core.mdps.model import Mdp, Outline, Scale
 from qreuse_core.mdps.objective import objective_of
 from qreuse_core.registry import MDPS
+from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdps import BaseMdp, SingleMdp
 
@@ -33,6 +34,7 @@ def build(spec: BaseMdp, *, drawn: bool = False) -> Mdp:
     return assemble(outline, written_tables(spec), single(spec).start, drawn=drawn)
 
 
+@once_for_each
 def written_outline(spec: BaseMdp) -> Outline:
     """The outline before it is known how learners are paid."""
     if getattr(spec, "seed", None) == "run":

@@ -5,7 +5,7 @@ import inspect
 from pydantic import JsonValue
 
 from qreuse_core.analysis.reports import Report
-from qreuse_core.registry import ALGORITHMS, MDPS, SOURCES, Kind
+from qreuse_core.registry import ALGORITHMS, MDPS, RULES, SOURCES, Kind
 from qreuse_core.specs.plugins import Plugin
 
 
@@ -38,11 +38,12 @@ class Kinds(Report):
     algorithms: list[KindDescription]
     mdps: list[KindDescription]
     sources: list[KindDescription]
+    rules: list[KindDescription] = []
 
 
 def kinds() -> Kinds:
-    algorithms, mdps, sources = (list(map(_describe, each)) for each in (ALGORITHMS, MDPS, SOURCES))
-    return Kinds(algorithms=algorithms, mdps=mdps, sources=sources)
+    registries = {"algorithms": ALGORITHMS, "mdps": MDPS, "sources": SOURCES, "rules": RULES}
+    return Kinds(**{name: list(map(_describe, each)) for name, each in registries.items()})
 
 
 def _describe(kind: Kind) -> KindDescription:

@@ -25,7 +25,7 @@ def load(names: Iterable[str]) -> None:
 
 def installed() -> dict[str, str]:
     """Each plugin's kind, with the version of its code."""
-    kinds = (kind for registry in (ALGORITHMS, MDPS) for kind in registry)
+    kinds = (kind for registry in (ALGORITHMS, MDPS, RULES) for kind in registry)
     return {kind.name: kind.spec.code_version for kind in kinds if issubclass(kind.spec, Plugin)}
 
 

@@ -1,4 +1,4 @@
-"""The three decorators. Each makes a spec from a signature, and registers it with the code."""
+"""The decorators. Each makes a spec from a signature, and registers it with the code."""
 
 import hashlib
 import inspect
@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, create_model
 from pydantic_core import to_json
 
-from qreuse_core.registry import ALGORITHMS, MDPS, Kind, Registry
+from qreuse_core.registry import ALGORITHMS, MDPS, RULES, Kind, Registry
 from qreuse_core.specs.base import whole
-from qreuse_core.specs.plugins import Plugin, PluginBonus, PluginLearner, PluginMdp
+from qreuse_core.specs.plugins import Plugin, PluginBonus, PluginLearner, PluginMdp, PluginRule
 
 Code = TypeVar("Code", bound=Callable[..., Any])
 Version = str | int | None
@@ -41,6 +41,11 @@ def register_bonus(kind: str, *, version: Version = None) -> Callable[[Code], Co
 def register_mdp(kind: str, *, version: Version = None) -> Callable[[Code], Code]:
     """Decorate a function of keyword-only parameters that returns the spec of a built-in MDP."""
     return _registrar(MDPS, PluginMdp, "qreuse_core.plugins.mdp", kind, version, 0)
+
+
+def register_reuse(kind: str, *, version: Version = None) -> Callable[[Code], Code]:
+    """Decorate `rule(table, task, *, …)`, which returns the table that a learner starts with."""
+    return _registrar(RULES, PluginRule, "qreuse_core.plugins.rule:applied", kind, version, 2)
 
 
 def _registrar(

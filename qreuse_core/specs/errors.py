@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar, get_args
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from qreuse_core.registry import ALGORITHMS, MDPS, SOURCES
+from qreuse_core.registry import ALGORITHMS, MDPS, RULES, SOURCES
 from qreuse_core.specs import advice
 from qreuse_core.specs.base import Spec
 
@@ -114,7 +114,7 @@ def _detail(error: ErrorDetails) -> str:
 def _fields_at(node: Any, path: Path, model: type[BaseModel] | None) -> list[str]:
     """The fields of the object at `path`, known from its `kind` or from the field that holds it."""
     if isinstance(node, dict):
-        kinds = (*ALGORITHMS, *MDPS, *SOURCES)
+        kinds = (*ALGORITHMS, *MDPS, *RULES, *SOURCES)
         model = next((kind.spec for kind in kinds if kind.name == node.get("kind")), model)
     fields = model.model_fields if model else {}
     if not path:

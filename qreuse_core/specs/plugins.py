@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 from qreuse_core.specs.algorithms import Algorithm, Optimistic
 from qreuse_core.specs.base import Spec
 from qreuse_core.specs.mdps import BaseMdp
-from qreuse_core.specs.reuse import Reuse
+from qreuse_core.specs.reuse import Reuse, Rule
 
 
 class Plugin(Spec):
@@ -53,4 +53,8 @@ class PluginBonus(Optimistic, Plugin):
 
 
 class PluginMdp(BaseMdp, Plugin):
+    name: ClassVar[str]
+
+
+class PluginRule(Rule, Plugin):
     name: ClassVar[str]

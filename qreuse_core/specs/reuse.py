@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from qreuse_core.registry import SOURCES
+from qreuse_core.registry import RULES, SOURCES
 from qreuse_core.specs.base import Flag, Index, Items, NonNegative, Number, Spec
 from qreuse_core.specs.mdp_parts import IndexOrName
 
@@ -47,6 +47,22 @@ class Source(Spec):
 SourceSpec = Annotated[Source, SOURCES]
 
 
+class Rule(Spec):
+    kind: str
+
+
+RuleSpec = Annotated[Rule, RULES]
+
+
+@RULES.register("qreuse_core.transfer.first_table:scaled")
+class Scaling(Rule):
+    """Multiplies the known values."""
+
+    kind: Literal["scale"]
+    factor: NonNegative
+    """Below 1, the table keeps its policy, but is sooner overruled."""
+
+
 class Reuse(Spec):
     """Start from another Q table. The fields apply in the order listed."""
 
@@ -66,6 +82,8 @@ class Reuse(Spec):
     """Deal each step's known values out anew over its known cells, for each seed: a placebo."""
     noise: Noise | None = None
     """Added to each known cell."""
+    rule: RuleSpec | None = None
+    """Turns the table into another: `scale`, or a plugin's."""
     margin: Number = 0.0
     """Added to each known cell."""
     visits: Index = 0

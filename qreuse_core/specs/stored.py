@@ -4,11 +4,12 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from qreuse_core.registry import ALGORITHMS, MDPS
+from qreuse_core.registry import ALGORITHMS, MDPS, RULES
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.base import Spec
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
+from qreuse_core.specs.reuse import Rule
 
 
 class Absent(Spec):
@@ -27,9 +28,13 @@ class AbsentMdp(Absent, BaseMdp):
     model_config = Absent.model_config
 
 
+class AbsentRule(Absent, Rule):
+    model_config = Absent.model_config
+
+
 def read_stored(document: object) -> ExperimentSpec:
     """The spec can be read, changed and submitted. It runs only where its plugins are."""
-    stand_ins = {ALGORITHMS: AbsentAlgorithm, MDPS: AbsentMdp}
+    stand_ins = {ALGORITHMS: AbsentAlgorithm, MDPS: AbsentMdp, RULES: AbsentRule}
     return ExperimentSpec.model_validate(document, context=stand_ins)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
+from qreuse_core.registry import RULES
 from qreuse_core.specs.errors import invalid, under
-from qreuse_core.specs.reuse import Reuse, Selector
+from qreuse_core.specs.reuse import Reuse, Scaling, Selector
 from qreuse_core.transfer.maps import carry_over
 
 _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
@@ -45,10 +46,14 @@ def fitted(reuse: Reuse, table: Table, target: Outline, available: Flags) -> Tab
 def finished(
     reuse: Reuse, table: Table, solved: SolvedMdp, ceilings: Floats, streams: Streams
 ) -> FirstTable:
-    """Forget random cells of a fitted table, add noise and margin, and cap it."""
+    """Forget random cells of a fitted table, add noise, apply the rule and margin, and cap it."""
     q, target = table.q.copy(), table.outline
     if reuse.is_drawn:
         _disturb(reuse, q, streams.generator(Stream.INITIALISATION))
+    if reuse.rule:
+        available, limits = solved.mdp.available, target.to_own(ceilings)
+        ruled = RULES.code(reuse.rule.kind)(reuse.rule, q, target, available, limits)
+        q = np.where(available, ruled, np.nan)
     # Without the cap a known cell could hide an unknown one, which starts at the ceiling.
     q = np.minimum(target.to_learner(q + reuse.margin), ceilings)
     known = ~np.isnan(q)
@@ -60,6 +65,10 @@ def finished(
         below = int(np.count_nonzero(errors < -TIE_TOLERANCE))
         figures |= {"max_error": largest, "underestimated_cells": below}
     return FirstTable(q, figures)
+
+
+def scaled(rule: Scaling, q: Floats, *_: object) -> Floats:
+    return rule.factor * q
 
 
 def selected(selector: Selector, target: Outline) -> tuple[int | None, ...]:

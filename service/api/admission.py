@@ -1,7 +1,5 @@
 """Letting in only what the limits allow."""
 
-from functools import partial
-
 from qreuse_core.experiment.limits import Guard, guarded_outline
 from qreuse_core.experiment.planning import Plan, plan
 from qreuse_core.mdps.model import Outline
@@ -19,24 +17,23 @@ _WAYS_OUT = {
 
 def admit(spec: ExperimentSpec, limits: Limits, *, fresh: bool = False) -> Plan:
     """Raises `SpecError` for a spec that cannot run, or that passes a limit."""
-    return plan(spec, partial(limits.guard, exact=spec.regret == "exact"), shares_runs=not fresh)
+    return plan(spec, guard_of(limits, exact=spec.regret == "exact"), shares_runs=not fresh)
 
 
 def admit_mdp(spec: BaseMdp, limits: Limits) -> Outline:
     return guarded_outline(spec, limits.guard)
 
 
-def guard_of(limits: Limits) -> Guard:
-    """For work that is done while the caller waits."""
+def guard_of(limits: Limits, *, exact: bool = False) -> Guard:
+    """It also ends the work once the caller has left."""
 
     def guard(need: str, amount: float, *path: str | int) -> None:
-        if need == "memory_bytes":
-            reserve(int(amount))
-        elif need in _WAYS_OUT:
+        reserve(amount if need == "memory_bytes" else 0)
+        if need in _WAYS_OUT:
             limits.enforce(
                 "map_cpu_seconds", amount, "estimated CPU seconds", _WAYS_OUT[need], *path
             )
-        else:
-            limits.guard(need, amount, *path)
+        elif need != "memory_bytes":
+            limits.guard(need, amount, *path, exact=exact)
 
     return guard

@@ -1,7 +1,7 @@
-"""Keeping web pages away from a service that asks for no token.
+"""Keeping web pages and proxies away from a service that asks for no token.
 
 Any page can post to a loopback port, and one whose name resolves to 127.0.0.1 can read from it.
-The first shows in `Origin`, the second in `Host`.
+The first shows in `Origin`, the second in `Host`. A proxy would make every remote caller an admin.
 """
 
 from ipaddress import ip_address
@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from service.api.problems import problem
 
-_PROXY = "behind a proxy, set QREUSE_AUTH=token"
+_PROXY = "behind a proxy, set QREUSE_AUTH=token, and make tokens with `qreuse token create NAME`"
 
 
 def is_loopback(host: str) -> bool:
@@ -35,13 +35,20 @@ class SameOriginOnly:
         if scope["type"] == "http":
             headers = Headers(scope=scope)
             host, origin = headers.get("host", ""), headers.get("origin")
-            if self._loopback and not is_loopback(_without_port(host)):
+            if any(map(_is_a_proxys, headers)):
+                detail = "without tokens, the service takes no requests that came through a proxy"
+                app = problem(403, "proxied", f"{detail}; {_PROXY}")
+            elif self._loopback and not is_loopback(_without_port(host)):
                 detail = "without tokens, the service answers only as localhost or 127.0.0.1"
                 app = problem(403, "foreign_host", f"{detail}; {_PROXY}")
             elif origin is not None and origin.partition("://")[2] != host:
                 detail = "without tokens, the service takes no requests from other web pages"
                 app = problem(403, "foreign_origin", f"{detail}; {_PROXY}")
         await app(scope, receive, send)
+
+
+def _is_a_proxys(header: str) -> bool:
+    return header in ("forwarded", "via", "x-real-ip") or header.startswith("x-forwarded-")
 
 
 def _without_port(host: str) -> str:

@@ -1,6 +1,7 @@
 """Reaching a service: the one at `QREUSE_URL`, or else an embedded one, for this command only."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
@@ -8,7 +9,6 @@ from typing import TYPE_CHECKING
 from service.cli.exits import Exit, explained, leave
 from service.cli.plugins import add_plugins
 from service.client import ApiError, AuthError, Client, ClientError, UnavailableError
-from service.runtime import children
 
 if TYPE_CHECKING:
     from service.runtime.settings import Settings
@@ -21,7 +21,17 @@ def is_embedded() -> bool:
     return not os.environ.get("QREUSE_URL")
 
 
+def require_posix() -> None:
+    if sys.platform == "win32":
+        leave(
+            Exit.BAD_INPUT,
+            "the service itself does not run on Windows; set QREUSE_URL to your team's service, "
+            "run this command in WSL, or use the Python library",
+        )
+
+
 def settings_with(plugins: list[str] | None) -> "Settings":
+    require_posix()
     from service.runtime.settings import Settings
 
     add_plugins(plugins)
@@ -39,7 +49,10 @@ def connected(*, with_worker: bool = False, plugins: list[str] | None = None) ->
     with explained(), ExitStack() as stack:
         url = None
         if is_embedded():
+            require_posix()
             if with_worker:
+                from service.runtime import children
+
                 children.start_server()
             from service.runtime.server import embedded
 

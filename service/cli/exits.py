@@ -55,6 +55,6 @@ def explained() -> Iterator[None]:
     except BrokenPipeError:
         raise
     except OSError as error:
-        leave(Exit.BAD_INPUT, f"{error.filename}: {error.strerror}".removeprefix("None: "))
+        leave(Exit.BAD_INPUT, f"{error.filename}: {error.strerror or error}".removeprefix("None: "))
     except UnicodeEncodeError as error:
         leave(Exit.BAD_INPUT, f"{error.object[:100]!a} is not valid {error.encoding} text")

@@ -21,6 +21,7 @@ from qreuse_core.figures.options import (
     Metric,
     PlotOptions,
     TableFormat,
+    TableLayout,
     View,
 )
 from qreuse_core.files.formats import Learned
@@ -143,13 +144,18 @@ class Client(Experiments):
         experiment: Ref,
         format: TableFormat = "markdown",
         *,
+        layout: TableLayout = "list",
         baseline: int = 0,
         level: float = 0.95,
         baseline_arm: int | None = None,
     ) -> str:
-        """A row for each arm, with its total and final regret and its verdict."""
+        """A row for each arm, with its regrets and its verdict; or a `grid` of methods by conditions."""
         query = {"baseline": baseline, "level": level, "baseline_arm": baseline_arm}
-        return self._fetch("GET", path(experiment, "table"), format=format, **query).read().decode()
+        return (
+            self._fetch("GET", path(experiment, "table"), format=format, layout=layout, **query)
+            .read()
+            .decode()
+        )
 
     def export(self, experiment: Ref, file: str | Path, *, format: str | None = None) -> None:
         """Save every episode's regret as csv, parquet or npz, or the bundle as zip."""

@@ -22,15 +22,17 @@ class Broker:
         file = settings.data_dir / "broker.sqlite"
         self._file = None if settings.broker_url else file
         if settings.broker_url:
-            url = redis_url.for_kombu(settings.broker_url.get_secret_value())
+            url, timeouts = redis_url.for_kombu(settings.broker_url.get_secret_value())
             self._sending: dict[str, object] = {
                 "socket_timeout": _TIMEOUT_SECONDS,
                 "socket_connect_timeout": _TIMEOUT_SECONDS,
+                **timeouts,
             }
             receiving = {
                 "socket_timeout": 10,
                 "socket_connect_timeout": 2,
                 "socket_keepalive": True,
+                **timeouts,
             }
         else:
             url, self._sending, receiving = embedded_broker.url_of(file), {}, {}

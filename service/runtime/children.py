@@ -8,6 +8,7 @@ import faulthandler
 import multiprocessing
 import os
 import signal
+import tempfile
 import threading
 import traceback
 from collections.abc import Callable
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 _CONTEXT = multiprocessing.get_context("forkserver")
 _WATCH_SECONDS = 0.1
 _ACTIVITY_BYTES = 400
+_LONGEST_FOLDER = 60
 # `multiprocessing` reads the status of every child when it starts one, and can read each once.
 _BOOKKEEPING = threading.Lock()
 
@@ -56,7 +58,14 @@ def start_server() -> None:
     # Otherwise a `random.py` in the user's folder would shadow Python's.
     os.environ["PYTHONSAFEPATH"] = "1"
     _CONTEXT.set_forkserver_preload(["worker.preload"])
-    forkserver.ensure_running()
+    # The server's socket lies in the temporary folder, and its path must fit in about 100 bytes.
+    usual = tempfile.gettempdir()
+    with _BOOKKEEPING:
+        tempfile.tempdir = usual if len(os.fsencode(usual)) <= _LONGEST_FOLDER else "/tmp"
+        try:
+            forkserver.ensure_running()
+        finally:
+            tempfile.tempdir = usual
 
 
 def report_activity(text: str) -> None:

@@ -76,7 +76,9 @@ class PluginChild(Child):
             watch()
             earlier_clock, earlier_cpu = clock, cpu
             clock, cpu, memory, asleep = self._measure()
-            spent += clock - earlier_clock if asleep else cpu - earlier_cpu
+            # macOS calls a sleeping process running, so one that makes no progress is asleep too.
+            is_idle = asleep or cpu == earlier_cpu
+            spent += clock - earlier_clock if is_idle else cpu - earlier_cpu
             self._enforce(time_limit, spent, "time")
             if self._idle_bytes:
                 self._enforce("run_memory_bytes", memory - self._idle_bytes, "memory")

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
@@ -13,6 +13,7 @@ from sqlalchemy.exc import ArgumentError
 
 from service.errors import SetupError
 from service.limits import Limits
+from service.queue import redis_url
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -20,7 +21,6 @@ _DRIVERS = {
     "postgresql+psycopg": "postgresql+psycopg",
     "sqlite": "sqlite",
 }
-_CERTIFICATE_RULES = {"required", "optional", "none", "CERT_REQUIRED", "CERT_OPTIONAL", "CERT_NONE"}
 _ESCAPE = "percent-encode any @ / ? # in the password"
 
 
@@ -98,9 +98,8 @@ class Settings(BaseSettings):
     def _known_broker(cls, secret: SecretStr | None) -> SecretStr | None:
         if secret and not _is_broker(secret.get_secret_value()):
             raise ValueError(f"give redis://:PASSWORD@HOST:PORT/NUMBER; {_ESCAPE}")
-        options = parse_qs(urlsplit(secret.get_secret_value()).query) if secret else {}
-        if not _CERTIFICATE_RULES.issuperset(options.get("ssl_cert_reqs", [])):
-            raise ValueError("give ssl_cert_reqs as required, optional or none")
+        if secret:
+            redis_url.for_kombu(secret.get_secret_value())
         return secret
 
 

@@ -40,6 +40,10 @@ class Database:
         """A write that may take any time."""
         return self._transaction(writes=True, migrates=True)
 
+    @property
+    def sqlite(self) -> Sqlite | None:
+        return self._backend if isinstance(self._backend, Sqlite) else None
+
     def is_full(self) -> bool:
         return self._backend.is_full()
 

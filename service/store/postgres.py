@@ -73,11 +73,11 @@ class _ImpatientConnection(psycopg.Connection[Any]):
 
 
 def _engine(url: URL) -> Engine:
+    timeouts = {"connect_timeout": 3, "tcp_user_timeout": 1000 * _PATIENCE_SECONDS}
     engine = create_engine(
         url,
         connect_args={
-            "connect_timeout": 3,
-            "tcp_user_timeout": 1000 * _PATIENCE_SECONDS,
+            **{name: value for name, value in timeouts.items() if name not in url.query},
             "client_encoding": "UTF8",
             # A prepared statement would stay behind in a pooler's session.
             "prepare_threshold": None,

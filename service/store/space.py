@@ -1,4 +1,4 @@
-"""Giving the space of deleted rows back to the file system. Postgres sees to that by itself."""
+"""Giving the space of deleted rows back to the file system. Postgres only reuses it."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -13,10 +13,14 @@ _QUICKLY_COPIED_PAGES = 2**15
 
 def give_back_some(database: Database) -> bool:
     """Returns whether there was any. It gives up if the file is busy, or the disk too full."""
-    if database.engine.dialect.name != "sqlite":
+    if not database.sqlite:
         return False
     file = str(database.engine.url.database)
-    with suppress(sqlite3.OperationalError), closing(sqlite3.connect(file)) as connection:
+    with (
+        suppress(sqlite3.OperationalError),
+        database.sqlite.turn(),
+        closing(sqlite3.connect(file)) as connection,
+    ):
         free, pages, mode = (
             connection.execute(f"PRAGMA {name}").fetchone()[0]
             for name in ("freelist_count", "page_count", "auto_vacuum")

@@ -1,12 +1,16 @@
 """Connecting to SQLite, and watching the disk that holds it."""
 
+import fcntl
 import shutil
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from typing import IO
 
+import psutil
 from sqlalchemy import URL, Connection, create_engine, event
 
 from service.errors import SetupError
@@ -14,6 +18,20 @@ from service.errors import SetupError
 # The first with `RETURNING`.
 _OLDEST_VERSION = (3, 35)
 _PATIENCE_SECONDS = 30
+_BUSY = "other writers hold the database"
+_NETWORKED = (
+    "nfs",
+    "cifs",
+    "smb",
+    "afs",
+    "afp",
+    "lustre",
+    "gpfs",
+    "beegfs",
+    "ceph",
+    "gluster",
+    "sshfs",
+)
 # Small writes still succeed on a full disk, since the log's file is reused, but results don't fit.
 _LEAST_FREE_BYTES = 2**20
 
@@ -25,8 +43,10 @@ class Sqlite:
                 f"this Python has SQLite {sqlite3.sqlite_version}, and qreuse needs 3.35 or later; "
                 "use a Python from uv or conda, or set QREUSE_DATABASE_URL to a Postgres"
             )
-        self._folder = Path(str(url.database)).parent
-        self._turn = threading.Lock()
+        self._file = Path(str(url.database))
+        self._folder = self._file.parent
+        _refuse_network(self._folder)
+        self._threads = threading.Lock()
         self.engine = create_engine(
             url,
             connect_args={"timeout": _PATIENCE_SECONDS, "isolation_level": None},
@@ -37,23 +57,58 @@ class Sqlite:
 
     @contextmanager
     def transaction(self, *, writes: bool, migrates: bool) -> Iterator[Connection]:
-        # SQLite's own wait is a sleeping poll, which is slow and unfair among many threads.
-        if writes and not self._turn.acquire(timeout=_PATIENCE_SECONDS):
-            raise sqlite3.OperationalError("other writers hold the database")
+        with self.turn() if writes else nullcontext(), self.engine.begin() as connection:
+            # A reader that turns into a writer fails at once if another wrote meanwhile.
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+            yield connection
+
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """To write or to checkpoint, which no other thread or process may do meanwhile.
+
+        Up to version 3.51.2, SQLite can lose a commit that coincides with another connection's
+        checkpoint. And its own wait is a sleeping poll, which is unfair among many threads.
+        """
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        if not self._threads.acquire(timeout=_PATIENCE_SECONDS):
+            raise sqlite3.OperationalError(_BUSY)
         try:
-            with self.engine.begin() as connection:
-                # A reader that turns into a writer fails at once if another wrote meanwhile.
-                connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-                yield connection
+            with Path(f"{self._file}-turn").open("a") as lock:
+                while not _locked(lock):
+                    if time.monotonic() > deadline:
+                        raise sqlite3.OperationalError(_BUSY)
+                    time.sleep(0.002)
+                yield
         finally:
-            if writes:
-                self._turn.release()
+            self._threads.release()
 
     def is_full(self, error: BaseException | None = None) -> bool:
         """SQLite calls many writes to a full disk an "I/O error", so the disk is asked too."""
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
             return True
         return self._folder.is_dir() and shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES
+
+
+def _locked(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _refuse_network(folder: Path) -> None:
+    """The write-ahead log needs memory that all the file's users share."""
+    mounts = (
+        m for m in psutil.disk_partitions(all=True) if folder.resolve().is_relative_to(m.mountpoint)
+    )
+    mount = max(reversed(list(mounts)), key=lambda each: len(each.mountpoint), default=None)
+    if mount and mount.fstype.removeprefix("fuse.").startswith(_NETWORKED):
+        raise SetupError(
+            f"{folder} is on a network file system ({mount.fstype}), where SQLite can corrupt its "
+            "data; set QREUSE_DATA_DIR to a folder on a local disk, and move the files there, or "
+            "set QREUSE_DATABASE_URL to a Postgres"
+        )
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:

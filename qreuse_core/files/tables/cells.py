@@ -1,6 +1,8 @@
 """What a cell of a delimited table holds: a label, a value, or the name of a column."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from qreuse_core.files.sheets import Numbers, on_line, shown
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
+_NOT_IN_A_FLOAT = re.compile(r"[^-+.0-9eE]")
 UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 STATE_COLUMN = re.compile(r"s|(?:id)?states?(?:id|index|name|actions?)?|obs(?:ervation)?")
 
@@ -19,16 +22,28 @@ def is_infinite(cell: str) -> bool:
 
 def as_label(cell: str) -> str:
     """An index that went through a column of floats is still an index."""
-    return whole[1] if (whole := re.fullmatch(r"(\d+)[.,]0+(?:[eE]\+?0+)?", cell)) else cell
+    return (
+        whole[1]
+        if "0" in cell[1:] and (whole := re.fullmatch(r"(\d+)[.,]0+(?:[eE]\+?0+)?", cell))
+        else cell
+    )
 
 
-def as_state(cells: list[str]) -> str:
+def as_state(cells: Sequence[str]) -> str:
     """A state that is spread over several columns is named as Python prints a tuple."""
     labels = ", ".join(map(as_label, cells))
     return f"({labels})" if cells[1:] else labels
 
 
-def as_value(numbers: Numbers, line: int, cell: str) -> float:
+def as_values(numbers: Numbers, lines: Sequence[int], cells: Sequence[str]) -> list[float]:
+    """Between commas, a cell of nothing but a float's characters can be read in only one way."""
+    if numbers.are_plain and not _NOT_IN_A_FLOAT.search("".join(cells)):
+        with suppress(ValueError):
+            return list(map(float, cells))
+    return [_as_value(numbers, line, cell) for line, cell in zip(lines, cells, strict=True)]
+
+
+def _as_value(numbers: Numbers, line: int, cell: str) -> float:
     if (number := numbers.read(line, cell)) is not None:
         return number
     if cell.lower() in UNKNOWN:

@@ -1,7 +1,6 @@
 """A Q table in delimited text, with a row for each state unless its header says otherwise."""
 
 import re
-import sys
 from collections.abc import Sequence
 from itertools import takewhile
 
@@ -16,7 +15,7 @@ from qreuse_core.files.tables.cells import (
     Row,
     as_label,
     as_state,
-    as_value,
+    as_values,
     is_infinite,
 )
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
@@ -43,8 +42,8 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
         for each in dict.fromkeys(delimiter + sheets.DELIMITERS.strip(" ")):
             is_a_title = each == " " and line != above[-1][1]
             layout = None if is_a_title else layout_of(line, each, number)
-            if layout and (rows := _rows(sheet, each, number, most_cells)):
-                return read_long(layout, rows, most_cells)
+            if layout:
+                return read_long(layout, filter(_is_data, sheet.rows(each, number)), most_cells)
     if len(above) == len(head):
         raise invalid("no row of numbers; give a row for each state, and a column for each action")
 
@@ -60,13 +59,17 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
 
 def _rows(sheet: Sheet, delimiter: str, after: int, most_cells: int | None) -> list[Row]:
     rows, cells_read = [], 0
-    for line, cells in sheet.rows(delimiter, after):
-        if not (_is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1])):
-            rows.append((line, list(map(sys.intern, cells))))
-            # Empty cells and labels are not values, so the exact count comes later.
-            cells_read += len(cells)
-            check_size(cells_read // 4, most_cells)
+    for line, cells in filter(_is_data, sheet.rows(delimiter, after)):
+        rows.append((line, cells))
+        # Empty cells and labels are not values, so the exact count comes later.
+        cells_read += len(cells)
+        check_size(cells_read // 3, most_cells)
     return rows
+
+
+def _is_data(row: Row) -> bool:
+    cells = row[1]
+    return cells[0][:1].isalnum() or not (_is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1]))
 
 
 def _count_numbers(lines: list[tuple[int, str]], delimiter: str) -> int:
@@ -186,7 +189,7 @@ def _table(
         line, (label, *_) = next(row for row in rows if not is_number(row[1][0]))
         raise on_line(line, f"{shown(label)} stands among numbered states; number or delete it")
     check_size(len(rows) * (width - first), most_cells)
-    q = [[as_value(numbers, line, cell) for cell in cells[first:]] for line, cells in rows]
+    q = [as_values(numbers, [line] * (width - first), cells[first:]) for line, cells in rows]
     states = [as_label(cells[skipped]) for _, cells in rows] if indexed else []
     return Labelled(np.array(q, dtype=np.float64), states, header[first:])
 

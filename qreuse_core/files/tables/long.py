@@ -1,9 +1,16 @@
 """Tables with a row for each state and action, and policies with an action for each state."""
 
+import math
 import re
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import count, islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qreuse_core.files.sheets import (
     INDEX_COLUMN,
@@ -14,9 +21,13 @@ from qreuse_core.files.sheets import (
     shown,
     split,
 )
-from qreuse_core.files.tables.cells import STATE_COLUMN, UNKNOWN, Row, as_label, as_state, as_value
+from qreuse_core.files.tables.cells import STATE_COLUMN, UNKNOWN, Row, as_label, as_state, as_values
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.specs.errors import invalid
 
+Integers = NDArray[np.int64]
+
+_ROWS_AT_ONCE = 10_000
 _ACTION = re.compile(r"(?:id|best|greedy)?action(?:id|index|name)?|move|policy")
 _VALUE = re.compile(r"q|qsa|q?val(?:ue)?s?|q?cost(?:togo)?")
 _STEP = re.compile(r"step|stage|h|t")
@@ -59,41 +70,81 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
     return Layout(names, delimiter, state, action, step, next(iter(values or after), None))
 
 
-def read_long(layout: Layout, rows: list[Row], most_cells: int | None) -> Labelled | Policy:
-    entries: dict[tuple[str, ...], Row] = {}
-    for line, cells in rows:
-        if len(cells) > len(layout.names):
-            raise on_line(line, f"{len(cells)} cell(s), but the header has {len(layout.names)}")
-        cells += [""] * (len(layout.names) - len(cells))
-        step = "0" if layout.step is None else as_label(cells[layout.step])
-        if not (step.isdecimal() and len(step) < 10):
-            raise on_line(line, f"step {shown(step)} is not a whole number")
-        state, action = as_state([cells[n] for n in layout.state]), as_label(cells[layout.action])
-        place: tuple[str, ...] = (step, state) if layout.value is None else (step, state, action)
-        if entries.setdefault(place, (line, cells))[0] != line:
-            raise on_line(line, _repeated(layout, *place[1:]))
-    axes = [list(dict.fromkeys(labels)) for labels in zip(*entries, strict=True)]
-    axes[0].sort(key=int)
-    if int(axes[0][-1]) - int(axes[0][0]) != len(axes[0]) - 1:
-        raise on_line(
-            rows[-1][0], "the steps have gaps; give every step from the first to the last"
-        )
-    shape = tuple(map(len, axes))
-    check_size(int(np.prod(shape, dtype=object)), most_cells)
-    indices = [{label: index for index, label in enumerate(axis)} for axis in axes]
-    numbers, table = Numbers(layout.delimiter), np.full(shape, None, dtype=object)
-    for place, (line, cells) in entries.items():
-        at = tuple(index[label] for index, label in zip(indices, place, strict=True))
-        if layout.value is None:
-            table[at] = _as_action(as_label(cells[layout.action]))
-        else:
-            table[at] = as_value(numbers, line, cells[layout.value])
+def read_long(layout: Layout, rows: Iterable[Row], most_cells: int | None) -> Labelled | Policy:
+    is_policy, numbers = layout.value is None, Numbers(layout.delimiter)
+    steps, states, actions = axes = _Axis(), _Axis(), _Axis()
+    lines, values, rows = array("i"), array("d"), iter(rows)
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        check_size(len(lines), most_cells)
+        at, columns = _columns(layout, some)
+        lines.extend(at)
+        steps.extend(["0"] * len(at) if layout.step is None else columns[layout.step])
+        parts = [columns[n] for n in layout.state]
+        states.extend(map(as_state, zip(*parts, strict=True)) if parts[1:] else parts[0])
+        actions.extend(columns[layout.action])
+        if layout.value is not None:
+            values.extend(as_values(numbers, at, columns[layout.value]))
     numbers.refuse_ambiguity()
-    table = table[0] if layout.step is None else table
+    if not lines:
+        raise invalid("no row follows the header")
+
+    places = [_step_numbers(steps, lines), *(axis.indices() for axis in axes[1 : 3 - is_policy])]
+    shape = [int(each.max()) + 1 for each in places]
+    check_size(math.prod(shape), most_cells)
+    cells = np.ravel_multi_index(places, shape)
+    is_repeat = np.ones(len(cells), dtype=np.bool_)
+    is_repeat[np.unique(cells, return_index=True)[1]] = False
+    for row in np.flatnonzero(is_repeat)[:1]:
+        labels = (axis.labels[axis.indices()[row]] for axis in axes[1 : 3 - is_policy])
+        raise on_line(lines[row], _repeated(layout, *labels))
+    table = np.full(shape[layout.step is None :], None if is_policy else np.nan)
     if layout.value is None:
-        return Policy(table, axes[1])
-    costs = "cost" in key(layout.names[layout.value])
-    return Labelled(table.astype(np.float64), axes[1], axes[2], costs)
+        table.flat[cells] = np.array(list(map(_as_action, actions.labels)), object)[
+            actions.indices()
+        ]
+        return Policy(table, states.labels)
+    table.flat[cells] = values
+    return Labelled(table, states.labels, actions.labels, "cost" in key(layout.names[layout.value]))
+
+
+class _Axis:
+    """A column of labels. Each distinct cell is held and read once."""
+
+    def __init__(self) -> None:
+        self._codes, self._distinct = array("i"), defaultdict[str, int](count().__next__)
+
+    def extend(self, cells: Iterable[str]) -> None:
+        self._codes.extend(map(self._distinct.__getitem__, cells))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(map(as_label, self._distinct)))
+
+    def indices(self) -> Integers:
+        places = {label: index for index, label in enumerate(self.labels)}
+        return np.array([places[as_label(cell)] for cell in self._distinct])[self._codes]
+
+
+def _columns(layout: Layout, rows: list[Row]) -> tuple[Sequence[int], list[tuple[str, ...]]]:
+    """The rows' lines, and their cells by column."""
+    (lines, cells), width = zip(*rows, strict=True), len(layout.names)
+    columns = list(zip_longest(*cells, fillvalue=""))
+    for line, row in rows if len(columns) > width else ():
+        if len(row) > width:
+            raise on_line(line, f"{len(row)} cell(s), but the header has {width}")
+    return lines, columns + [("",) * len(rows)] * (width - len(columns))
+
+
+def _step_numbers(steps: _Axis, lines: Sequence[int]) -> Integers:
+    indices = steps.indices()
+    for index, label in enumerate(steps.labels):
+        if not (label.isdecimal() and len(label) < 10):
+            line = lines[np.argmax(indices == index)]
+            raise on_line(line, f"step {shown(label)} is not a whole number")
+    numbers = np.array(list(map(int, steps.labels)))
+    if np.ptp(numbers) != len(numbers) - 1:
+        raise invalid("the steps have gaps; give every step from the first to the last")
+    return (numbers - numbers.min()).take(indices)
 
 
 def _is_index(name: str) -> bool:

@@ -79,4 +79,5 @@ def reserve(size: float) -> None:
 
     If the caller has left, this ends the work instead, so a long loop calls it in every round.
     """
-    _reservation.get().raise_to(int(size))
+    if reservation := _reservation.get(None):
+        reservation.raise_to(int(size))

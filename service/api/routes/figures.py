@@ -15,6 +15,7 @@ from qreuse_core.figures.options import (
     Metric,
     Plot,
     TableFormat,
+    TableLayout,
     View,
 )
 from qreuse_core.figures.tables import Table
@@ -76,11 +77,12 @@ def plot_experiment(
     height: Height = None,
     title: Title = None,
 ) -> Response:
-    """Mean regret in its interval's band. No arm is dropped: many make panels."""
+    """Mean regret in its interval's band. No arm is dropped: many make panels, up to a limit."""
     from qreuse_core.figures import plots
 
     study = StoredStudy.find(service.database, id)
     frame: Any = {"width": width, "height": height, "title": title}
+    frame["most_panels"] = service.limits.plot_panels
     plot = Plot(metric=metric, arms=arm, level=level, x=x, y=y, log_x=log_x, log_y=log_y, **frame)
     reserve(_FIGURE_BYTES)
     return _image(plots.draw(study, plot), format)
@@ -147,6 +149,10 @@ def tabulate_experiment(
     service: Service,
     id: ExperimentId,
     format: Annotated[TableFormat, Query(description="The table's format.")] = "markdown",
+    layout: Annotated[
+        TableLayout,
+        Query(description="`grid` has a row for each method, and a column for each condition."),
+    ] = "list",
     baseline: Baseline = 0,
     baseline_arm: BaselineArm = None,
     level: Level = 0.95,
@@ -154,7 +160,7 @@ def tabulate_experiment(
     """A row for each arm: its total and final regret with their intervals, and its verdict."""
     study = StoredStudy.find(service.database, id)
     comparisons = study.comparison(level, baseline, baseline_arm)
-    text = Table(study.summary(level), comparisons).written_as(format)
+    text = Table(study.summary(level), comparisons).written_as(format, layout)
     return Response(text, media_type=_TABLES[format])
 
 
