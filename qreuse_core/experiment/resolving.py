@@ -1,6 +1,5 @@
 """From an arm's spec to the tree that is both priced and run. It builds no MDP."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NamedTuple
@@ -19,7 +18,7 @@ from qreuse_core.experiment.tasks import (
 from qreuse_core.experiment.training import ResolvedLearner, ResolvedSource, Training
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.learners.tables import ceilings
-from qreuse_core.mdps.model import TIE_TOLERANCE, Outline
+from qreuse_core.mdps.model import Outline
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import invalid, under
@@ -29,7 +28,7 @@ from qreuse_core.specs.sequence import Sequence
 from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import maps
 from qreuse_core.transfer.first_table import selected
-from qreuse_core.transfer.written import laid_out
+from qreuse_core.transfer.written import value_notes
 
 # Checking this many selectors takes about as long as checking one learner.
 _SELECTORS_A_PART = 50
@@ -180,19 +179,10 @@ class Scope:
             with under("source"):
                 source = self.source(reuse.source, reuse, seen)
             self.resolver.note(*maps.check_maps(reuse, source.outline, seen))
-        self.resolver.note(*_on_the_ceiling(learner, reuse, seen))
+        if isinstance(reuse.source, TableSource) and not (reuse.rescale or learner.in_own_units):
+            self.resolver.note(*value_notes(reuse.source, reuse, seen, ceilings(learner, seen)))
         # A sequence may have a thousand tasks, too many to keep a table for each.
         is_fixed = source.is_fixed and not (self.in_sequence or self.task.differs_by_run)
         price = source.price if is_fixed else source.price.in_every_run()
         fitting = costs.fitting(reuse, seen, source_is_fixed=is_fixed)
         return source._replace(is_fixed=is_fixed, price=price.plus(fitting))
-
-
-def _on_the_ceiling(learner: Algorithm, reuse: Reuse, seen: Outline) -> Iterator[str]:
-    if isinstance(reuse.source, TableSource) and not (reuse.rescale or learner.in_own_units):
-        q = laid_out(reuse.source, reuse, seen)[0]
-        if (q > seen.to_own(ceilings(learner, seen)).max() + TIE_TOLERANCE * seen.scale.span).any():
-            yield (
-                "Some of the table's values are above all that can be earned here, and are cut to "
-                "the learner's ceiling unless `rescale` is set."
-            )

@@ -140,7 +140,7 @@ class Results:
         level: float = 0.95,
         baseline_arm: int | None = None,
     ) -> str:
-        """A row for each arm, with its regrets and its verdict; or a `grid` of methods by conditions."""
+        """A row for each arm, with its regrets and verdict; or a `grid` of methods by condition."""
         comparisons = self._study.comparison(level, baseline, baseline_arm)
         return Table(self.summary(level=level), comparisons).written_as(format, layout)
 

@@ -38,7 +38,7 @@ class Kinds(Report):
     algorithms: list[KindDescription]
     mdps: list[KindDescription]
     sources: list[KindDescription]
-    rules: list[KindDescription] = []
+    rules: list[KindDescription]
 
 
 def kinds() -> Kinds:

@@ -10,7 +10,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 from qreuse_core.plugins.calling import call
-from qreuse_core.registry import ALGORITHMS, ENTRY_POINTS, MDPS
+from qreuse_core.registry import ALGORITHMS, ENTRY_POINTS, MDPS, RULES
 from qreuse_core.specs.plugins import Plugin
 
 

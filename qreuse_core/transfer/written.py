@@ -1,11 +1,11 @@
 """Lining a table that the user wrote up with the task, by what it says, or refusing it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from qreuse_core.mdps.model import Axis, Floats, Integers, Outline
+from qreuse_core.mdps.model import TIE_TOLERANCE, Axis, Floats, Integers, Outline
 from qreuse_core.specs.base import LARGEST_NUMBER
 from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid, under
@@ -69,6 +69,22 @@ def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
     target = replace(target, continuing=outline.continuing)
     list(check_maps(reuse, outline, target))
     return carry_over(reuse, q, outline, target)
+
+
+def value_notes(spec: TableSource, reuse: Reuse, seen: Outline, ceilings: Floats) -> Iterator[str]:
+    """On the cells that lie outside what a learner in units of its own can hold."""
+    q = laid_out(spec, reuse, seen)[0][-seen.layers :] + reuse.margin
+    steps, slack = seen.layers if len(q) == 1 else len(q), TIE_TOLERANCE * seen.scale.span
+    highest, lowest = (seen.to_own(each)[-steps:] for each in (ceilings, 0 * ceilings))
+    advice = "If the table is discounted or in other units, set `rescale: true`."
+    if (np.nanmax(q, axis=(1, 2), keepdims=True, initial=-np.inf) > highest + slack).any():
+        yield f"The ceiling cuts some of the table's values, and actions that are cut tie. {advice}"
+    least = np.min(q, axis=(1, 2), keepdims=True, initial=np.inf, where=q > -LARGEST_NUMBER)
+    if (least < lowest - slack).any():
+        yield (
+            "Some of the table's values lie below the least that this MDP can pay, so any action "
+            f"that is tried or unknown beats them. {advice}"
+        )
 
 
 @once_for_each

@@ -78,6 +78,9 @@ def table(
     table_format: Annotated[
         Literal["markdown", "latex", "csv"], typer.Option("--format", help="How to write it.")
     ] = "markdown",
+    layout: Annotated[
+        Literal["list", "grid"], typer.Option(help="grid: methods by conditions, the best in bold.")
+    ] = "list",
     baseline: options.Baseline = 0,
     baseline_arm: options.BaselineArm = None,
     level: Level = 0.95,
@@ -87,7 +90,12 @@ def table(
 
     with connected() as client:
         text = client.tabulate(
-            experiment, table_format, baseline=baseline, level=level, baseline_arm=baseline_arm
+            experiment,
+            table_format,
+            layout=layout,
+            baseline=baseline,
+            level=level,
+            baseline_arm=baseline_arm,
         )
     # Line by line, since a CSV keeps whatever control characters a label holds.
     print("\n".join(map(printable, text.splitlines())))

@@ -149,7 +149,7 @@ class Client(Experiments):
         level: float = 0.95,
         baseline_arm: int | None = None,
     ) -> str:
-        """A row for each arm, with its regrets and its verdict; or a `grid` of methods by conditions."""
+        """A row for each arm, with its regrets and verdict; or a `grid` of methods by condition."""
         query = {"baseline": baseline, "level": level, "baseline_arm": baseline_arm}
         return (
             self._fetch("GET", path(experiment, "table"), format=format, layout=layout, **query)

@@ -28,6 +28,9 @@ EVERY_LEARNER = [
     {"kind": "ucb_b", "c1": 0.002, "c2": 0.05},
     {"kind": "epsilon_greedy", "epsilon": 0.2},
     {"kind": "ucbvi"},
+    {"kind": "eqo", "c": 0.5},
+    {"kind": "randql", "ensemble": 3},
+    {"kind": "rlsvi", "c": 0.3},
     {"kind": "psrl"},
 ]
 
@@ -124,6 +127,7 @@ def random_mdp(
 def tabular(dense):
     return {
         "kind": "tabular",
+        "layout": "SAS",
         "horizon": len(dense.rewards),
         "transitions": dense.transitions.tolist(),
         "rewards": dense.rewards.tolist(),

@@ -1,4 +1,4 @@
-"""Every learner in plain Python on dense tables, written from the formulas and not the kernels.
+"""The learners that have steps, in plain Python, written from the formulas and not the kernels.
 
 It shares with the core only the random streams, and how a uniform number becomes a choice.
 Regret is V* - V^π by policy evaluation, where the core sums gaps.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.engine.streams import Stream, Streams
+from qreuse_core.engine.streams import Stream, Streams, uniform
 
 
 class Outcome(NamedTuple):
@@ -64,17 +64,17 @@ def steps_left(horizon):
 
 
 def ceiling(spec, shape):
-    lower = spec.get("ceiling") == "steps_left"
+    lower = spec.get("ceiling") == "steps_left" or spec["kind"] == "randql"
     return np.broadcast_to(steps_left(shape[0]) if lower else shape[0], shape).astype(float)
 
 
 class QLearner:
     """`ucb_h`, `ucb_b` and `epsilon_greedy`. `table` is the reused one, with NaN for unknown."""
 
-    def __init__(self, spec, table, episodes):
+    def __init__(self, spec, table, episodes, units):
         self.spec, self.shape, self.horizon = spec, table.shape, len(table)
         reuse, known, top = spec.get("reuse", {}), ~np.isnan(table), ceiling(spec, table.shape)
-        blank = 0.0 if spec["kind"] == "epsilon_greedy" else top
+        blank = units.learner(np.zeros(table.shape)) if spec["kind"] == "epsilon_greedy" else top
         self.q = np.where(known, np.minimum(table, top), blank)
         self.limits = top if spec.get("ceiling") == "steps_left" else np.full(self.shape, np.inf)
         self.limits = np.where(known & reuse.get("cap", False), self.q, self.limits)
@@ -119,6 +119,29 @@ class QLearner:
         return min(self.spec.get("c1", 0.1) * bernstein, self.spec.get("c2", 0.1) * hoeffding)
 
 
+class RandQl:
+    def __init__(self, spec, table, random):
+        self.spec, self.random, self.horizon = spec, random, len(table)
+        self.q = np.fmin(table, ceiling(spec, table.shape))
+        self.tables = np.repeat(self.q[..., None], spec.get("ensemble", 10), axis=-1)
+        self.counts = np.full(table.shape, spec.get("prior", 1 / table.shape[1]))
+        self.prior = self.counts.flat[0]
+
+    def plan(self):
+        pass
+
+    def observe(self, step, state, action, reward, successor):
+        cell = step, state, action
+        self.counts[cell] += 1
+        value = self.q[step + 1, successor].max() if step + 1 < self.horizon else 0.0
+        for table in range(self.tables.shape[-1]):
+            trust = self.random.beta(self.counts[cell], self.prior)
+            target = trust * (reward + value) + (1 - trust) * (self.horizon - step)
+            share = self.random.beta(self.horizon + 1, self.counts[cell])
+            self.tables[*cell, table] += share * (target - self.tables[*cell, table])
+        self.q[cell] = min(self.q[cell], self.tables[cell].max())
+
+
 class ModelLearner:
     def __init__(self, spec, mdp, units):
         self.spec = spec
@@ -139,10 +162,14 @@ class ModelLearner:
         self.sums[steps, state, action] += reward
 
 
-class Ucbvi(ModelLearner):
+class Optimist(ModelLearner):
+    """`ucbvi` and `eqo`."""
+
     def __init__(self, spec, mdp, units, table, episodes):
         super().__init__(spec, mdp, units)
         self.q = np.fmin(table, ceiling(spec, table.shape))
+        # UCBVI's values never rise again, and EQO's may.
+        self.limits = self.q if spec["kind"] == "ucbvi" else self.q.copy()
         self.learns = ~(~np.isnan(table) & spec.get("reuse", {}).get("freeze", False))
         steps = episodes * self.horizon
         self.log = math.log(5 * self.states * self.actions * steps / spec.get("p", 0.05))
@@ -153,10 +180,34 @@ class Ucbvi(ModelLearner):
             for state, action in np.ndindex(self.states, self.actions):
                 cell = step, state, action
                 if (n := self.arrivals[cell].sum()) and self.learns[cell]:
-                    bonus = self.spec.get("c", 0.01) * self.horizon * self.log / math.sqrt(n)
-                    backup = (self.sums[cell] + self.arrivals[cell] @ later) / n + bonus
-                    self.q[cell] = min(self.q[cell], backup)
+                    chances = self.arrivals[cell] / n
+                    variance = chances @ (later - chances @ later) ** 2
+                    backup = self.sums[cell] / n + chances @ later + self.bonus(n, variance)
+                    self.q[cell] = min(self.limits[cell], backup)
             later = self.q[step].max(axis=1)
+
+    def bonus(self, n, variance):
+        if self.spec["kind"] == "eqo":
+            return self.spec.get("c", 1) / n
+        c = self.spec.get("c", 0.01)
+        if self.spec.get("bonus") == "bernstein":
+            return c * (
+                math.sqrt(8 * self.log * variance / n) + 14 * self.horizon * self.log / (3 * n)
+            )
+        return c * self.horizon * self.log / math.sqrt(n)
+
+
+class Rlsvi(ModelLearner):
+    def __init__(self, spec, mdp, units, random):
+        super().__init__(spec, mdp, units)
+        self.random = random
+
+    def plan(self):
+        n = self.arrivals.sum(axis=-1)
+        # The core draws from the last step backwards.
+        noise = self.random.standard_normal(n.shape)[::-1] * self.spec.get("c", 1) / np.sqrt(n + 1)
+        seen = n.clip(min=1)
+        self.q = optimal_q(self.arrivals / seen[..., None], self.sums / seen + noise)
 
 
 class Psrl(ModelLearner):
@@ -196,9 +247,7 @@ class World:
         self.units = units or Units(paid, len(mdp.rewards))
         self.best = optimal_q(mdp.transitions, mdp.rewards)
         self.visits, self.exact, self.sampled = np.zeros(self.best.shape, int), [], []
-        self.starts, self.moves, self.choices, self.coins = map(
-            streams.generator, (Stream.STARTS, Stream.TRANSITIONS, Stream.ACTIONS, Stream.REWARDS)
-        )
+        self.keys = streams.loop_keys()
 
     def play(self, learner, *watchers):
         """One episode. Returns what it paid, in the learner's units."""
@@ -211,24 +260,30 @@ class World:
             greedy &= greedy.cumsum(axis=2) == 1
         shares = greedy / greedy.sum(axis=2, keepdims=True)
         policy = epsilon / best.shape[2] + (1 - epsilon) * shares
-        state, earned, lost = _draw(mdp.start, self.starts.random()), 0.0, 0.0
+        keys, begins = self.keys, len(self.exact) * len(best)
+        state, earned, lost = draw(mdp.start, uniform(keys.starts, begins)), 0.0, 0.0
         self.exact.append(best[0, state].max() - policy_value(mdp, policy)[state])
         for step in range(len(best)):
-            cell = step, state, _act(greedy[step, state], epsilon, self.choices)
+            time, anything = begins + step, np.ones_like(greedy[step, state])
+            cell = (
+                step,
+                state,
+                act(greedy[step, state], anything, epsilon, uniform(keys.actions, time)),
+            )
             self.visits[cell] += 1
             lost += best[step, state].max() - best[cell]
-            state = _draw(mdp.transitions[cell], self.moves.random())
-            earned += (reward := self.pay(cell, state))
+            state = draw(mdp.transitions[cell], uniform(keys.transitions, time))
+            earned += (reward := self.pay(cell, state, uniform(keys.rewards, time)))
             for each in learner, *watchers:
                 each.observe(*cell, reward, state)
         self.sampled.append(lost)
         return earned
 
-    def pay(self, cell, successor):
+    def pay(self, cell, successor, coin):
         if self.rewards == "drawn":
             return self.units.reward(self.outcomes[*cell, successor])
         expected = self.units.reward(self.mdp.rewards[cell])
-        return float(self.coins.random() < expected) if self.rewards == "bernoulli" else expected
+        return float(coin < expected) if self.rewards == "bernoulli" else expected
 
     def enter(self, spec, episodes, own_streams, earlier=()):
         """A new learner, and the table that it inherits."""
@@ -238,12 +293,17 @@ class World:
             spec = {"iota": math.log(episodes / spec.get("p", 0.05))} | spec
             spec |= {"kind": "ucb_h", "reuse": reuse | {"freeze": spec.get("freeze", True)}}
         table = self.units.learner(self.reused(spec.get("reuse"), earlier))
-        if spec["kind"] == "ucbvi":
-            return Ucbvi(spec, self.mdp, self.units, table, episodes), table
-        if spec["kind"] == "psrl":
-            random = own_streams.generator(Stream.AGENT)
-            return Psrl(spec, self.mdp, self.units, random, self.rewards), table
-        return QLearner(spec, table, episodes), table
+        random = own_streams.generator(Stream.AGENT)
+        match spec["kind"]:
+            case "ucbvi" | "eqo":
+                return Optimist(spec, self.mdp, self.units, table, episodes), table
+            case "psrl":
+                return Psrl(spec, self.mdp, self.units, random, self.rewards), table
+            case "rlsvi":
+                return Rlsvi(spec, self.mdp, self.units, random), table
+            case "randql":
+                return RandQl(spec, table, random), table
+        return QLearner(spec, table, episodes, self.units), table
 
     def learn(self, spec, episodes, earlier=()):
         learner, table = self.enter(spec, episodes, self.streams, earlier)
@@ -317,14 +377,12 @@ def _mdp_of(part, default):
     return default._make(np.array(part["mdp"][field]) for field in default._fields)
 
 
-def _draw(probabilities, uniform):
-    return int(np.argmax(uniform < probabilities.cumsum()))
+def draw(probabilities, drawn):
+    return int(np.argmax(drawn < np.cumsum(probabilities)))
 
 
-def _act(greedy, epsilon, choices):
-    """One uniform serves twice: under ε it picks among all actions, above it among the tied."""
-    uniform = choices.random() if epsilon or greedy.sum() > 1 else 0.0
-    if uniform < epsilon:
-        return int(uniform / epsilon * len(greedy))
-    tied = np.flatnonzero(greedy)
-    return int(tied[int((uniform - epsilon) / (1 - epsilon) * len(tied))])
+def act(greedy, available, epsilon, drawn):
+    """One uniform serves twice: under ε it picks an available action, and above it a tied one."""
+    if drawn < epsilon:
+        return int(np.flatnonzero(available)[int(drawn / epsilon * available.sum())])
+    return int(np.flatnonzero(greedy)[int((drawn - epsilon) / (1 - epsilon) * greedy.sum())])

@@ -55,7 +55,7 @@ REUSES = {
 
 def test_these_tests_cover_every_learner():
     algorithms = parsed(experiment(CHAIN, *EVERY_LEARNER)).algorithms
-    assert {each.kind for each in algorithms} | {"hedge"} == {
+    assert {each.kind for each in algorithms} | {"hedge", "q_learning", "optimistic_q"} == {
         kind.name for kind in ALGORITHMS if "." not in kind.name
     }
 
@@ -74,7 +74,7 @@ def test_reuse_follows_the_reference(learner, reuse, mdp):
     assert_follows_reference(MDPS[mdp], reusing(learner=learner, **REUSES[reuse]))
 
 
-@pytest.mark.parametrize("algorithm", EVERY_LEARNER[:-1], ids=name_of)
+@pytest.mark.parametrize("algorithm", EVERY_LEARNER[:-3], ids=name_of)
 def test_lower_ceiling_follows_the_reference(algorithm):
     assert_follows_reference(MDPS["scaled_rewards"], algorithm | LOWER)
 
@@ -85,6 +85,13 @@ def test_lower_ceiling_bounds_reused_values_and_updates(learner, reuse):
     algorithm = reusing(learner=learner | LOWER, **REUSES[reuse])
     expected = assert_follows_reference(MDPS["stationary"], algorithm)
     assert (expected.q.max(axis=(1, 2)) <= [4, 3, 2, 1]).all()
+
+
+@pytest.mark.parametrize("mdp", ["stationary", "step_dependent", "many_successors"])
+def test_bernsteins_bonus_follows_the_reference(mdp):
+    # The core's variance is a difference of squares, whose root magnifies rounding.
+    learner = {"kind": "ucbvi", "bonus": "bernstein", "c": 0.003}
+    assert_follows_reference(MDPS[mdp], learner, tolerance=1e-7)
 
 
 def test_capped_cells_fall_but_never_rise():
@@ -99,7 +106,7 @@ def test_capped_cells_fall_but_never_rise():
 
 
 @pytest.mark.parametrize("mdp", ["stationary", "step_dependent"])
-@pytest.mark.parametrize("kind", ["ucbvi", "psrl"])
+@pytest.mark.parametrize("kind", ["ucbvi", "eqo", "rlsvi", "psrl"])
 def test_planners_that_do_not_pool_follow_the_reference(kind, mdp):
     assert_follows_reference(MDPS[mdp], {"kind": kind, "pool_steps": False}, episodes=30)
 

@@ -139,12 +139,12 @@ def _step_numbers(steps: _Axis, lines: Sequence[int]) -> Integers:
     indices = steps.indices()
     for index, label in enumerate(steps.labels):
         if not (label.isdecimal() and len(label) < 10):
-            line = lines[np.argmax(indices == index)]
+            line = lines[int(np.argmax(indices == index))]
             raise on_line(line, f"step {shown(label)} is not a whole number")
     numbers = np.array(list(map(int, steps.labels)))
     if np.ptp(numbers) != len(numbers) - 1:
         raise invalid("the steps have gaps; give every step from the first to the last")
-    return (numbers - numbers.min()).take(indices)
+    return np.asarray(numbers - numbers.min(), dtype=np.int64)[indices]
 
 
 def _is_index(name: str) -> bool:
