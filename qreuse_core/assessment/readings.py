@@ -71,11 +71,12 @@ def check_reading(
     ]
     if far_better:
         regret, best = min(far_better, key=lambda each: (len(each[1]), each[0]))
+        doubts = (change.present for _, reading in far_better for change in reading)
         raise invalid(
             f"followed greedily, the table loses {number(present)} as it is read, but only "
             f"{number(regret)} if {listed(change.meaning for change in best)}. If that is how it "
             f"is meant, give {listed(change.option for change in best)}; if it is meant as it was "
-            f"read, give {listed(change.present for change in best)}",
+            f"read, give {listed(doubts)}",
             "source",
         )
 

@@ -83,19 +83,19 @@ def _layers(spec: Tabular) -> _Layers:
     field = "rewards" if spec.costs is None else "costs"
     with under(field):
         rewards, paid = _payments(spec, written, transitions)
-    usable = transitions.any(axis=-1) & ~np.isnan(rewards)
-    available = np.asarray(usable.any(axis=0))
-    for step, state, action in np.argwhere(usable != available)[:1].tolist():
+    is_null = np.isnan(rewards)
+    available = np.asarray(transitions.any(axis=(0, 3)) & ~is_null.all(axis=0))
+    for step, state, action in np.argwhere(is_null & available)[:1].tolist():
         raise invalid(
             f"action {action} is unavailable in state {state} at step {step}, but not at every "
             "step; make the step a part of the state, or give the action a penalty there",
-            "transitions",
+            field,
         )
     for state in np.flatnonzero(~available.any(axis=1))[:1].tolist():
         raise invalid(
             f"state {state} has no available action; if nothing follows it, let one of its "
             "actions stay there for nothing",
-            "transitions",
+            field if is_null[:, state].all() else "transitions",
         )
     rewards = _layered(np.where(available, rewards, 0.0), 2)
     return _Layers(transitions * available[..., None], rewards, paid, available)

@@ -62,7 +62,7 @@ Seeds = Annotated[_Count | _SeedList | _Auto, Discriminator(_form_of_seeds)]
 TuningSeeds = Annotated[_Count | _Auto, Discriminator(_word_or_not)]
 KeepQ = Annotated[
     Annotated[Flag, Form("single")] | Annotated[Literal["median"], Form("word")],
-    Discriminator(_word_or_not),
+    Discriminator(lambda keep_q: "word" if keep_q == "median" else "single"),
 ]
 Axes = Annotated[
     Annotated[list[Axis], Field(max_length=100), Form("list")] | Annotated[Axis, Form("single")],

@@ -40,9 +40,11 @@ def check_maps(reuse: Reuse, source: Outline, target: Outline) -> Iterator[str]:
             "state_map",
         )
     for axis in _AXES:
+        is_given = getattr(reuse, f"{axis}_map")
+        if not (is_given or _share_names(axis, source, target)):
+            continue
         indices = mapping(reuse, axis, source, target)[: target.own_count(axis)]
-        missing, is_given = np.flatnonzero(indices == UNMAPPED), getattr(reuse, f"{axis}_map")
-        if missing.size and not is_given and _share_names(axis, source, target):
+        if (missing := np.flatnonzero(indices == UNMAPPED)).size and not is_given:
             yield (
                 f"The source's {axis}s are matched by name. It lacks {missing.size} of the "
                 f"MDP's, such as {target.names(axis)[missing[0]]!r}, which are unknown."

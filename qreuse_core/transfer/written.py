@@ -29,7 +29,7 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
             "`costs` (`--costs` or `--no-costs`)",
             "costs",
         )
-    has_steps, notes = q.ndim == 3, []
+    given, has_steps, notes = q, q.ndim == 3, []
     if has_steps and len(q) == 1 < target.horizon:
         raise invalid(
             f"the table has 1 step, and the task {target.horizon}; if it is one [S][A] table for "
@@ -41,7 +41,7 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
         if names and len(names) != count:
             raise invalid(f"give {count} names, one for each {axis} of `q`", f"{axis}_names")
         if not getattr(reuse, f"{axis}_map"):
-            places = _places(spec, names, axis, q, target)
+            places = _places(spec, names, axis, given, target)
             q = _scattered(q, dimension, places, target.count(axis))
             notes += _partly_labelled(places, axis, target)
     outline = Outline(
@@ -73,18 +73,26 @@ def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
 
 def value_notes(spec: TableSource, reuse: Reuse, seen: Outline, ceilings: Floats) -> Iterator[str]:
     """On the cells that lie outside what a learner in units of its own can hold."""
-    q = laid_out(spec, reuse, seen)[0][-seen.layers :] + reuse.margin
-    steps, slack = seen.layers if len(q) == 1 else len(q), TIE_TOLERANCE * seen.scale.span
+    q, outline = laid_out(spec, reuse, seen)
+    q, slack = q[-seen.layers :] + reuse.margin, TIE_TOLERANCE * seen.scale.span
+    steps = seen.layers if outline.continuing else len(q)
     highest, lowest = (seen.to_own(each)[-steps:] for each in (ceilings, 0 * ceilings))
+    cells = f"of the table's {steps * np.count_nonzero(~np.isnan(q)) // len(q):,} known cells"
     advice = "If the table is discounted or in other units, set `rescale: true`."
-    if (np.nanmax(q, axis=(1, 2), keepdims=True, initial=-np.inf) > highest + slack).any():
-        yield f"The ceiling cuts some of the table's values, and actions that are cut tie. {advice}"
-    least = np.min(q, axis=(1, 2), keepdims=True, initial=np.inf, where=q > -LARGEST_NUMBER)
-    if (least < lowest - slack).any():
+    if above := _count_above(q, highest + slack):
+        yield f"The ceiling cut {above:,} {cells}, and actions that were cut now tie. {advice}"
+    if below := _count_above(np.where(q > -LARGEST_NUMBER / 2, -q, np.nan), slack - lowest):
         yield (
-            "Some of the table's values lie below the least that this MDP can pay, so any action "
-            f"that is tried or unknown beats them. {advice}"
+            f"{below:,} {cells} lie below the least that this MDP can pay, so any action that is "
+            f"tried or unknown beats them. {advice}"
         )
+
+
+def _count_above(q: Floats, limits: Floats) -> int:
+    """A table of one layer counts at every step, without being copied for each."""
+    if len(q) == len(limits):
+        return int(np.count_nonzero(q > limits))
+    return int(np.sort(limits.ravel()).searchsorted(q[~np.isnan(q)]).sum())
 
 
 @once_for_each

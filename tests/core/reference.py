@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.engine.streams import Stream, Streams, uniform
+from qreuse_core.engine.streams import Stream, Streams
+from qreuse_core.learners import posterior
 
 
 class Outcome(NamedTuple):
@@ -223,10 +224,24 @@ class Psrl(ModelLearner):
             steps = slice(None) if self.pooled else step
             for state, action in np.ndindex(self.states, self.actions):
                 counts, total = self.arrivals[step, state, action], self.sums[step, state, action]
-                gammas = self.random.standard_gamma(self.prior + counts)
+                gammas = self.random.standard_gamma(counts)
+                gammas += self.prior_gammas(gammas.sum())
                 transitions[steps, state, action] = gammas / gammas.sum()
                 rewards[steps, state, action] = self.draw_reward(counts.sum(), total)
         self.q = optimal_q(transitions, rewards)
+
+    def prior_gammas(self, seen):
+        """A Gamma(prior) variate for each state. Small ones are dealt out by breaking a stick."""
+        if self.prior >= posterior._SPARSE_PRIOR:
+            return self.random.standard_gamma(self.prior, self.states)
+        mass, gammas = self.prior * self.states, np.zeros(self.states)
+        rest = whole = self.random.standard_gamma(mass) if seen else 1.0
+        while rest:
+            kept = rest * math.exp(-self.random.standard_exponential() / mass)
+            kept *= kept > posterior._NEGLIGIBLE * (seen + whole)
+            gammas[int(self.random.random() * self.states)] += rest - kept
+            rest = kept
+        return gammas
 
     def draw_reward(self, n, total):
         if n == 0:
@@ -375,6 +390,14 @@ def _mdp_of(part, default):
     if "mdp" not in part:
         return default
     return default._make(np.array(part["mdp"][field]) for field in default._fields)
+
+
+def uniform(key, time):
+    """SplitMix64's number at this place in its sequence."""
+    bits = (key + time * 0x9E3779B97F4A7C15) % 2**64
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
+    return ((bits ^ bits >> 31) >> 11) / 2**53
 
 
 def draw(probabilities, drawn):

@@ -14,6 +14,7 @@ from tests.core.helpers import (
     fault_of,
     grid,
     parsed,
+    planned,
     reusing,
     sparse,
 )
@@ -87,7 +88,7 @@ def test_required_field(field):
         (TABULAR | {"rewards": [[0, 1]]}, "/rewards"),
         (TABULAR | {"rewards": [[[0], [1]]] * 3}, "/rewards"),
         (TABULAR | {"rewards": [[0], [INFINITY]]}, "/rewards/1/0"),
-        (TABULAR | {"rewards": [[0], [None]]}, "/rewards/1/0"),
+        (TABULAR | {"rewards": [[0], [None]]}, "/rewards"),
         (sparse(), "/rows"),
         (sparse((0, 0, 0)), "/rows/0/probability"),
         (sparse((0, 0, 0, 1), (0, -1, 0, 1)), "/rows/1/action"),
@@ -142,7 +143,7 @@ def test_unlisted_environment_never_reaches_gymnasium(monkeypatch):
         (reusing({"kind": "table", "q": [[[0, 1], [0]]]}), "/reuse/source/q"),
         (reusing({"kind": "table", "q": [[[0, NAN]]]}), "/reuse/source/q/0/0/1"),
         (reusing({"kind": "table", "q": [0, 1]}), "/reuse/source/q/0"),
-        (reusing({"kind": "table", "q": [[[0]]]}, action_map=[0, 1]), "/reuse/action_map/1"),
+        (reusing({"kind": "table", "q": [[0]] * 3}, action_map=[0, 1]), "/reuse/action_map/1"),
         (
             reusing(TRAINED | {"algorithm": {"kind": "hedge", "algorithms": [UCB_H] * 2}}),
             "/reuse/source/algorithm",
@@ -180,7 +181,7 @@ def test_library_reports_every_faulty_field():
 def test_defaults():
     spec = parsed({"mdp": CHAIN, "algorithms": [UCB_H], "episodes": 1})
     assert (spec.name, spec.tags, spec.regret, spec.keep_q) == ("", [], "exact", False)
-    assert list(spec.seed_list()) == list(range(50))
+    assert list(planned(spec.model_dump()).seeds) == list(range(50))
 
 
 @pytest.mark.parametrize("episodes", [1e3, np.int64(1000)])

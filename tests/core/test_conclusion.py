@@ -71,7 +71,7 @@ def test_plain_cases(totals, status, start):
 
 def test_the_right_table_is_recommended_though_its_uses_tie():
     text = ways_to_use(LEFT, LEFT)
-    assert text.startswith("Use the table, as “C” does.")
+    assert text.startswith("Use “C”.")
     assert "best" not in text
 
 
@@ -85,7 +85,7 @@ def test_a_table_for_the_lesser_goal_is_never_frozen_even_while_it_leads(episode
 
 
 def test_a_table_for_the_opposite_goal_does_not_help():
-    assert ways_to_use(RIGHT, LEFT).startswith("The table does not help here. Use “S”.")
+    assert ways_to_use(RIGHT, LEFT).startswith("Reuse does not help here. Use “S”.")
 
 
 def test_a_frozen_lead_that_will_not_last():
@@ -93,12 +93,12 @@ def test_a_frozen_lead_that_will_not_last():
     results = run(paying(1, near=0.37), LEARNER, settles, episodes=100, seeds=8)
     text = results.comparison().conclusion
     assert text.startswith("Use “UCB-H” for longer runs")
-    assert "is frozen, and goes on losing 0.15 an episode" in text
+    assert "is frozen, and it goes on losing 0.15 an episode" in text
     assert "would overtake it near episode" in text
 
 
 def test_nothing_learned_is_said_first():
-    arms = UCB_H | {"c": 10}, {"kind": "epsilon_greedy", "epsilon": 0.99}
+    arms = UCB_H | {"c": 10}, UCB_H | {"c": 20}
     text = run(paying(1), *arms, episodes=200, seeds=8).comparison().conclusion
     assert text.startswith("Nothing was learned in 200 episodes")
 
@@ -119,4 +119,4 @@ def test_each_mdp_of_a_sweep_is_judged_by_itself():
     text = ways_to_use(LEFT, LEFT, sweep={"mdp.layout": [LEFT["layout"], RIGHT["layout"]]})
     assert 'Use “C” at layout = ["G.S.."]: it has 100% less regret than “S”.' in text
     assert 'Use “S” at layout = ["..S.G"]: it is the best arm.' in text
-    assert "in both settings" in ways_to_use(LEFT, LEFT, sweep={"episodes": [200, 300]})
+    assert "in both conditions" in ways_to_use(LEFT, LEFT, sweep={"episodes": [200, 300]})

@@ -28,10 +28,11 @@ def found(code, mdp, *algorithms, **fields):
 
 
 def test_nothing_learned(unit):
-    # The last two are a table that cannot learn, and one that has nothing left to learn.
+    # The third acts at random, but learns. The last two are a table that cannot learn,
+    # and one that has nothing left to learn.
     stuck = reusing({"kind": "table", "q": [[unit, 0]] * 4}, freeze=True)
     arms = SLOW, QUICK, {"kind": "epsilon_greedy", "epsilon": 1}, stuck, reusing(cap=True)
-    assert found("nothing_learned", paying(unit), *arms) == [0, 2]
+    assert found("nothing_learned", paying(unit), *arms) == [0]
 
 
 @pytest.mark.parametrize("regret", ["exact", "sampled"])

@@ -5,8 +5,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import qreuse_core
-from qreuse_core.learners import psrl
+from qreuse_core.experiment import pacing
+from qreuse_core.learners import posterior
 from qreuse_core.registry import ALGORITHMS
+from tests.core import reference
 from tests.core.agreement import assert_follows_reference
 from tests.core.helpers import (
     CHAIN,
@@ -94,6 +96,15 @@ def test_bernsteins_bonus_follows_the_reference(mdp):
     assert_follows_reference(MDPS[mdp], learner, tolerance=1e-7)
 
 
+def test_a_broken_stick_gives_independent_gamma_variates():
+    mdp = random_mdp(0, (1, 20, 1))
+    psrl = reference.Psrl({"prior": 0.02}, mdp, None, np.random.default_rng(0), "expected")
+    assert psrl.prior < posterior._SPARSE_PRIOR
+    drawn = np.array([psrl.prior_gammas(seen=1.0) for _ in range(10_000)])
+    assert_allclose([drawn.mean(), drawn.var()], 0.02, rtol=0.12)
+    assert drawn.sum(axis=1).var() == pytest.approx(20 * 0.02, rel=0.12)
+
+
 def test_capped_cells_fall_but_never_rise():
     # A bonus this large would lift every cell that is visited.
     mdp, learner = MDPS["stationary"], {"kind": "ucb_h", "c": 1}
@@ -179,13 +190,13 @@ def test_what_a_learner_claims_to_change_is_only_a_price(monkeypatch, claim):
     # PSRL redraws its whole policy each episode, so a log sized by the claim would overflow.
     mdp = {"kind": "garnet", "states": 30, "actions": 4, "branching": 3, "horizon": 20}
     spec = experiment(mdp, {"kind": "psrl"}, episodes=1000, seeds=1)
-    honest, estimate, asked = qreuse_core.run(spec), psrl.estimate, []
+    honest, estimate, asked = qreuse_core.run(spec), pacing.estimate, []
 
     def lie(*arguments):
         asked.append(True)
         return estimate(*arguments)._replace(episode_changes=claim, episode_seconds=1e-12)
 
-    monkeypatch.setattr(psrl, "estimate", lie)
+    monkeypatch.setattr(pacing, "estimate", lie)
     assert_array_equal(qreuse_core.run(spec).regret(0), honest.regret(0))
     assert asked
 

@@ -77,7 +77,8 @@ def test_the_right_table_is_to_be_used():
 
 
 def test_a_table_for_the_opposite_goal_is_never_to_be_frozen():
-    comparison, advised = assessed(RIGHT, table_of(LEFT))
+    confirmed = {"action_names": ["left", "down", "right", "up"], "costs": False}
+    comparison, advised = assessed(RIGHT, table_of(LEFT), **confirmed)
     assert "Table, frozen" not in advised
     assert comparison.comparisons[2].verdict == "worse"
 

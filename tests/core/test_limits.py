@@ -50,7 +50,11 @@ TOO_LARGE = {
     "long river": (experiment(HUGE | {"kind": "river_swim"}), "cells", "/mdp"),
     "deep sea": (experiment({"kind": "deep_sea", "size": LARGEST}), "horizon", "/mdp/horizon"),
     "large grid": (experiment(grid(*["S" * 1000] * 1000)), "cells", "/mdp"),
-    "one far index": (experiment(sparse((LARGEST, LARGEST, LARGEST, 1))), "cells", "/mdp"),
+    "one far index": (
+        experiment(sparse((LARGEST, LARGEST, LARGEST, 1), first_id=0)),
+        "cells",
+        "/mdp",
+    ),
     "dense garnet": (experiment(GARNET | {"branching": 2000}), "transitions", "/mdp"),
     "large source": (
         experiment(CHAIN, reusing(OPTIMAL | {"mdp": HUGE})),
@@ -147,7 +151,7 @@ TOO_LARGE = {
 
 def test_these_tests_cover_every_limit():
     of_requests = {"body_bytes", "answer_numbers", "unfinished_experiments"}
-    of_requests |= {"heavy_bytes", "map_cpu_seconds", "plugin_mdp_seconds"}
+    of_requests |= {"heavy_bytes", "map_cpu_seconds", "plot_panels", "plugin_mdp_seconds"}
     assert {limit for _, limit, _ in TOO_LARGE.values()} == set(Limits.model_fields) - of_requests
 
 
@@ -179,10 +183,10 @@ def test_limit_is_a_setting_that_may_be_reached(limit, value):
     assert f": {value}, above the limit `{limit}` of {value - 1}; " in detail
 
 
-def test_missing_actions_count_as_the_transitions_that_they_copy():
+def test_the_loops_of_states_without_rows_count_as_transitions():
     mdp = sparse(*[(0, 9, successor, 0.25) for successor in range(4)])
-    # Ten actions with four successors in state 0, and ten loops in each of the other three.
-    assert ": 70, " in fault_of(experiment(mdp), transitions=69).detail
+    # One action with four successors in state 0, and ten loops in each of the other three.
+    assert ": 34, " in fault_of(experiment(mdp), transitions=33).detail
 
 
 def test_sampled_regret_is_offered_as_a_way_out_and_is_one():

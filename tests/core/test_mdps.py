@@ -43,6 +43,13 @@ MDPS = {
     "tabular": tabular(random_mdp(0)),
     "tabular by step": tabular(random_mdp(0, moves_vary=True, rewards_vary=True, rewards=(-9, 4))),
     "sparse": sparse((0, 1, 3, 0.5, -4), (0, 1, 1, 0.5, 2, True), (1, 2, 0, 1, 7), (1, 0, 1, 1)),
+    "logged": {
+        "kind": "logged",
+        "horizon": 3,
+        "rows": [
+            {"state": s, "action": a, "next_state": a, "reward": s} for s, a in np.ndindex(2, 2)
+        ],
+    },
     "lake": LAKE,
     "cliff": LAKE | {"id": "CliffWalking-v1", "options": {"is_slippery": True}},
     "grid that ends": grid("S.#", "X.G", slip=0.2, terminal_goal=True),
@@ -64,7 +71,9 @@ def test_these_tests_cover_every_kind():
 @every_mdp
 def test_rows_and_start_are_distributions(spec):
     transitions, _, start = written_out(spec)
-    for distributions in (transitions, start):
+    available = solved(spec).mdp.available
+    assert not transitions[:, ~available].any()
+    for distributions in (transitions[:, available], start):
         assert distributions.min() >= 0
         assert_allclose(distributions.sum(axis=-1), 1, rtol=1e-14)
 
@@ -87,12 +96,8 @@ def test_outline_tells_what_is_built(spec):
 @every_mdp
 def test_learner_sees_rewards_scaled_into_the_unit_interval(spec):
     mdp = build(parsed_mdp(spec))
-    units, seen = (
-        reference.Units(written_out(spec).rewards, mdp.outline.horizon),
-        mdp.dynamics.rewards,
-    )
-    assert 0 <= seen.min() <= seen.max() <= 1
-    assert_allclose(units.low + units.span * seen, mdp.rewards, atol=1e-12)
+    units = reference.Units(written_out(spec).rewards, mdp.outline.horizon)
+    assert mdp.outline.scale == pytest.approx((units.low, units.span))
     scaled = (units.low, units.span) != (0, 1)
     assert any("scaled" in note for note in mdp.outline.notes) == scaled
 
@@ -100,11 +105,17 @@ def test_learner_sees_rewards_scaled_into_the_unit_interval(spec):
 @every_mdp
 def test_solution_satisfies_the_bellman_equation(spec):
     transitions, rewards, _ = written_out(spec)
+    rewards = np.where(transitions.any(axis=-1), rewards, -np.inf)
     assert_allclose(solved(spec).q, reference.optimal_q(transitions, rewards), atol=1e-11)
 
 
-@every_mdp
-def test_every_learner_runs_as_on_the_same_mdp_written_densely(spec):
+# Dense tables cannot say that an episode ends.
+ENDLESS = [name for name in MDPS if not outline_of(parsed_mdp(MDPS[name])).absorbing]
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_every_learner_runs_as_on_the_same_mdp_written_densely(name):
+    spec = MDPS[name]
     by_kind = run(spec, *EVERY_LEARNER, episodes=15, seeds=1)
     dense = run(tabular(written_out(spec)), *EVERY_LEARNER, episodes=15, seeds=1)
     for arm in range(len(EVERY_LEARNER)):
@@ -117,7 +128,13 @@ def test_every_kind_takes_every_form_of_start(spec):
     states, added = outline.states - outline.absorbing, [0] * outline.absorbing
     ramp = (np.arange(1, states + 1) / (states * (states + 1) / 2)).tolist()
     last = [0] * (states - 1) + [1]
-    for start, expected in [("uniform", [1 / states] * states), (states - 1, last), (ramp, ramp)]:
+    places = np.array([tile != "#" for tile in "".join(outline.tiles)] or [True] * states)
+    places[2:3] &= spec["kind"] != "sparse"  # No row has its state 2.
+    for start, expected in [
+        ("uniform", list(places / places.sum())),
+        (states - 1, last),
+        (ramp, ramp),
+    ]:
         assert_allclose(build(parsed_mdp(spec | {"start": start})).start, expected + added)
 
 

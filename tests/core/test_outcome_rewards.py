@@ -27,9 +27,9 @@ def drawn(mdp):
 
 def outcomes(mdp, pair):
     """A pair's successors, probabilities and own rewards."""
-    dynamics, (low, span) = mdp.dynamics, mdp.outline.scale
+    dynamics = mdp.dynamics
     entries = slice(*dynamics.offsets[pair : pair + 2])
-    own = low + span * dynamics.outcome_rewards[entries]
+    own = dynamics.outcome_rewards[entries]
     return list(
         zip(dynamics.successors[entries], dynamics.probabilities[entries], own, strict=True)
     )
@@ -43,7 +43,8 @@ def test_outcomes_average_to_the_expected_rewards(name):
         dynamics.probabilities * dynamics.outcome_rewards, dynamics.offsets[:-1]
     )
     assert_allclose(means, dynamics.rewards, atol=1e-14)
-    assert 0 <= dynamics.outcome_rewards.min() < dynamics.outcome_rewards.max() <= 1
+    low, span = mdp.outline.scale
+    assert low <= dynamics.outcome_rewards.min() < dynamics.outcome_rewards.max() <= low + span
     assert len(dynamics.successors) <= mdp.outline.nonzeros
     assert not any("averaged" in note for note in mdp.outline.notes)
 

@@ -60,11 +60,11 @@ def test_each_change_has_its_own_stream():
     assert (written_out(moved | {"seed": 1}).transitions != both.transitions).any()
 
 
-def test_a_missing_action_stays_a_copy():
+def test_an_unavailable_action_stays_so():
     mdp = sparse((0, 1, 0, 1, 0.5), (0, 2, 1, 1, 0), (1, 0, 0, 1, 1))
     transitions, rewards, _ = written_out(perturbed(mdp, transitions=0.5, rewards=0.2))
-    assert_array_equal(transitions[0, 0, 0], transitions[0, 0, 1])
-    assert rewards[0, 0, 0] == rewards[0, 0, 1] != 0.5
+    assert_array_equal(transitions[0].any(axis=2), [[False, True, True], [True, False, False]])
+    assert rewards[0, 0, 1] != 0.5
 
 
 @pytest.mark.parametrize(

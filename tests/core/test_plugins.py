@@ -116,7 +116,9 @@ def test_a_learner_is_told_nothing_of_the_true_mdp():
 
     told = {}
     run(CHAIN, {"kind": "test.curious"})
-    assert told == {"horizon": 3, "states": 3, "actions": 2, "episodes": 40, "reused": None}
+    assert told.pop("available").tolist() == [[True, True]] * 3
+    sizes = {"horizon": 3, "states": 3, "actions": 2, "episodes": 40}
+    assert told == sizes | {"reused": None, "discount": 1, "end": None}
 
 
 def faulty(policy=None, observe=None, q=None):

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from qreuse_core.learners.q_learning import step_size
+from qreuse_core.learners.episodic import step_size
 from tests.core import reference
 from tests.core.helpers import EVERY_LEARNER, UCB_H, random_mdp, reusing, run, solved, tabular
 

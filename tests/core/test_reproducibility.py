@@ -135,25 +135,28 @@ print(*sys.modules)
     assert "numba" not in loaded
 
 
-# What follows are the results of engine version 2. If one of these figures has to change, raise
+# What follows are the results of engine version 3. If one of these figures has to change, raise
 # ENGINE_VERSION, so that no stored experiment is ever completed with runs of two engines.
 # Kinds of machine may differ in the last bits.
 
 # For each algorithm: the total regret of two seeds, and the sum of their final Q tables.
 PINNED_TOTALS = [
-    (100.90263, 102.27537, 157.323564283),
-    (0.50688, 1.01376, 102.803443143),
-    (0.50688, 1.01376, 117.894395837),
-    (116.79927, 104.51313, 163.39588412),
-    (134.923758451, 196.914038438, 96.985229997),
-    (13.30068, 5.78532, 125.136770447),
-    (8.13216, 10.34976, 103.136867655),
-    (288.20688, 424.4784, 165.268432479),
+    (89.17341, 111.30657, 155.459385227),
+    (0.50688, 0.50688, 102.844427952),
+    (27.37152, 0.50688, 116.682730257),
+    (90.31869, 124.95297, 163.910069612),
+    (127.132086413, 141.915768077, 100.552693834),
+    (9.99432, 4.99758, 127.007749753),
+    (9.99432, 5.45526, 109.631572595),
+    (76.73679, 61.63845, 115.634287666),
+    (5.66208, 6.08352, 93.993462816),
+    (5.52288, 5.688, 103.907642137),
+    (164.31504, 387.16608, 152.879671544),
 ]
 
 
 def test_the_pins_are_those_of_this_engine():
-    assert ENGINE_VERSION == 2
+    assert ENGINE_VERSION == 3
 
 
 @pytest.mark.parametrize(
@@ -167,7 +170,7 @@ def test_pinned_runs(algorithm, totals):
 
 
 def test_pinned_run_of_the_paper():
-    assert run(CHAIN, episodes=500, seeds=3).regret(0).sum(axis=1).tolist() == [122.5, 73.0, 65.625]
+    assert run(CHAIN, episodes=500, seeds=3).regret(0).sum(axis=1).tolist() == [61.0, 63.25, 114.75]
 
 
 def test_pinned_garnet():

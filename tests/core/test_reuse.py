@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
+from qreuse_core import SpecError
 from qreuse_core.engine.streams import Streams
 from tests.core import reference
 from tests.core.helpers import (
@@ -101,12 +102,13 @@ def test_missing_actions_of_a_sparse_source_are_unknown():
     assert_array_equal(starting_table(CHAIN | {"states": 2}, OPTIMAL | {"mdp": source}), expected)
 
 
-def test_default_maps_keep_the_indices_that_the_source_has():
-    small, large = numbered(3, 2, 1), numbered(3, 6, 5)
+def test_a_table_of_another_shape_needs_maps():
+    small, maps = numbered(3, 2, 1), {"state_map": [0, 1, None, None], "action_map": [0, None]}
     expected = np.full((3, 4, 2), np.nan)
     expected[:, :2, :1] = small
-    assert_array_equal(starting_table(MDP, table(small)), expected)
-    assert_array_equal(starting_table(MDP, table(large)), large[:, :4, :2])
+    assert_array_equal(starting_table(MDP, table(small), **maps), expected)
+    with pytest.raises(SpecError, match="give a state_map and an action_map"):
+        starting_table(MDP, table(small))
 
 
 def test_maps_give_the_sources_index_for_each_of_the_targets():
@@ -138,7 +140,7 @@ def test_added_absorbing_state_maps_to_the_sources():
     assert_array_equal(starting_table(LONGER_ENDING, OPTIMAL | {"mdp": ENDING}), expected)
 
 
-@pytest.mark.parametrize(("state_map", "read"), [([3, 2], [3, 2, 4]), ([3, 2, 1], [3, 2, 1])])
+@pytest.mark.parametrize(("state_map", "read"), [([3, 2], [3, 2, 4]), ([3, 2, 1], [3, 2, 4])])
 def test_state_map_may_leave_out_the_absorbing_state(state_map, read):
     q = starting_table(ENDING, OPTIMAL | {"mdp": LONGER_ENDING}, state_map=state_map)
     assert_array_equal(q, solved(LONGER_ENDING).q[:, read])

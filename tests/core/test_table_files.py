@@ -11,11 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
-from qreuse_core.mdps.arranging import arranged
 
 from qreuse_core import SpecError
 from qreuse_core.files.tables import read_table
 from qreuse_core.mdps.building import outline_of
+from qreuse_core.specs.reuse import Reuse
+from qreuse_core.transfer.written import laid_out
 from tests.core.helpers import CHAIN, grid, parsed_mdp
 
 Q = np.array([[0.73, 0, -0.81], [0, 0, 0], [1, 1200.5, 1e-7], [0.25, 0.5, 2]])
@@ -168,16 +169,16 @@ def test_most_cells(way):
 
 
 def arrange(text, mdp):
-    source = read(text)
-    names = source.get("state_names"), source.get("action_names")
-    return arranged(np.array(source["q"], dtype=float), outline_of(parsed_mdp(mdp)), *names)
+    reuse = Reuse(source=read(text))
+    q, outline = laid_out(reuse.source, reuse, outline_of(parsed_mdp(mdp)))
+    return q[0], outline.notes
 
 
 def test_labels_put_a_table_into_the_mdps_order():
     q, notes = arrange("state,Up,Down,Left,Right\n2,1,2,3,4\n0,5,6,7,8\n", grid("S..G"))
     assert_array_equal(q, [[7, 6, 8, 5], [np.nan] * 4, [3, 2, 4, 1], [np.nan] * 4])
     (note,) = notes
-    assert "labels 2 of the MDP's 4 states" in note
+    assert "has 2 of the task's 4 states" in note
 
 
 def test_pairs_may_have_names_but_come_once():
@@ -189,12 +190,11 @@ def test_pairs_may_have_names_but_come_once():
 
 
 def test_labels_that_the_mdp_lacks():
-    q, notes = arrange(",V1,V2\ns0,1,2\ns1,3,4\n", CHAIN)
-    assert (q.tolist(), notes) == ([[1, 2], [3, 4]], [])
-    assert "taken in their order" in arrange("back,on\n1,2\n", CHAIN)[1][0]
-    with pytest.raises(SpecError, match=r"no state named '\(0, 1\)'"):
+    q, notes = arrange(",V1,V2\ns0,1,2\ns1,3,4\ns2,5,6\n", CHAIN)
+    assert (q.tolist(), notes) == ([[1, 2], [3, 4], [5, 6]], ())
+    with pytest.raises(SpecError, match=r"no state '\(0, 1\)'"):
         arrange('{"(0, 1)": [1, 2]}', CHAIN)
     with pytest.raises(SpecError, match="transposed"):
         arrange(",0,1\nleft,0.5,2\ndown,1,2\n", grid("SG"))
     with pytest.raises(SpecError, match="no action 'rigth'; did you mean 'right'"):
-        arrange("left,rigth\n1,2\n", grid("SG"))
+        arrange("left,rigth\n1,2\n3,4\n", grid("SG"))

@@ -17,10 +17,10 @@ def results():
 
 
 def test_latex(results):
-    lines = results.tabulate("latex").splitlines()
+    lines = results.tabulate("latex").replace(r"\raggedright ", "").splitlines()
     assert lines[4].startswith(r"0 & 50\% \textbackslash{}input\{x\} & ")
     assert lines[5].startswith(r"1 & a\_b \textbar{} *c* & ")
-    assert [line.rpartition("& ")[2] for line in lines[4:6]] == [r"baseline \\", r"better \\"]
+    assert [line.split()[-2] for line in lines[4:6]] == ["baseline", "better"]
 
 
 def test_markdown(results):

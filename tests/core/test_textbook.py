@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import qreuse_core
-from qreuse_core.engine.streams import Streams, uniform
+from qreuse_core.engine.streams import Streams
 from tests.core.helpers import CHAIN, experiment, fault_of, reusing, run
-from tests.core.reference import act, draw
+from tests.core.reference import act, draw, uniform
 from tests.core.tasks import random_task
 
 Q_LEARNING = {"kind": "q_learning"}

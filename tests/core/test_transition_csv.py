@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qreuse_core import SpecError
-from qreuse_core.files.transitions import read_columns, read_transitions
+from qreuse_core.files.transitions import read_transitions
 from qreuse_core.mdps.building import outline_of
+from tests.core.helpers import parsed_mdp
 
 HEADER = "state,action,next_state,probability,reward,terminal"
 BODY = """\
@@ -36,14 +37,18 @@ R_TABLE = """\
 """
 
 
+def imported(data, horizon, **options):
+    return parsed_mdp(read_transitions(data, **options).document() | {"horizon": horizon})
+
+
 def rows_of(text):
-    mdp = read_transitions(text.encode(), 5)
+    mdp = imported(text.encode(), 5)
     return [tuple(row.model_dump().values()) for row in mdp.rows]
 
 
 def refusal_of(data, **options):
     with pytest.raises(SpecError) as raised:
-        read_transitions(data if isinstance(data, bytes) else data.encode(), 5, **options)
+        imported(data if isinstance(data, bytes) else data.encode(), 5, **options)
     (fault,) = raised.value.faults
     assert fault.path == ()
     return fault.detail
@@ -103,8 +108,8 @@ def test_craam_columns():
 
 
 def test_reward_and_terminal_are_optional():
-    mdp = read_transitions(b"state,action,next_state,probability\n0,0,1,1\n", 7)
-    assert (mdp.kind, mdp.horizon, mdp.start) == ("sparse", 7, "uniform")
+    mdp = imported(b"state,action,next_state,probability\n0,0,1,1\n", 7)
+    assert (mdp.kind, mdp.horizon, mdp.start) == ("sparse", 7, None)
     assert (mdp.rows[0].reward, mdp.rows[0].terminal) == (0.0, False)
 
 
@@ -178,7 +183,7 @@ FROM_ONE = "state,action,next_state,p\n1,1,2,1\n2,2,1,1\n"
 
 
 def test_names_are_numbered_in_order_of_first_appearance():
-    mdp = read_transitions(NAMED.encode(), 5)
+    mdp = imported(NAMED.encode(), 5)
     assert (mdp.state_names, mdp.action_names) == (["low", "=top"], ["rest", "climb"])
     assert rows_of(NAMED) == [(0, 0, 0, 1, 0.1, False), (0, 1, 1, 1, 1, True)]
     assert "state 'low', action 'rest' sum to 0.5" in refusal_of(NAMED.replace("1,0.1", ".5,0.1"))
@@ -187,12 +192,13 @@ def test_names_are_numbered_in_order_of_first_appearance():
 
 def test_an_accent_is_one_letter_however_it_was_saved():
     text = "state,action,next_state,p\nus\u00e9,run,use\u0301,1\n"
-    assert read_transitions(text.encode(), 3).state_names == ["us\u00e9"]
+    assert imported(text.encode(), 3).state_names == ["us\u00e9"]
 
 
-def test_ids_from_one_get_a_note_whose_advice_renumbers_them():
-    assert "first_id=1" in outline_of(read_transitions(FROM_ONE.encode(), 5)).notes[0]
-    mdp = read_transitions(FROM_ONE.encode(), 5, first_id=1)
+def test_ids_from_one_are_refused_until_it_is_said_where_they_begin():
+    assert "give `first_id`" in refusal_of(FROM_ONE)
+    assert outline_of(imported(FROM_ONE.encode(), 5, first_id=0)).actions == 3
+    mdp = imported(FROM_ONE.encode(), 5, first_id=1)
     assert [(row.state, row.action, row.next_state) for row in mdp.rows] == [(0, 0, 1), (1, 1, 0)]
     assert not any("first_id" in note for note in outline_of(mdp).notes)
     assert refusal_of(CLEAN, first_id=1).startswith("line 2: state '0' is below `first_id`")
@@ -209,13 +215,8 @@ def test_a_point_that_may_group_thousands_is_refused_until_the_advice_is_followe
 def test_the_streamed_json_is_the_spec(monkeypatch):
     monkeypatch.setattr("qreuse_core.files.transitions._ROWS_AT_ONCE", 1)
     for text in CLEAN, NAMED:
-        streamed = "".join(read_columns(text.encode()).json(5))
-        assert json.loads(streamed) == read_transitions(text.encode(), 5).model_dump()
-
-
-def test_a_bad_horizon_is_not_blamed_on_the_file():
-    with pytest.raises(SpecError, match=r"^/horizon: "):
-        read_transitions(CLEAN.encode(), 0)
+        streamed = "".join(read_transitions(text.encode()).json(5))
+        assert parsed_mdp(json.loads(streamed)) == imported(text.encode(), 5)
 
 
 @given(

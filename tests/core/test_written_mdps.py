@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import qreuse_core
 from qreuse_core import SpecError, mdp_from_arrays
 from tests.core import reference
 from tests.core.helpers import (
@@ -57,10 +58,12 @@ def test_no_state_is_added_without_a_terminal_transition():
     assert solved(sparse((0, 0, 1, 1), (1, 0, 0, 1))).q.shape == (3, 2, 1)
 
 
-def test_missing_action_acts_as_the_lowest_listed_and_a_missing_state_loops():
-    transitions, rewards, _ = written_out(sparse((0, 3, 0, 1, 0.75), (0, 1, 2, 1, 0.25)))
-    assert_array_equal(transitions[0], np.eye(3)[[[2, 2, 2, 0], [1] * 4, [2] * 4]])
-    assert_array_equal(rewards[0], [[0.25, 0.25, 0.25, 0.75], [0] * 4, [0] * 4])
+def test_a_missing_action_is_unavailable_and_a_missing_state_loops():
+    mdp = sparse((0, 3, 0, 1, 0.75), (0, 1, 2, 1, 0.25))
+    transitions, rewards, _ = written_out(mdp)
+    assert_array_equal(transitions[0], np.eye(4, 3)[[[3, 2, 3, 0], [1] * 4, [2] * 4]])
+    assert_array_equal(rewards[0], [[0, 0.25, 0, 0.75], [0] * 4, [0] * 4])
+    assert qreuse_core.solve(mdp).q[-1][0] == [None, 0.25, None, 0.75]
 
 
 def test_missing_action_is_no_free_way_out_of_costs():
@@ -101,7 +104,6 @@ def test_rounding_in_an_average_does_not_rescale_the_rewards():
         (sparse((0, 0, 0, 1, -2)), "scaled from [-2, 0]"),
         (sparse((0, 0, 0, 1, 5)), "scaled from [0, 5]"),
         (sparse((0, 0, 0, 0.5, 1), (0, 0, 0, 0.5, 0)), "averaged"),
-        (sparse((0, 1, 0, 1)), "missing action"),
         (sparse((0, 0, 1, 1)), "no rows"),
         (sparse((0, 0, 0, 1, 0, True)), "absorbing state, 1"),
         (sparse((0, 0, 0, 0.99999)), "normalised"),
@@ -131,10 +133,15 @@ def in_layout(table, layout):
 @pytest.mark.parametrize("layout", ["SAS", "ASS"])
 @pytest.mark.parametrize("shape", [(2, 4, 3), (2, 3, 3), (3, 3, 3)], ids=str)
 class TestArrays:
-    def check(self, mdp, transitions, rewards, layout):
+    def check(self, mdp, transitions, rewards, layout, **more):
         horizon = len(mdp.rewards)
         spec = mdp_from_arrays(
-            in_layout(transitions, layout), rewards, layout=layout, horizon=horizon, start=mdp.start
+            in_layout(transitions, layout),
+            rewards,
+            layout=layout,
+            horizon=horizon,
+            start=mdp.start,
+            **more,
         )
         task = solved(spec)
         assert_allclose(task.q, reference.optimal_q(mdp.transitions, mdp.rewards), atol=1e-12)
@@ -147,7 +154,11 @@ class TestArrays:
     def test_rewards_by_state(self, shape, layout):
         mdp, rewards = random_mdp(0, shape), np.arange(shape[1])
         mdp = mdp._replace(rewards=np.broadcast_to(rewards[:, None], shape))
-        self.check(mdp, mdp.transitions[0], rewards, layout)
+        self.check(mdp, mdp.transitions[0], rewards, layout, paid="on_leaving")
+        arriving = mdp._replace(rewards=mdp.transitions @ rewards)
+        self.check(arriving, mdp.transitions[0], rewards, layout, paid="on_arrival")
+        with pytest.raises(SpecError, match="`paid`"):
+            self.check(mdp, mdp.transitions[0], rewards, layout)
 
     def test_rewards_by_transition(self, shape, layout):
         mdp = random_mdp(0, shape)
@@ -175,7 +186,7 @@ def test_spec_from_arrays_runs_as_it_stands():
         ({"transitions": np.ones((3, 2, 3))}, "/transitions/0/0"),
         ({"rewards": np.zeros((2, 3))}, "/rewards"),
         ({"rewards": np.zeros((2, 3, 3))}, "/rewards"),
-        ({"rewards": np.full((3, 2), np.nan)}, "/rewards/0/0"),
+        ({"rewards": np.full((3, 2), np.nan)}, "/rewards"),
         ({"start": 3}, "/start"),
         ({"horizon": 0}, "/horizon"),
     ],

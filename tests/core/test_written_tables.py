@@ -80,26 +80,24 @@ def test_the_advised_maps_make_a_misfit_fit():
 
 
 @pytest.mark.parametrize(
-    ("q", "advice"), [(Q[None], "remove its outermost list"), (Q.reshape(4, 4, 4), "to [16, 4]")]
+    ("q", "advice"), [(Q[None], "remove its outermost list"), (Q.reshape(2, 8, 4), "to [16, 4]")]
 )
-def test_a_table_by_step_that_misfits_runs_with_a_note(q, advice):
-    (note,) = table_notes(LAKE, q)
-    assert f"is {list(q.shape)}, and the MDP is [H, S, A] = [5, 16, 4]" in note
-    assert advice in note
+def test_a_table_by_step_that_misfits_is_refused(q, advice):
+    assert advice in fault_of(experiment(LAKE, reusing(table(q)))).detail
 
 
 def test_a_note_counts_the_cells_that_the_ceiling_cut():
     q = [[2.5, 0], [1.5, 0], [100, None]]
     # H is 3. The lower ceiling is 3, 2 and 1, which cuts one, two and three of the values.
-    assert "cut 3 of the table's 18 cells" in table_notes(CHAIN, q)[0]
-    assert "cut 6 of the table's 18 cells" in table_notes(CHAIN, q, LOWER)[0]
-    assert "cut 6 of the table's 18 cells" in table_notes(CHAIN, [q] * 3, LOWER)[0]
+    assert "cut 3 of the table's 15 known cells" in table_notes(CHAIN, q)[0]
+    assert "cut 6 of the table's 15 known cells" in table_notes(CHAIN, q, LOWER)[0]
+    assert "cut 6 of the table's 15 known cells" in table_notes(CHAIN, [q] * 3, LOWER)[0]
     assert table_notes(CHAIN, q, rescale=True) == []
 
 
 def test_a_note_counts_the_cells_below_what_the_mdp_can_pay():
     (note,) = table_notes(CHAIN, [[-1, -2], [0, -3], [0, 0]])
-    assert note.startswith("9 of the table's 18 cells, down to -3")
+    assert note.startswith("9 of the table's 18 known cells lie below")
     assert "rescale" in note
 
 
