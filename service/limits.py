@@ -31,7 +31,7 @@ class Limits(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     body_bytes: PositiveInt = 32 * 2**20
-    answer_numbers: PositiveInt = 2 * 10**6
+    answer_numbers: PositiveInt = 5 * 10**6
     heavy_bytes: PositiveInt = _GIB // 4
     plot_panels: PositiveInt = 16
     map_cpu_seconds: PositiveInt = 10
@@ -40,7 +40,7 @@ class Limits(BaseModel):
 
     horizon: PositiveInt = 1_000
     cells: PositiveInt = 10**7
-    transitions: PositiveInt = 10**7
+    transitions: PositiveInt = 2 * 10**7
     episodes: PositiveInt = 10**7
     run_memory_bytes: PositiveInt = _GIB
     run_cpu_seconds: PositiveInt = 3_600

@@ -13,7 +13,7 @@ from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import SpecError, invalid, under
 
 _Importer = Callable[[str, Path, int | None], dict[str, Any]]
-_TASKS, _SOURCES = ("sparse", "logged"), ("table", "policy")
+_TASKS, _SOURCES = ("sparse", "logged", "packed"), ("table", "policy")
 _SPEC_SUFFIXES = ".json", ".yaml", ".yml"
 _GYMNASIUM_ID = re.compile(r"[\w/]+-v\d+")
 
@@ -44,7 +44,10 @@ def read_mdp(file_or_id: str | PathLike[str]) -> tuple[dict[str, Any], Path]:
             raise invalid(f"{path} is neither a file nor a Gymnasium id, such as FrozenLake-v1")
         return {"kind": "gymnasium", "id": str(file_or_id)}, Path()
     if path.suffix.lower() not in _SPEC_SUFFIXES:
-        return {"kind": "sparse", "file": path.name}, path.parent
+        return {
+            "kind": "packed" if path.suffix.lower() == ".npz" else "sparse",
+            "file": path.name,
+        }, path.parent
     mdp = _document(path.read_bytes(), path)
     if "kind" not in mdp and path.suffix.lower() == ".json" and "mdp" not in mdp:
         return {"kind": "sparse", "file": path.name}, path.parent
@@ -105,7 +108,10 @@ def _imported(kind: str, path: Path, first_id: int | None) -> dict[str, Any]:
     # Imported here, so that a spec without files does not wait for NumPy.
     from qreuse_core.files.tables import read_table
     from qreuse_core.files.transitions import read_transitions
+    from qreuse_core.files.transitions.matrix import read_matrix
 
+    if kind == "packed":
+        return read_matrix(path)
     if kind in _SOURCES:
         return read_table(path.read_bytes())
     return read_transitions(path.read_bytes(), first_id=first_id).document()

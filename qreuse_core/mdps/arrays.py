@@ -1,20 +1,25 @@
 """The spec of an MDP that is held in NumPy arrays."""
 
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
+from scipy.sparse import csr_array, issparse, vstack
 
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.mdps.model import Floats
+from qreuse_core.mdps.packed import packed_fields
 from qreuse_core.mdps.tabular import rectangular
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.mdps import Tabular
+from qreuse_core.specs.packed import Packed
+
+Kind = TypeVar("Kind", Tabular, Packed)
 
 
 def mdp_from_arrays(
-    transitions: ArrayLike,
+    transitions: Any,
     rewards: ArrayLike | None = None,
     *,
     layout: Literal["SAS", "ASS"],
@@ -24,7 +29,7 @@ def mdp_from_arrays(
     paid: Literal["on_arrival", "on_leaving"] | None = None,
     discount: float = 1.0,
     continuing: bool | None = None,
-) -> Tabular:
+) -> Tabular | Packed:
     """The spec of an MDP held in arrays, to use as an experiment's `mdp`.
 
     `layout` names the axes of `transitions`: "SAS" is (state, action, next state), and "ASS" is
@@ -32,6 +37,9 @@ def mdp_from_arrays(
     `transitions`, or (S,) with `paid`. NaN, a reward of -inf or a cost of +inf makes an action
     unavailable. Transitions that depend on the step take a leading axis of length H; their
     rewards may then be (H, S, A) too.
+
+    For a large MDP, `transitions` may be SciPy's sparse matrices: with "SAS" one of S × A rows, as
+    QuantEcon has it, and with "ASS" a list of one for each action.
     """
     if layout not in ("SAS", "ASS"):
         raise invalid('give "SAS" or "ASS"', "layout")
@@ -40,7 +48,18 @@ def mdp_from_arrays(
     field, given, never = (
         ("rewards", rewards, -np.inf) if costs is None else ("costs", costs, np.inf)
     )
-    chances, payoffs = rectangular(transitions, "transitions"), rectangular(given, field)
+    task = {
+        "horizon": horizon,
+        "discount": discount,
+        "continuing": continuing,
+        "start": np.asarray(start).tolist(),
+    }
+    payoffs = rectangular(given, field)
+    if issparse(
+        transitions[0] if isinstance(transitions, list | tuple) and transitions else transitions
+    ):
+        return _checked(Packed, task | _packed(transitions, layout, payoffs, field))
+    chances = rectangular(transitions, "transitions")
     if chances.ndim not in (3, 4):
         raise invalid(f"give 3 or 4 axes, not {chances.ndim}", "transitions")
     if payoffs.ndim == chances.ndim and payoffs.shape != chances.shape:
@@ -54,16 +73,31 @@ def mdp_from_arrays(
         chances, payoffs = (np.stack([table] * horizon) for table in (chances, payoffs))
     document = {
         "kind": "tabular",
-        "horizon": horizon,
-        "discount": discount,
-        "continuing": continuing,
-        "start": np.asarray(start).tolist(),
         "transitions": chances.tolist(),
         field: _with_nulls(payoffs, never),
         "layout": "SAS",
         "paid": paid,
     }
-    spec = parse(TypeAdapter(Tabular), document)
+    return _checked(Tabular, task | document)
+
+
+def _packed(transitions: Any, layout: str, payoffs: Floats, field: str) -> dict[str, Any]:
+    if payoffs.ndim != 2:
+        raise invalid("with sparse matrices, give the shape (S, A)", field)
+    states, actions = payoffs.shape
+    parts: list[Any] = [transitions] if issparse(transitions) else list(transitions)
+    shapes = [(states * actions, states)] if layout == "SAS" else [(states, states)] * actions
+    if [part.shape for part in parts] != shapes:
+        raise invalid(f"with {layout}, give {len(shapes)} of the shape {shapes[0]}", "transitions")
+    matrix = csr_array(vstack(parts))
+    if layout == "ASS":
+        matrix = matrix[np.arange(states * actions).reshape(actions, states).T.ravel()]
+    arrays = {"indptr": matrix.indptr, "indices": matrix.indices, "data": matrix.data}
+    return packed_fields(**arrays, **{field: payoffs})
+
+
+def _checked(kind: type[Kind], document: dict[str, Any]) -> Kind:
+    spec = parse(TypeAdapter(kind), document)
     outline_of(spec)
     return spec
 

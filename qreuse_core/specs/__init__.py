@@ -5,6 +5,6 @@ is checked when `qreuse_core.experiment` prices it.
 """
 
 # Importing these registers the built-in kinds, in the order in which they are listed to users.
-from qreuse_core.specs import algorithms, hedge, logs, mdps, sequence, sources
+from qreuse_core.specs import algorithms, hedge, logs, mdps, packed, sequence, sources
 
-__all__ = ["algorithms", "hedge", "logs", "mdps", "sequence", "sources"]
+__all__ = ["algorithms", "hedge", "logs", "mdps", "packed", "sequence", "sources"]

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from qreuse_core.analysis.comparison import compare
-from qreuse_core.experiment.tuning import winner
 from tests.core.helpers import SLIPPERY_CHAIN, reusing, run, runs_of
 from tests.core.made_up import arms_of
 
@@ -37,8 +36,8 @@ def false_verdicts(repeats, seeds, tuning_seeds):
 
 
 def _winner(candidates, seeds):
-    totals = [[one.total_regret for one in runs[seeds:]] for runs in candidates]
-    return winner(totals, len(totals[0]))
+    totals = [sum(one.total_regret for one in runs[seeds:]) for runs in candidates]
+    return totals.index(min(totals))
 
 
 if __name__ == "__main__":

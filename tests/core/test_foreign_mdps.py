@@ -96,7 +96,7 @@ def test_pymdptoolboxs_order_is_advised_and_then_read():
 def test_an_order_that_cannot_be_told_is_refused_until_it_is_given():
     mdp = {"kind": "tabular", "horizon": 4, "start": 0, "rewards": [[0.1, 0], [0.2, 1]]}
     mdp["transitions"] = [[[1, 0], [1, 0]], [[0, 1], [0, 1]]]
-    with pytest.raises(SpecError, match="^/layout: S = A"):
+    with pytest.raises(SpecError, match=r"^/layout: S = A"):
         outline(mdp)
     for layout, value in ("SAS", 0.4), ("ASS", 3):
         assert outline(mdp | {"layout": layout}).notes == ()

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from scipy.sparse import csr_array
 
+from qreuse_core import mdp_from_arrays
 from qreuse_core.mdps.building import build, outline_of
 from qreuse_core.registry import MDPS as KINDS
 from qreuse_core.specs.mdps import SingleMdp
@@ -50,6 +52,9 @@ MDPS = {
             {"state": s, "action": a, "next_state": a, "reward": s} for s, a in np.ndindex(2, 2)
         ],
     },
+    "packed": mdp_from_arrays(
+        csr_array([[0.5, 0.5], [0, 0], [0, 1], [1, 0]]), [[1, 9], [-2, 0]], layout="SAS", horizon=3
+    ).model_dump(),
     "lake": LAKE,
     "cliff": LAKE | {"id": "CliffWalking-v1", "options": {"is_slippery": True}},
     "grid that ends": grid("S.#", "X.G", slip=0.2, terminal_goal=True),

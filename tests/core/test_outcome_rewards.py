@@ -39,9 +39,8 @@ def outcomes(mdp, pair):
 def test_outcomes_average_to_the_expected_rewards(name):
     mdp = drawn(DEPENDENT[name])
     dynamics = mdp.dynamics
-    means = np.add.reduceat(
-        dynamics.probabilities * dynamics.outcome_rewards, dynamics.offsets[:-1]
-    )
+    pairs = np.arange(len(dynamics.rewards)).repeat(np.diff(dynamics.offsets))
+    means = np.bincount(pairs, dynamics.probabilities * dynamics.outcome_rewards)
     assert_allclose(means, dynamics.rewards, atol=1e-14)
     low, span = mdp.outline.scale
     assert low <= dynamics.outcome_rewards.min() < dynamics.outcome_rewards.max() <= low + span

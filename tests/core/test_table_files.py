@@ -37,6 +37,7 @@ def read(data, **options):
 WAYS = {
     "np.save": lambda q: saved(np.save, q),
     "np.save by columns": lambda q: saved(np.save, np.asfortranarray(q)),
+    "np.savez_compressed": lambda q: saved(np.savez_compressed, q=q),
     "savetxt": lambda q: saved(np.savetxt, q),
     "savetxt with commas": lambda q: saved(np.savetxt, q, delimiter=","),
     "to_csv": lambda q: pd.DataFrame(q).to_csv(),
@@ -127,7 +128,7 @@ REFUSALS = {
     "empty": ("", "no row of numbers"),
     "pickle": (pickle.dumps({0: [1.0]}), "a pickle, which is never opened"),
     "pickle in an array": (saved(np.save, {0: [1.0]}), "holds a pickle"),
-    "npz": (saved(np.savez, Q), ".npz; convert it to CSV, JSON or .npy"),
+    "npz": (saved(np.savez, Q, Q), "this .npz file holds 2 arrays"),
     "cut short": (saved(np.save, Q)[:-8], "cut short"),
     "announces terabytes": (
         saved(np.save, Q).replace(b"3), }" + b" " * 12, b"3" * 13 + b"), }"),
@@ -140,7 +141,9 @@ REFUSALS = {
     "a number for each state": ('{"0": 0.5}', "give each state a key"),
     "ragged rows": ("0.5,1,2\n3,4\n", "line 2: 2 cell(s), but the table is 3 wide"),
     "word": ("0.5,1,2\n3,4,five\n", "line 2: 'five' is not a number"),
-    "infinity": ("0.5,-inf\n", "the value at [0, 1] is -inf"),
+    "a total that is none": ("s,a,b\nx,1,2\ny,1,2\nTotal,7,7\n", "looks like a total"),
+    "two columns of values": ("state,action,u,v\n0,0,1,2\n", "any of 'u', 'v' may hold"),
+    "a line break in a name": ('state,a,b\n"new\nyork",1,2\nx,1,2\n', "line break"),
     "repeated state": ("state,a,b\nx,1,2\nx,3,4\n", "state 'x' appears 2 times"),
     "totals": (FRAME.to_csv() + "Total,1,2,3", "line 6: 'Total' stands among numbered states"),
     "units": ("state,a,b\n,-,-\nx,0.5,2\ny,3,4\n", "action '-' appears 2 times"),
@@ -198,3 +201,39 @@ def test_labels_that_the_mdp_lacks():
         arrange(",0,1\nleft,0.5,2\ndown,1,2\n", grid("SG"))
     with pytest.raises(SpecError, match="no action 'rigth'; did you mean 'right'"):
         arrange("left,rigth\n1,2\n3,4\n", grid("SG"))
+
+
+NAMED = {
+    "kind": "table",
+    "q": [[1, 2], [3, 4]],
+    "state_names": ["x", "y"],
+    "action_names": ["a", "b"],
+}
+DRESSED = {
+    "totals": "state,a,b,Total\nx,1,2,3\ny,3,4,7\nTotal,4,6,10\n",
+    "markdown": "```\n| state | a | b |\n|---|---|---|\n| x | 1 | 2 |\n| y | 3 | 4 |\n```\n",
+    "extra columns": ",state,action,reward,value\n0,x,a,9,1\n1,x,b,9,2\n2,y,a,9,3\n3,y,b,9,4\n",
+}
+
+
+@pytest.mark.parametrize("dress", DRESSED)
+def test_what_surrounds_a_table_is_left_out(dress):
+    assert read(DRESSED[dress]) == NAMED
+
+
+def test_a_state_may_be_spread_over_columns():
+    long = read("row,col,lit,move,q\n0,0,True,east,1\n0,1,False,east,2\n")
+    assert long["state_names"] == ["(0, 0, True)", "(0, 1, False)"]
+    assert read("row,col,up,down\n0,0,1,2\n0,1,3,4\n")["state_names"] == ["(0, 0)", "(0, 1)"]
+
+
+def test_a_header_says_that_values_are_costs_and_infinity_is_never_taken():
+    source = read("state,action,cost\n0,0,5\n0,1,inf\n")
+    assert source == {"kind": "table", "q": [[5, 1e15]], "costs": True}
+
+
+@pytest.mark.parametrize(
+    "text", ["state,action\nx,a\ny,b\n", "state;action\nx;a\ny;b", '{"x": "a", "y": "b"}']
+)
+def test_states_with_an_action_each_are_a_policy(text):
+    assert read(text) == {"kind": "policy", "actions": ["a", "b"], "state_names": ["x", "y"]}

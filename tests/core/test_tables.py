@@ -2,10 +2,12 @@
 
 import csv
 import io
+import subprocess
 
 import pytest
 
-from tests.core.helpers import CHAIN, UCB_H, run
+from tests.conftest import require
+from tests.core.helpers import CHAIN, UCB_H, reusing, run
 
 LABELS = [r"50% \input{x}", "a_b | *c*", "=1+1", "<img src=x>"]
 
@@ -54,3 +56,40 @@ def test_dataframes_are_flat():
     assert summary.total_regret_mean[3] == pytest.approx(results.regret(3).sum(axis=1).mean())
     gaps = summary.total_regret_mean.diff()[1::2]
     assert comparisons.difference_mean.tolist() == pytest.approx(gaps.tolist())
+
+
+@pytest.fixture(scope="module")
+def drifting():
+    source = {"kind": "optimal", "mdp": {"kind": "perturbed", "seed": "run"}}
+    arms = UCB_H, reusing(source, cap=True), reusing(source, freeze=True) | {"label": "Frozen"}
+    mdp = {"kind": "garnet", "states": 6, "actions": 3, "branching": 2, "horizon": 4}
+    sweep = {"algorithms.*.reuse.source.mdp.rewards": [0, 0.1, 0.2, 0.4, 0.8, 1]}
+    return run(mdp, *arms, sweep=sweep, episodes=1500, seeds=20)
+
+
+def test_a_grid_has_methods_by_conditions_with_the_leaders_in_bold(drifting):
+    head, _, *rows = (
+        line.strip("| ").split(" | ") for line in drifting.tabulate(layout="grid").splitlines()
+    )
+    assert head[:3] == ["Method", "rewards = 0", "rewards = 0.1"]
+    assert [row[0] for row in rows] == ["UCB-H", "UCB-H with reuse", "Frozen"]
+    bold = [[cell.startswith("**") for cell in row[1:]] for row in rows]
+    assert [row[0] for row in bold] == [False, True, True]
+    assert not bold[2][-1]
+    assert all(map(any, zip(*bold, strict=True)))
+
+
+def test_latex_compiles_and_fits_the_page(drifting, results, tmp_path):
+    require("pdflatex")
+    long = run(CHAIN, UCB_H, sweep={"algorithms.0.c": [n / 100 for n in range(70)]}, episodes=2)
+    tables = [
+        each.tabulate("latex", layout=how)
+        for each in (drifting, results, long)
+        for how in ("list", "grid")
+    ]
+    body = "\n".join([r"\documentclass{article}\begin{document}", *tables, r"\end{document}"])
+    (tmp_path / "paper.tex").write_text(body)
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:]
+    assert "Overfull" not in done.stdout

@@ -120,10 +120,10 @@ REFUSALS = {
     "a row above the header": (f"Title\n2,0,0,1,0,0\n{CLEAN}", "line 2: no header"),
     "missing column": (
         CLEAN.replace("probability", "chance"),
-        "line 1: the header lacks probability",
+        "line 1: unknown column 'chance'; call it `probability`",
     ),
     "misspelt column": (CLEAN.replace("reward", "rewards"), "'rewards'; did you mean reward?"),
-    "unknown column": (CLEAN.replace("terminal", "step"), "line 1: unknown column 'step'"),
+    "unknown column": (CLEAN.replace("terminal", "step"), "so 'step' has no place among them"),
     "duplicate column": (CLEAN.replace("reward", "idaction"), "line 1: columns 2 and 5 both"),
     "unnamed column": (CLEAN.replace("reward", ""), "line 2: column 5 holds '0'"),
     "unnamed last column": (CLEAN.replace(",terminal", ""), "line 2: 6 cell(s), but the header"),

@@ -35,12 +35,13 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
     head = [entry for entry in sheet.head() if not _DECORATION.match(entry[1].lstrip("| "))]
     delimiter = max(sheets.DELIMITERS, key=lambda each: _count_numbers(head, each))
     above = list(takewhile(lambda entry: not _holds_values(split(entry[1], delimiter)), head))
-    for number, line in above:
+    # A header may end in a number, as pandas names an unnamed column.
+    for number, line in head[: len(above) + 1]:
         if line.count('"') % 2 and line.startswith('"'):
             raise on_line(number, "a quoted name runs over two lines; remove its line break")
         # A policy by name has no numbers to show its delimiter, so its header must.
         for each in dict.fromkeys(delimiter + sheets.DELIMITERS.strip(" ")):
-            is_a_title = each == " " and line != above[-1][1]
+            is_a_title = each == " " and (number, line) not in above[-1:]
             layout = None if is_a_title else layout_of(line, each, number)
             if layout:
                 return read_long(layout, filter(_is_data, sheet.rows(each, number)), most_cells)

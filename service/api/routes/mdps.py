@@ -25,7 +25,7 @@ def solve_mdp(service: Service, body: Body) -> Solution:
     """An MDP's optimal values."""
     spec = resolved(body.json())
     outline = admit_mdp(spec, service.limits)
-    numbers = outline.cells + (outline.layers + 1) * outline.states
+    numbers = outline.cells + (outline.layers + (not outline.continuing)) * outline.states
     way_out = "use a smaller MDP; an experiment's summary has the start value"
     service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
     reserve(solving(outline).memory_bytes + NUMBER_BYTES * numbers)
