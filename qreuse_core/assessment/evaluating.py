@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from qreuse_core.experiment import costs
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import ResolvedMdp
-from qreuse_core.mdps.building import build, single
+from qreuse_core.mdps.building import build, single, written_outline
 from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.mdps.solver import (
     Followed,
@@ -34,31 +35,45 @@ from qreuse_core.transfer.written import on_task
 _MOST_MISTAKES = 10
 
 
-def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
+class Following(NamedTuple):
+    task: ResolvedMdp
+    solved: SolvedMdp
+    weights: Floats
+    """The policy's probabilities, [layers, S, A] or [1, S, A]."""
+    notes: list[str]
+
+
+def following(asked: EvaluationSpec, guard: Guard = allow_all) -> Following:
     resolver = Resolver(guard)
     with under("mdp"):
         task, *later = resolver.mdps(asked.mdp, drawn=False)
         single(asked.mdp if later else task.spec)
         solved = _solved(task, guard)
-    available, source = solved.mdp.available, asked.source
+    source = asked.source
     if isinstance(source, PolicySource):
         weights = _of_policy(source, asked, solved)
     elif isinstance(source, TableSource):
-        weights = greedy_weights(on_task(source, _maps(asked, source), task.outline), available)
+        q = on_task(source, _maps(asked, source), task.outline)
+        weights = greedy_weights(q, solved.mdp.available)
     else:
         with under("source", "mdp"):
             other = resolver.mdps(source.mdp, task, drawn=False)[0] if source.mdp else task
             theirs = solved if other is task else _solved(other, guard)
         weights = _of_optimal(theirs, _maps(asked, source), solved)
+    return Following(task, solved, weights, list(written_outline(task.spec).notes))
+
+
+def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
+    task, solved, weights, notes = following(asked, guard)
     followed, sign = follow(solved, weights), task.outline.sign
     report = Evaluation(
         value=sign * followed.value + 0.0,
         optimal_value=sign * solved.start_value + 0.0,
         regret=followed.regret,
-        random_regret=policy_regret(solved, at_random(available)),
+        random_regret=policy_regret(solved, at_random(solved.mdp.available)),
         costs=task.outline.costs,
         mistakes=list(_mistakes(solved, weights, followed)),
-        notes=[note for note in resolver.notes if "earners" not in note],
+        notes=notes,
     )
     if isinstance(task.spec, Logged):
         return doubts.with_doubts(report, task.spec, solved.mdp.outline, weights, followed)

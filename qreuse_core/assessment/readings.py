@@ -3,6 +3,7 @@
 The best reading is never picked, since that would flatter the table. The user is asked instead.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import permutations, product
@@ -110,9 +111,10 @@ def _action_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
     if outline.tiles and len(names) == 4:
         orders = list(map(np.array, permutations(range(4))))
     for order in _new(orders):
-        listing = ", ".join(names[action] for action in order)
-        options = f"`action_names: [{listing}]`", f"`action_names: [{', '.join(names)}]`"
-        yield _Change(f"its columns are {listing}", *options, partial(_moved, order, axis=2))
+        theirs = [names[action] for action in order]
+        other, present = (f"`action_names: {json.dumps(each)}`" for each in (theirs, names))
+        meaning = f"its columns are {', '.join(theirs)}"
+        yield _Change(meaning, other, present, partial(_moved, order, axis=2))
 
 
 def _state_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:

@@ -93,6 +93,13 @@ def draw_solution(solved: SolvedMdp, step: int, frame: Frame, ax: Axes | None = 
     return _draw(picture, f"Optimal values and actions{when}", frame, ax)
 
 
+def draw_policy(outline: Outline, weights: Floats, frame: Frame) -> Figure:
+    """Of a table's greedy probabilities at the first step, [S, A]."""
+    marks = weights if outline.tiles else None
+    picture = _Picture(outline, weights, None, "Probability", "Blues", marks, "greedy action")
+    return _draw(picture, "What the table does, as it is read", frame, None)
+
+
 def _draw(picture: _Picture, title: str, frame: Frame, ax: Axes | None) -> Figure:
     outline = picture.outline
     across = outline.grid_width or outline.states

@@ -50,7 +50,7 @@ def tables(spec: Packed) -> Tables:
         raise invalid(
             f"give {spec.actions} numbers within ±{LARGEST_NUMBER:g} for each state", paid
         )
-    lengths: NDArray[np.int64] = np.diff(indptr.astype(np.int64))
+    lengths = np.subtract(indptr[1:], indptr[:-1], dtype=np.int64)
     if len(lengths) != given.size or indptr[0] or lengths.min() < 0 or indptr[-1] != len(indices):
         raise invalid(f"give {given.size + 1:,} offsets that rise to {len(indices):,}", "indptr")
     if indices.max(initial=0) >= (states := given.size // spec.actions):

@@ -1,5 +1,6 @@
 """Lining a table that the user wrote up with the task, by what it says, or refusing it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -174,8 +175,10 @@ def _likely_cause(q: Floats, target: Outline) -> str:
     if rows - 1 in states and (np.diff(q[0, -target.actions :]) == 1).all():
         return "its first row looks like a header; remove that row, and any index column"
     if columns == target.actions:
+        side = math.isqrt(rows)
+        size = f"{side} × {side} cells" if target.tiles and side**2 == rows else "another size"
         return (
-            "it seems to come from an MDP with other states, such as a grid of another size; "
+            f"it seems to come from an MDP with other states, such as a grid of {size}; "
             "choose that MDP, or give a state_map, with the table's row (or null) for each state"
         )
     if rows in states:

@@ -70,7 +70,7 @@ MISREAD = {
     "costs": (lambda q: -q, "`costs: true`", {"costs": True}),
     "actions": (
         lambda q: q[:, [3, 1, 0, 2]],
-        "`action_names: [up, down, left, right]`",
+        '`action_names: ["up", "down", "left", "right"]`',
         {"action_names": ["up", "down", "left", "right"]},
     ),
     "columns first": (

@@ -1,20 +1,29 @@
-"""What the dashboard's editor asks for. These routes are its own, and no part of the API."""
+"""What the dashboard's editor and forms ask for. These routes are no part of the API."""
 
 import json
 from functools import cache
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
 from pydantic import Field, TypeAdapter
 
 from qreuse_core.analysis.reports import Report
+from qreuse_core.assessment.evaluating import following
+from qreuse_core.figures.options import Frame
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.places import Place, named_in, places_of
 from qreuse_core.files.specs import read_spec
 from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import invalid, parse
+from qreuse_core.specs.evaluation import EvaluationSpec
+from qreuse_core.specs.stored import read_stored
+from service.api.admission import guard_of
+from service.api.context import ExperimentId, Service
 from service.api.heavy import Body, heavy
+from service.api.routes.figures import Width
+from service.limits import Limits
+from service.store import experiments
 
 router = APIRouter(prefix="/editor", include_in_schema=False)
 
@@ -41,12 +50,38 @@ class _Search(Report):
     faults: Annotated[list[_Fault], Field(max_length=100, fail_fast=True)]
 
 
-_SEARCH = TypeAdapter(_Search)
+_SEARCH, _EVALUATION = TypeAdapter(_Search), TypeAdapter(EvaluationSpec)
 
 
 @router.get("/examples")
 def list_examples() -> list[Example]:
     return _examples()
+
+
+@router.get("/limits")
+def get_limits(service: Service) -> Limits:
+    return service.limits
+
+
+@router.get("/copies/{id}")
+@heavy
+def copy_spec(service: Service, id: ExperimentId) -> Response:
+    """An experiment's spec without its defaults, which would be in the way of another `kind`."""
+    with service.database.read() as connection:
+        spec = read_stored(experiments.spec_document(connection, id))
+    return Response(spec.model_dump_json(exclude_defaults=True), media_type="application/json")
+
+
+@router.post("/policy")
+@heavy
+def draw_table(service: Service, body: Body, format: Literal["svg"], width: Width) -> Response:
+    """A table's greedy policy on its task, for the body of an evaluation."""
+    from qreuse_core.figures.canvas import image
+    from qreuse_core.figures.maps import draw_policy
+
+    found = following(parse(_EVALUATION, body.json()), guard_of(service.limits))
+    figure = draw_policy(found.task.outline, found.weights[0], Frame(width=width))
+    return Response(image(figure, format), media_type="image/svg+xml")
 
 
 @router.post("/read")

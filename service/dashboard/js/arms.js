@@ -39,3 +39,11 @@ export const armChoices = (arms) =>
     arm.index,
     [arm.label, sweptValues(arm)].filter(Boolean).join(", "),
   ]);
+
+/** Whose table to take home: the recommended arm's, or else the one with the best last policy. */
+export function armToKeep({ summary, comparison }) {
+  const withTables = summary.arms.filter((arm) => arm.policy_regret);
+  const recommended = withTables.filter((arm) => comparison.recommended_arms.includes(arm.index));
+  const byLoss = (one, other) => one.policy_regret.mean - other.policy_regret.mean;
+  return recommended[0] ?? withTables.toSorted(byLoss)[0];
+}

@@ -12,9 +12,9 @@ const NARROWEST_INCHES = 3.5;
 
 /**
  * `source(signal)` gives the image's `{ path, query, body, description }`, or null for none.
- * One that has a body is asked for by POST.
+ * One that has a body is asked for by POST. While `isExplained()`, a refusal is not shown here.
  */
-export function figure({ signal, source, widest = 10 }) {
+export function figure({ signal, source, widest = 10, isExplained = () => false }) {
   const notice = errorNotice();
   const frame = html("div", { class: "figure" });
   const element = html("div", { class: "stack" }, notice.element, frame);
@@ -37,7 +37,12 @@ export function figure({ signal, source, widest = 10 }) {
     patch(frame, drawn && html("img", { src: shown, alt: drawn.description }));
   }
 
-  const restart = poller({ signal, load, show, notice, refused: () => show(null) });
+  function refused() {
+    show(null);
+    if (isExplained()) notice.clear();
+  }
+
+  const restart = poller({ signal, load, show, notice, refused });
   signal.addEventListener("abort", () => URL.revokeObjectURL(shown));
 
   return {

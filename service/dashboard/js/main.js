@@ -1,6 +1,8 @@
 // The router. A view is a function of `{ id, query, signal }` that returns its elements;
 // `signal` aborts when the reader leaves it.
 
+import { forgetTyped } from "./assess/form.js";
+import { forgetFiles } from "./assess/upload.js";
 import { notePlace, returnToPlace } from "./places.js";
 import { currentRoute } from "./routes.js";
 import { setUpAccount } from "./service/viewer.js";
@@ -41,5 +43,9 @@ addEventListener("hashchange", ({ oldURL }) => {
 });
 addEventListener("pagehide", () => notePlace(location.hash));
 
-setUpAccount();
+setUpAccount(() => {
+  forgetTyped();
+  forgetFiles();
+  showRoute();
+});
 showRoute();

@@ -18,7 +18,7 @@ export function notePlace(hash) {
 /** After Back, Forward or a reload, go to the noted place as soon as `view` reaches that far. */
 export function returnToPlace(view, signal) {
   const place = history.state?.visited && new Map(kept.read()).get(location.hash);
-  history.replaceState({ visited: true }, "");
+  history.replaceState({ ...history.state, visited: true }, "");
   scrollTo(0, 0);
   if (!place) return;
 

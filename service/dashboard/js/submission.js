@@ -6,7 +6,7 @@ import { count, duration, sentence } from "./format.js";
 import { experimentLink, withQuery } from "./routes.js";
 import { poller } from "./service/poll.js";
 import { ask, randomKey, request } from "./service/request.js";
-import { actionButton, errorNotice, noteItems } from "./widgets.js";
+import { actionButton, errorNotice, noteItems, prose } from "./widgets.js";
 
 const TYPING_PAUSE_MS = 600;
 const LISTED_ARMS = 100;
@@ -16,18 +16,21 @@ const HEADERS = { "Content-Type": "application/json" };
  * - `body(signal)` gives the JSON to post to `address`, or null while something is missing.
  * - `locate(faults, signal)` may add to the service's faults, which `showFaults(faults, reveal)`
  *   then displays in place of a plain list.
+ * - `priced(signal)` may give another body for the price, and `missing()` says what is missing.
+ * - `remedies(fault)` may give controls that mend a fault.
  * - `onSubmitted()` is called before the experiment's page opens.
  */
-export function submission({ signal, address, verb, body, locate, showFaults, onSubmitted }) {
+export function submission({ signal, address, verb, body, priced = body, ...hooks }) {
+  const { locate, showFaults, missing, remedies, onSubmitted } = hooks;
   const estimate = html("div", { class: "stack estimate" });
   const summary = html("div", { class: "stack", role: "status" });
   const [checkNotice, submitNotice] = [errorNotice(), errorNotice()];
   let sent = null;
 
   /** Gives `{ answer, faults }`. Faults are an answer too, and no error. */
-  async function attempt(send, stop) {
+  async function attempt(written, send, stop) {
     try {
-      const json = await body(stop);
+      const json = await written(stop);
       return { answer: json && (await send(json)), faults: [] };
     } catch (error) {
       if (!error.errors?.length) throw error;
@@ -35,17 +38,20 @@ export function submission({ signal, address, verb, body, locate, showFaults, on
     }
   }
 
+  const listed = (fault) => [faultItem(fault), remedies?.(fault)];
+
   function show({ answer: plan, faults }, reveal = false) {
     element.ariaBusy = null;
     showFaults?.(faults, reveal);
-    patch(summary, plan && price(plan), !showFaults && faults.map(faultItem));
+    patch(summary, plan && price(plan), !showFaults && faults.map(listed));
     patch(estimate, plan && details(plan));
   }
 
   const dryRun = withQuery(address, { dry_run: true });
   const check = poller({
     signal,
-    load: (stop) => attempt((json) => ask(dryRun, json, { signal: stop, headers: HEADERS }), stop),
+    load: (stop) =>
+      attempt(priced, (json) => ask(dryRun, json, { signal: stop, headers: HEADERS }), stop),
     show,
     notice: checkNotice,
     refused: () => show({ faults: [] }),
@@ -59,9 +65,11 @@ export function submission({ signal, address, verb, body, locate, showFaults, on
   }
 
   async function submit() {
-    const { answer: experiment, faults } = await attempt(post, signal);
+    // If it fails again, the button's own notice says so.
+    checkNotice.clear();
+    const { answer: experiment, faults } = await attempt(body, post, signal);
     if (faults.length) return show({ faults }, true);
-    if (!experiment) throw new Error("choose the missing file first");
+    if (!experiment) throw new Error(missing());
     onSubmitted?.();
     if (!signal.aborted) location.hash = experimentLink(experiment.id);
   }
@@ -100,6 +108,6 @@ function details({ arms, notes }) {
 
 function faultItem({ pointer, detail }) {
   const name = pointer.split("/").findLast((part) => /\D/.test(part));
-  const text = name ? [html("code", {}, name), `: ${detail}`] : sentence(detail);
+  const text = name ? [html("code", {}, name), prose(`: ${detail}`)] : prose(sentence(detail));
   return html("p", { class: "notice bad" }, text);
 }

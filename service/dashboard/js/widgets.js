@@ -3,6 +3,7 @@
 import { html, patch } from "./dom.js";
 import { count, number, sentence } from "./format.js";
 import { currentRoute, listLink, remember } from "./routes.js";
+import { Away } from "./service/failures.js";
 
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 
@@ -62,8 +63,9 @@ export function progress({ runs_done: done, runs_total: total }) {
   );
 }
 
-export function tagLinks(tags) {
-  return tags.map((tag) => html("a", { class: "tag", href: listLink({ tag }) }, tag));
+/** Each leads to the list, with these other filters. */
+export function tagLinks(tags, filters) {
+  return tags.map((tag) => html("a", { class: "tag", href: listLink({ ...filters, tag }) }, tag));
 }
 
 export const noteItems = (notes) =>
@@ -78,10 +80,14 @@ export const caption = (...text) => html("p", { class: "caption" }, text);
 /** A place for an error, invisible while there is none. */
 export function errorNotice() {
   const element = html("p", { class: "notice bad", role: "alert" });
+  let shown = null;
   return {
     element,
     clear: () => patch(element),
+    /** Once the service answers again. */
+    clearOutage: () => shown instanceof Away && patch(element),
     show(error) {
+      shown = error;
       if (error.name !== "AbortError") patch(element, prose(sentence(error.message)));
     },
   };

@@ -1,16 +1,31 @@
 // A form for a kind's fields, made from the service's description of them.
 
 import { html } from "../dom.js";
+import { isJson } from "../editor/reading.js";
 import { keptInTab } from "../storage.js";
 import { firstValue, forms, listedValues } from "../vocabulary.js";
 import { prose, select } from "../widgets.js";
 
 const SCALARS = ["integer", "number", "string", "boolean"];
+// A comma within quotes or parentheses belongs to a name.
+const LIST_ITEM = /"[^"]*"|'[^']*'|(?![,\s])(?:\([^()]*\)|[^,])+/g;
 const typed = keptInTab("assessment");
 
 const isRows = (form) => form.type === "array" && form.items?.type === "string";
 
-export const fitsAForm = (field) => forms(field).some((form) => SCALARS.includes(form.type));
+export const fitsAForm = (field) =>
+  field.isList || forms(field).some((form) => SCALARS.includes(form.type));
+
+/** A field that no schema describes. One that `isList` is typed with commas. */
+export const ownField = (name, description, accepts, more) => ({
+  name,
+  description,
+  accepts,
+  default: null,
+  ...more,
+});
+
+export const forgetTyped = () => typed.write({});
 
 /** Give a control the text that it last had in this tab, or else `first`. */
 export function remembered(name, control, first = "") {
@@ -21,10 +36,10 @@ export function remembered(name, control, first = "") {
 }
 
 /**
- * Returns `{ elements, value }`. Fields that are required or have a `first` value stand in front,
- * and the others are folded away. `value()` leaves out those that are empty.
+ * Returns `{ elements, value, fill }`. Fields that are required or have a `first` value stand in
+ * front, and the others are folded away. `value()` leaves out those that are empty.
  */
-export function fieldsForm(scope, fields, fieldsOf = () => []) {
+export function fieldsForm(scope, fields, fieldsOf = () => [], title = "More fields") {
   const entries = fields.flatMap((field) => {
     if (fitsAForm(field)) return entry(scope, field);
     const inner = fieldsOf(field).filter(fitsAForm);
@@ -37,7 +52,7 @@ export function fieldsForm(scope, fields, fieldsOf = () => []) {
       chosen.map(({ element }) => element),
     );
   const { true: front = [], false: folded = [] } = Object.groupBy(entries, (each) => each.isFront);
-  const more = html("details", {}, html("summary", {}, "More fields"), grid(folded));
+  const more = html("details", {}, html("summary", {}, title), grid(folded));
   more.open = folded.some(({ read }) => read() !== undefined);
 
   function value() {
@@ -48,7 +63,16 @@ export function fieldsForm(scope, fields, fieldsOf = () => []) {
     return object;
   }
 
-  return { elements: [grid(front), folded.length > 0 && more], value };
+  /** As if the reader had typed these texts, by field. */
+  function fill(texts) {
+    for (const { name, control } of entries.filter((each) => each.name in texts)) {
+      control.value = texts[name];
+      control.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    more.open = true;
+  }
+
+  return { elements: [grid(front), folded.length > 0 && more], value, fill };
 }
 
 function entry(scope, field) {
@@ -61,6 +85,7 @@ function entry(scope, field) {
   const label = html("label", { for: id }, field.name);
   return {
     name: field.name,
+    control,
     isFront: field.required || first !== null,
     element: html("div", { class: "field" }, label, control, hint),
     read: () => valueOf(control.value, field),
@@ -73,7 +98,7 @@ function controlFor(field) {
     const choices = listedValues(field).map((value) => [value, String(value)]);
     return select(field.required ? choices : [["", `default ${usual}`], ...choices]);
   }
-  if (forms(field).some(isRows))
+  if (!field.isList && forms(field).some(isRows))
     return html("textarea", { rows: 5, wrap: "off", spellcheck: "false" });
   return html("input", { placeholder: usual, autocomplete: "off" });
 }
@@ -82,13 +107,19 @@ function controlFor(field) {
 function valueOf(text, field) {
   const takes = (...types) => forms(field).some(({ type }) => types.includes(type));
   if (!text.trim()) return undefined;
-  if (forms(field).some(isRows)) return text;
+  if (field.isList) return listOf(text);
+  if (forms(field).some(isRows)) return /^\s*\[\s*["']/.test(text) ? listOf(text) : text;
   if (takes("boolean") && ["true", "false"].includes(text)) return text === "true";
   if (takes("integer", "number") && Number.isFinite(Number(text))) return Number(text);
-  const items = text
-    .replace(/^\s*\[|\]\s*$/g, "")
-    .split(",")
-    .map(Number);
-  const isList = takes("array") && text.includes("[") && items.every(Number.isFinite);
-  return isList ? items : text.trim();
+  if (takes("object") && isJson(text)) return JSON.parse(text);
+  return takes("array") && /[[,]/.test(text) ? listOf(text) : text.trim();
+}
+
+/** As JSON or Python writes a list, with or without its brackets and quotes. */
+function listOf(text) {
+  const items = text.replace(/^\s*\[|\]\s*$/g, "").match(LIST_ITEM) ?? [];
+  return items.map((item) => {
+    const word = item.trim().replace(/^None$/, "null");
+    return isJson(word) ? JSON.parse(word) : word.replace(/^'(.*)'$/, "$1");
+  });
 }

@@ -5,29 +5,31 @@ import { toJson } from "../editor/reading.js";
 import { figure } from "../figure.js";
 import { withQuery } from "../routes.js";
 import { ask } from "../service/request.js";
+import { firstValue } from "../vocabulary.js";
 import { caption, card, field, prose, select } from "../widgets.js";
-import { fieldsForm, fitsAForm, remembered } from "./form.js";
+import { fieldsForm, fitsAForm, ownField, remembered } from "./form.js";
 import { onceForEach, upload } from "./upload.js";
 
 const TYPING_PAUSE_MS = 500;
 const FILE = "file";
 const WRITTEN = /\.(json|ya?ml)$/i;
 const FORMATS =
-  "A CSV with the columns `state, action, next_state, probability, reward`, " +
-  "or an MDP in YAML or JSON.";
-const CSV_FIELDS = [
-  {
-    name: "horizon",
-    required: true,
-    description: "Steps an episode.",
-    accepts: { type: "integer" },
-  },
-  {
-    name: "first_id",
-    description: "1 if ids count from 1, as in R.",
-    accepts: { type: "integer", enum: [0, 1] },
-  },
-].map((each) => ({ default: null, ...each }));
+  "A CSV with the columns `state, action, next_state, probability` and `reward` or `cost`; " +
+  "a log, which has no probabilities; or an MDP in YAML or JSON.";
+// Kinds that know their own horizon.
+const TIMED = ["gymnasium", "deep_sea"];
+const FILE_FIELDS = [
+  ownField("horizon", "Steps an episode.", { type: "integer" }, { first: "" }),
+  ownField(
+    "start",
+    "A state's id or name, or `uniform`.",
+    { anyOf: [{ type: "integer" }, { type: "array" }] },
+    { first: "" },
+  ),
+  ownField("first_id", "1 if ids count from 1, as in R.", { type: "integer", enum: [0, 1] }),
+  ownField("discount", "Below 1 and with no horizon, the task never ends.", { type: "number" }),
+  ownField("continuing", "Whether the task never resets.", { type: "boolean" }),
+];
 
 const readWritten = onceForEach(async (file, _, signal) => {
   const written = JSON.parse(await toJson(await file.text(), signal));
@@ -35,11 +37,14 @@ const readWritten = onceForEach(async (file, _, signal) => {
   return written?.kind ? written : (written?.mdp ?? written);
 });
 const readCsv = onceForEach((file, firstId, signal) =>
-  ask(withQuery("v1/mdps/import", { horizon: 1, first_id: firstId }), file, { signal }),
+  ask(withQuery("v1/mdps/import", { first_id: firstId }), file, { signal }),
 );
 
-/** `value(signal)` gives the MDP, or null while there is none. */
-export function mdpStep({ words, signal, onChange }) {
+/**
+ * `value(signal)` gives the MDP, or null while there is none. `isExplained()` says whether its
+ * faults are shown elsewhere.
+ */
+export function mdpStep({ words, signal, onChange, isExplained }) {
   const kinds = words.mdps.filter(isForForms);
   const choices = [...kinds.map(({ kind }) => [kind, kind]), [FILE, "your own file"]];
   const menu = remembered("kind", select(choices), "gymnasium");
@@ -68,7 +73,7 @@ export function mdpStep({ words, signal, onChange }) {
     onChange();
   }
 
-  const picture = figure({ signal, source: drawing, widest: 6 });
+  const picture = figure({ signal, source: drawing, widest: 6, isExplained });
   menu.addEventListener("change", () => {
     showForm();
     changed();
@@ -82,16 +87,25 @@ export function mdpStep({ words, signal, onChange }) {
     null,
     html("div", { class: "halves" }, inputs, picture.element),
   );
-  return { element, value: (stop) => form.value(stop) };
+  return {
+    element,
+    value: (stop) => form.value(stop),
+    name: (mdp) => (menu.value === FILE ? source.file().name : (mdp.id ?? mdp.kind)),
+    firstId: () => form.firstId?.() ?? 0,
+    redraw: picture.redraw,
+  };
 }
 
 /** Not those that are made of tables or of other MDPs, which come as files. */
-function isForForms({ fields }) {
-  return fields.every((each) => fitsAForm(each) || (!each.required && each.name !== "mdp"));
+function isForForms({ kind, fields }) {
+  const fits = (each) => fitsAForm(each) || (!each.required && each.name !== "mdp");
+  return kind !== "packed" && fields.every(fits);
 }
 
 function kindForm({ kind, description, fields }, { fieldsOf }) {
-  const form = fieldsForm(kind, fields, fieldsOf);
+  const first = (each) => (TIMED.includes(kind) ? "" : firstValue(each));
+  const inFront = (each) => (each.name === "horizon" ? { ...each, first: first(each) } : each);
+  const form = fieldsForm(kind, fields.map(inFront), fieldsOf);
   return {
     elements: [caption(prose(description)), form.elements],
     value: () => ({ kind, ...form.value() }),
@@ -99,18 +113,21 @@ function kindForm({ kind, description, fields }, { fieldsOf }) {
 }
 
 function fileForm(source) {
-  const form = fieldsForm(FILE, CSV_FIELDS);
-  const ofCsv = html("div", { class: "stack" }, form.elements);
-  const isWritten = () => WRITTEN.test(source.file()?.name);
-  const update = () => (ofCsv.hidden = !source.file() || isWritten());
+  const form = fieldsForm(FILE, FILE_FIELDS);
+  const ofFile = html("div", { class: "stack" }, form.elements);
+  const isWritten = () => WRITTEN.test(source.file().name);
+  const update = () => (ofFile.hidden = !source.file());
+  const firstId = () => form.value().first_id ?? null;
 
   async function value(signal) {
     if (!source.file()) return null;
-    if (isWritten()) return readWritten(source.file(), null, signal);
-    const { horizon, first_id: firstId = 0 } = form.value();
-    return { ...(await readCsv(source.file(), firstId, signal)), horizon };
+    const { first_id: _, ...fields } = form.value();
+    const written = isWritten() && (await readWritten(source.file(), null, signal));
+    if (written?.kind) return { ...written, ...fields };
+    if (Number.isInteger(fields.start)) fields.start -= firstId() ?? 0;
+    return { ...(await readCsv(source.file(), firstId(), signal)), ...fields };
   }
 
   update();
-  return { elements: [caption(prose(FORMATS)), source.element, ofCsv], value, update };
+  return { elements: [caption(prose(FORMATS)), source.element, ofFile], value, update, firstId };
 }

@@ -6,6 +6,8 @@ import { size } from "../format.js";
 /** By the button's text, so that a look at another page loses none. */
 const chosen = new Map();
 
+export const forgetFiles = () => chosen.clear();
+
 /** `file()` gives the file or null. `onChange` hears of each new one. */
 export function upload(text, onChange) {
   const caption = html("span", { class: "muted" });

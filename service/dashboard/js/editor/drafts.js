@@ -1,7 +1,7 @@
 // Text that was typed and not yet submitted, by what it started from.
 //
 // The browser's copy outlasts the tab. The tab's own copy comes first, so that two tabs with the
-// same start do not take each other's text.
+// same start do not take each other's text. Text that was submitted stays in the tab's history.
 
 import { storageKey, tryToStore } from "../storage.js";
 
@@ -10,13 +10,16 @@ const unstored = new Map();
 
 addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());
 
-export function draftOf(source) {
-  const name = `draft ${source}`;
+/** Each member who signs in has drafts of their own. */
+export function draftOf(source, me) {
+  const name = me.needs_token ? `draft ${source} of ${me.name}` : `draft ${source}`;
   const key = storageKey(name);
   let latest = unstored.get(name) ?? sessionStorage.getItem(key) ?? localStorage.getItem(key);
 
   return {
-    text: latest,
+    text: latest ?? history.state?.[name] ?? null,
+    /** So that Back returns to it, though a new visit starts afresh. */
+    keepForBack: (text) => history.replaceState({ ...history.state, [name]: text }, ""),
     keep(text) {
       latest = text;
       tryToStore(localStorage, name, text);

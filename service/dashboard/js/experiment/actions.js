@@ -3,6 +3,7 @@
 import { confirmLoss } from "../dialog.js";
 import { html } from "../dom.js";
 import { experimentName } from "../format.js";
+import { lastFilters } from "../list/filters.js";
 import { listLink, submitLink } from "../routes.js";
 import { asText, request } from "../service/request.js";
 import { mayChange } from "../service/viewer.js";
@@ -23,7 +24,7 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
     const loss = `It belongs to ${shown.owner}. Its results are removed for everyone, for good.`;
     if (!(await confirmLoss({ question, loss, verb: "Delete for good", signal }))) return;
     await request(path, { method: "DELETE", read: asText });
-    if (!signal.aborted) location.replace(listLink());
+    if (!signal.aborted) location.replace(listLink(lastFilters.read() ?? {}));
   }
 
   const cancel = actionButton("Cancel", () => post("cancel"), notice);
@@ -41,6 +42,7 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
     const focused = controls.find((control) => control === document.activeElement);
     const [may, unfinished] = [mayChange(me, experiment), isUnfinished(experiment)];
     if (shown && shown.status !== experiment.status) notice.clear();
+    notice.clearOutage();
     shown = experiment;
     cancel.hidden = !may || !unfinished;
     resume.hidden = !may || unfinished || experiment.status === "succeeded";

@@ -3,7 +3,7 @@
 
 import { describeValues, sweptValues } from "../arms.js";
 import { html } from "../dom.js";
-import { percent } from "../format.js";
+import { count, number, percent } from "../format.js";
 import { badge } from "../widgets.js";
 import { column, estimateColumn, optional, withBar } from "./table.js";
 
@@ -21,12 +21,23 @@ const VERDICT = {
   ),
   cell: (row) => (row.isBaseline ? badge("baseline") : [asBadge(row.test?.verdict), against(row)]),
 };
+const RATIO = {
+  ...optional(column("Ratio", "Of mean total regret, arm over baseline", ofTest("regret_ratio"))),
+  cell: (row) => [number(row.test?.regret_ratio), onSharedSeeds(row)],
+};
 const TUNED = column(
   "Tuned to",
   "The values that won on the tuning seeds",
   ({ arm }) => arm.tuning?.chosen && describeValues(arm.tuning.chosen),
   (text) => (text ? html("small", { class: "values" }, text) : "–"),
 );
+
+/** Where one side has other runs too, the ratio is not that of their rows. */
+function onSharedSeeds({ arm, baseline, test }) {
+  if (!test?.pairs || (test.pairs === arm.runs && test.pairs === baseline.runs)) return null;
+  const means = `${number(test.arm_mean)} to ${number(test.baseline_mean)}`;
+  return html("small", {}, `${means} on ${count(test.pairs, "shared seed")}`);
+}
 
 /** The baseline's swept values, where it used some that the arm did not. */
 function against({ arm, baseline }) {
@@ -40,15 +51,17 @@ export const COLUMN_SETS = {
     title: "Verdicts",
     explanation:
       "Means over the seeds, with 95% intervals. A verdict needs a Holm-adjusted p under 0.05 in " +
-      "a t-test paired by seed. The best arm beats every other on its MDP.",
+      "a t-test paired by seed. The best arm beats every other in its condition.",
     columns: [
       TOTAL,
       VERDICT,
-      optional(column("Ratio", "Of mean total regret, arm over baseline", ofTest("regret_ratio"))),
+      RATIO,
       estimateColumn("Final regret", "Per episode, over the last tenth", ofArm("final_regret")),
       optional(
         column("At the end", "The verdict on final regret", ofTest("final_verdict"), asBadge),
       ),
+      optional(estimateColumn("Greedy loss", "Of the last table's policy", ofArm("policy_regret"))),
+      optional(estimateColumn("Mean reward", "Or cost, a step", ofArm("mean_reward"))),
       optional(TUNED),
     ],
   },

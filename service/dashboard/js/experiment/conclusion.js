@@ -1,6 +1,7 @@
 // The answer in the service's words, and what should give pause.
 
 import { html, patch } from "../dom.js";
+import { sentence } from "../format.js";
 import { card, isUnfinished, prose } from "../widgets.js";
 
 const TITLES = {
@@ -8,6 +9,7 @@ const TITLES = {
   best_at_edge: "The best value is at the end of its list",
   may_reverse: "A verdict may reverse",
   negligible: "A difference is negligible",
+  rare_failures: "Rare failures",
   too_few_seeds: "Too few seeds",
   stopped_early: "Stopped early",
   unequal_terms: "Unequal terms",
@@ -27,13 +29,14 @@ export function conclusionCard() {
     const [, lead, rest] = /^(.*?\.(?= [A-Z“]|$)|.*) ?(.*)$/s.exec(comparison.conclusion);
     const leading = { class: !isUnfinished(comparison) && "lead" };
     patch(text, html("p", leading, prose(lead)), rest ? html("p", {}, prose(rest)) : null);
-    patch(findings, [...comparison.findings, ...summary.findings].map(finding));
+    const unsaid = ({ detail }) => !comparison.conclusion.includes(detail);
+    patch(findings, [...comparison.findings, ...summary.findings].filter(unsaid).map(finding));
   }
 
   return { element, show };
 }
 
 function finding({ code, detail }) {
-  const title = html("strong", {}, `${TITLES[code] ?? code}. `);
+  const title = html("strong", {}, sentence(TITLES[code] ?? code.replaceAll("_", " ")), " ");
   return html("li", { class: "notice warning" }, title, prose(detail));
 }

@@ -1,8 +1,9 @@
 // Where an arm's runs went, what they would do there, and what it cost them.
 
-import { armChoices } from "../arms.js";
+import { armChoices, armToKeep } from "../arms.js";
 import { html } from "../dom.js";
 import { figure } from "../figure.js";
+import { currentRoute, remember } from "../routes.js";
 import { caption, card, choice, field, isUnfinished } from "../widgets.js";
 
 const VIEWS = [
@@ -15,7 +16,7 @@ const EXPLANATION =
 
 export function mapsCard({ path, signal, spec, arms }) {
   const element = html("div", { hidden: true });
-  if (!spec.keep_q) return { element };
+  if (!spec.keep_q) return { element, selection: () => null };
 
   const source = () => ({
     path: `${path}/arms/${arm.value}/map`,
@@ -29,15 +30,28 @@ export function mapsCard({ path, signal, spec, arms }) {
     type: "number",
     min: 0,
     class: "short",
-    oninput: () => picture.redraw(400),
+    value: currentRoute().query.step,
+    oninput() {
+      remember({ step: step.value });
+      picture.redraw(400);
+    },
   });
   const controls = [field("Arm", arm), field("Map of", view), field("Step", step)];
   element.append(card("Maps", controls, picture.element, caption(EXPLANATION)));
 
-  function show({ summary }) {
+  function show(reports) {
+    const { summary } = reports;
     element.hidden = isUnfinished(summary) || !summary.arms.some(({ runs }) => runs);
-    if (!element.hidden) picture.redraw();
+    if (element.hidden) return;
+    // An assessment's map begins with the policy that it advises.
+    const advised = spec.keep_q === "median" && armToKeep(reports);
+    const { query } = currentRoute();
+    if (advised && !query.mapped) arm.value = advised.index;
+    if (advised && !query.view) view.value = "policy";
+    picture.redraw();
   }
 
-  return { element, show };
+  /** The route and the options of the map on show, or null if there is none. */
+  const selection = () => (element.hidden ? null : { route: `arms/${arm.value}/map`, ...source() });
+  return { element, show, selection };
 }

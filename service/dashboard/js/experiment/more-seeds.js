@@ -3,15 +3,15 @@
 import { showDialog } from "../dialog.js";
 import { html } from "../dom.js";
 import { count, number } from "../format.js";
-import { EXPERIMENTS } from "../service/request.js";
+import { EXPERIMENTS, request } from "../service/request.js";
 import { submission } from "../submission.js";
 import { caption, field } from "../widgets.js";
 
-const MOST_SEEDS = 100_000;
 const SEED_LIMIT = 2 ** 32;
 
 /** `needed` has the service's estimate of the seeds that each inconclusive pair needs. */
 export async function askForMoreSeeds(spec, needed, signal) {
+  const { seeds: most } = await request("v1/editor/limits", { signal });
   const old = Array.isArray(spec.seeds) ? spec.seeds : [...Array(spec.seeds).keys()];
   const nearest = needed.length ? Math.min(...needed) : null;
   const open = new AbortController();
@@ -19,28 +19,32 @@ export async function askForMoreSeeds(spec, needed, signal) {
   const amount = html("input", {
     type: "number",
     min: 1,
-    max: MOST_SEEDS,
+    max: most,
     required: true,
-    value: Math.min(Math.max(nearest, 2 * old.length), MOST_SEEDS),
+    value: Math.min(Math.max(nearest, 2 * old.length), most),
   });
   const keep = html("input", { type: "checkbox" });
 
-  function body() {
-    if (!amount.validity.valid) throw new Error(`give 1 to ${count(MOST_SEEDS, "seed")}`);
-    const fresh = newSeeds(old, amount.valueAsNumber);
-    return JSON.stringify({ ...spec, seeds: keep.checked ? [...old, ...fresh] : fresh });
+  function withSeeds(kept) {
+    if (!amount.validity.valid) throw new Error(`give 1 to ${count(most, "seed")}`);
+    return JSON.stringify({ ...spec, seeds: [...kept, ...newSeeds(old, amount.valueAsNumber)] });
   }
 
   const rerun = submission({
     signal: AbortSignal.any([signal, open.signal]),
     address: EXPERIMENTS,
     verb: "Run again",
-    body,
+    body: () => withSeeds(keep.checked ? old : []),
+    // The old seeds' runs are stored, and cost nothing.
+    priced: () => withSeeds([]),
   });
   amount.oninput = keep.onchange = () => rerun.changed();
   // The form's only button that submits it is Close.
-  amount.onkeydown = (event) =>
-    event.key === "Enter" && (event.preventDefault(), rerun.button.click());
+  amount.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    rerun.button.click();
+  });
   rerun.changed(0);
 
   const content = [

@@ -22,7 +22,7 @@ export function resultCards(context) {
   const { path, signal } = context;
   const notice = errorNotice();
   const baseline = baselineChoice(context, () => compareAgain());
-  const [curves, sweep] = [curvesCard(context), sweepCard(context)];
+  const [curves, sweep, maps] = [curvesCard, sweepCard, mapsCard].map((make) => make(context));
   const comparing = [conclusionCard(), armsCard(context, baseline)];
   const cards = [
     comparing[0],
@@ -32,8 +32,8 @@ export function resultCards(context) {
     tuningCard(),
     sharesCard(context),
     tasksCard(),
-    mapsCard(context),
-    downloadsCard(context, { curves, sweep, baseline }),
+    maps,
+    downloadsCard(context, { curves, sweep, maps, baseline }),
     specCard(context),
   ];
   let reports = null;

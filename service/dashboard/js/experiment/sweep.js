@@ -1,15 +1,17 @@
 // Total regret against what was swept or tuned.
 
-import { html } from "../dom.js";
+import { html, patch } from "../dom.js";
 import { figure } from "../figure.js";
 import { caption, card, choice, field, isUnfinished } from "../widgets.js";
 
 const REDRAW_MS = 15_000;
 const SCALES = [
+  ["", "automatic"],
   ["linear", "linear"],
   ["log", "logarithmic"],
 ];
-const EXPLANATION = "Mean total regret, with 95% intervals. A tuned field shows the tuning seeds.";
+const LINES = "Mean total regret, with 95% intervals. A tuned field shows the tuning seeds.";
+const HEAT_MAP = "Mean total regret, by colour. A tuned field shows the tuning seeds.";
 
 export function sweepCard({ path, signal }) {
   const element = html("div", { hidden: true });
@@ -20,11 +22,14 @@ export function sweepCard({ path, signal }) {
   function setUp(axes) {
     const choices = axes.map((axis) => [axis.path, axis.name]);
     const description = () => `Total regret against ${x.selectedOptions[0].text}`;
-    const source = () => ({
-      path: `${path}/plot`,
-      query: { ...selection(), title: "" },
-      description: description(),
-    });
+    const explanation = caption();
+
+    function source() {
+      patch(explanation, selection().y ? HEAT_MAP : LINES);
+      const query = { ...selection(), title: "" };
+      return { path: `${path}/plot`, query, description: description() };
+    }
+
     const picture = figure({ signal, source });
     const x = choice("x", choices, picture.redraw);
     const y = choice("y", [["", "nothing"], ...choices], picture.redraw);
@@ -33,13 +38,13 @@ export function sweepCard({ path, signal }) {
       metric: "total",
       x: x.value,
       y: (y.value !== x.value && y.value) || null,
-      log_y: scale.value === "log" || null,
+      log_y: scale.value ? scale.value === "log" : null,
     });
     const controls = [
       axes.length > 1 && [field("Against", x), field("and", y)],
       field("Scale", scale),
     ];
-    element.append(card("Sweep", controls, picture.element, caption(EXPLANATION)));
+    element.append(card("Sweep", controls, picture.element, explanation));
     element.hidden = false;
     return picture;
   }

@@ -2,6 +2,7 @@
 
 import { html } from "../dom.js";
 import { currentRoute, remember } from "../routes.js";
+import { keptInTab } from "../storage.js";
 import { select } from "../widgets.js";
 
 const TYPING_PAUSE_MS = 200;
@@ -11,6 +12,9 @@ const STATUS_CHOICES = [
   ["queued,running", "unfinished"],
   ...STATUSES.map((status) => [status, status]),
 ];
+
+/** To come back to, after an experiment is deleted. */
+export const lastFilters = keptInTab("filters");
 
 /** `refresh(delay)` is called after each change. */
 export function filterBar(refresh) {
@@ -25,7 +29,7 @@ export function filterBar(refresh) {
     type: "search",
     value: query.q,
     maxlength: 200,
-    placeholder: "Search names, owners and tags",
+    placeholder: "Search names, owners, tags and ids",
     "aria-label": "Search",
     oninput: () => apply({ q: search.value.trim() }, TYPING_PAUSE_MS),
   });
@@ -36,7 +40,10 @@ export function filterBar(refresh) {
   const mine = html("input", {
     type: "checkbox",
     checked: Boolean(query.mine),
-    onchange: () => apply({ mine: mine.checked ? "1" : null }),
+    onchange() {
+      owner?.remove();
+      apply({ mine: mine.checked ? "1" : null, owner: null });
+    },
   });
   const mineLabel = html("label", { class: "check", hidden: true }, mine, "Mine");
 
@@ -51,7 +58,8 @@ export function filterBar(refresh) {
     return query[name] ? html("button", attributes, `${name}: ${query[name]}`) : null;
   }
 
-  const controls = [search, status, mineLabel, chip("owner"), chip("tag")];
+  const owner = chip("owner");
+  const controls = [search, status, mineLabel, owner, chip("tag")];
   return {
     element: html("div", { class: "row filters", role: "search" }, controls),
     /** Without tokens, everything is everyone's. */
@@ -59,6 +67,7 @@ export function filterBar(refresh) {
     /** The filters, as the service takes them. */
     query(me) {
       const { q, status, mine, owner, tag } = currentRoute().query;
+      lastFilters.write({ q, status, mine, owner, tag });
       return { q, status: status?.split(","), owner: mine ? me.name : owner, tag };
     },
   };

@@ -3,7 +3,11 @@
 
 import { onTokenChange, storedToken, storeToken } from "./token.js";
 
+const UNKNOWN = "That token is unknown or has been revoked.";
+const UNCHECKED = "The service is not answering, so the token was not checked. Try again.";
+
 const form = document.getElementById("sign-in");
+const alert = form.querySelector("[role=alert]");
 const view = document.getElementById("view");
 let answer = null;
 
@@ -13,17 +17,20 @@ export function askForToken() {
   return answer;
 }
 
-form.addEventListener("submit", (event) => {
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  storeToken(form.elements.token.value.trim());
+  const token = form.elements.token.value.trim();
+  const options = { headers: { Authorization: `Bearer ${token}` }, cache: "no-store" };
+  const answered = await fetch("v1/me", options).catch(() => null);
+  if (answered?.ok) storeToken(token);
+  else alert.textContent = answered?.status === 401 ? UNKNOWN : UNCHECKED;
 });
 
 // A question that was put to one person must not be left for the next to confirm.
 onTokenChange(() => document.querySelector("dialog[open]")?.close());
 
 async function showForm() {
-  const refusal = storedToken() ? "That token is unknown or has been revoked." : "";
-  form.querySelector("[role=alert]").textContent = refusal;
+  alert.textContent = storedToken() ? UNKNOWN : "";
   storeToken(null);
   setAsking(true);
   form.elements.token.focus();

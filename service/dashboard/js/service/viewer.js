@@ -19,7 +19,7 @@ export async function viewer(signal) {
 export const mayChange = ({ name, admin }, { owner }) => admin || name === owner;
 
 /** Keep the viewer's name in the masthead. */
-export function setUpAccount() {
+export function setUpAccount(onSignOut) {
   const account = document.getElementById("account");
   const refresh = poller({
     load: viewer,
@@ -34,7 +34,8 @@ export function setUpAccount() {
   });
   document.getElementById("sign-out").addEventListener("click", () => {
     storeToken(null);
-    location.reload();
+    // Not by a reload, which during an outage would end on the browser's error page.
+    onSignOut();
   });
   refresh();
 }

@@ -2,7 +2,7 @@
 
 import { html, patch } from "../dom.js";
 import { filterBar } from "../list/filters.js";
-import { experimentName, moment } from "../format.js";
+import { count, experimentName, moment } from "../format.js";
 import {
   assessLink,
   currentRoute,
@@ -28,6 +28,7 @@ const PAGE_SIZE = 20;
 const BUSY_MS = 1000;
 // With nothing unfinished, only a colleague's doing can change the list.
 const IDLE_MS = 10_000;
+const STALLED = "No worker can run this now. Its page says why.";
 const NO_WORKER = "No worker is alive, so nothing will run. Start one with `qreuse worker`.";
 
 export function listView({ signal }) {
@@ -38,20 +39,27 @@ export function listView({ signal }) {
 
   async function load(stop) {
     const me = await viewer(stop);
-    const query = { ...filters.query(me), cursor: currentRoute().query.cursor, limit: PAGE_SIZE };
+    const query = { ...filters.query(me), cursor: trail().at(-1), limit: PAGE_SIZE };
     const address = withQuery(EXPERIMENTS, query);
     return { me, ...(await request(address, { signal: stop, patience: BRIEF_MS })) };
   }
 
-  function show({ me, items, next_cursor: next, workers }) {
+  function show({ me, items, next_cursor: next, workers, total }) {
     const { cursor, ...chosen } = currentRoute().query;
     filters.offerTo(me);
     patch(warning, workers === 0 && prose(NO_WORKER));
-    patch(rows, items.length ? items.map(row) : emptyRow(cursor || Object.keys(chosen).length));
+    const listed = items.map((each) => row(each, chosen));
+    patch(rows, items.length ? listed : emptyRow(cursor || Object.keys(chosen).length));
+    const pageLink = (text, cursors) => {
+      const href = listLink({ ...chosen, cursor: cursors.join("-") || null });
+      return html("a", { class: "button", href }, text);
+    };
     patch(
       pages,
-      cursor ? pageLink("Newest", chosen) : null,
-      next ? pageLink("Older", { ...chosen, cursor: next }) : null,
+      trail().length > 1 && pageLink("Newest", []),
+      trail().length > 0 && pageLink("Newer", trail().slice(0, -1)),
+      next && pageLink("Older", [...trail(), next]),
+      html("span", { class: "muted" }, count(total, "experiment")),
     );
   }
 
@@ -70,9 +78,10 @@ export function listView({ signal }) {
   return [top, warning, filters.element, notice.element, rows, pages];
 }
 
-const pageLink = (text, query) => html("a", { class: "button", href: listLink(query) }, text);
+/** The cursors of the pages that led to this one. */
+const trail = () => currentRoute().query.cursor?.split("-") ?? [];
 
-function row(experiment) {
+function row(experiment, filters) {
   const { id, owner, created_at: created } = experiment;
   return html(
     "li",
@@ -84,10 +93,11 @@ function row(experiment) {
       html(
         "div",
         { class: "facts" },
-        html("a", { href: listLink({ owner }) }, owner),
+        html("a", { href: listLink({ ...filters, mine: null, owner }) }, owner),
         html("time", { datetime: created }, moment(created)),
-        tagLinks(experiment.tags),
+        tagLinks(experiment.tags, filters),
       ),
+      experiment.stalled && html("small", { class: "muted" }, STALLED),
     ),
     badge(experiment.status),
     progress(experiment.progress),

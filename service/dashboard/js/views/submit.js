@@ -11,6 +11,7 @@ import { locate, toJson } from "../editor/reading.js";
 import { submitLink } from "../routes.js";
 import { poller } from "../service/poll.js";
 import { EXPERIMENTS, request } from "../service/request.js";
+import { viewer } from "../service/viewer.js";
 import { submission } from "../submission.js";
 import { vocabulary } from "../vocabulary.js";
 import { actionButton, caption, errorNotice, heading } from "../widgets.js";
@@ -30,16 +31,15 @@ export function submitView({ query, signal }) {
   const content = html("div", { class: "stack" });
 
   async function load(stop) {
-    const [ace, words, examples, spec] = await Promise.all([
+    const [ace, words, examples, me] = await Promise.all([
       loadAce(),
       vocabulary(stop),
       request("v1/editor/examples", { signal: stop }),
-      query.copy &&
-        request(`${EXPERIMENTS}/${encodeURIComponent(query.copy)}/spec`, { signal: stop }),
+      viewer(stop),
     ]);
     const example = examples.find(({ key }) => key === query.example) ?? examples[0];
-    const start = spec ? { key: `copy ${query.copy}`, text: prettyJson(spec) } : example;
-    return { ace, words, examples, start };
+    const start = query.copy ? await copyOf(query.copy, me, stop) : example;
+    return { ace, words, examples, start, me };
   }
 
   function show({ examples, ...loaded }) {
@@ -51,8 +51,20 @@ export function submitView({ query, signal }) {
   return [top, notice.element, content];
 }
 
-function workbench({ ace, words, start, signal }) {
-  const draft = draftOf(start.key);
+/** A draft outlasts the experiment that it began as a copy of. */
+async function copyOf(id, me, signal) {
+  const key = `copy ${id}`;
+  try {
+    const spec = await request(`v1/editor/copies/${encodeURIComponent(id)}`, { signal });
+    return { key, text: prettyJson(spec) };
+  } catch (error) {
+    if (error.code !== "experiment_not_found" || draftOf(key, me).text === null) throw error;
+    return { key, text: "" };
+  }
+}
+
+function workbench({ ace, words, start, me, signal }) {
+  const draft = draftOf(start.key, me);
   const state = html("span", { class: "muted", role: "status" });
   let read = null;
 
@@ -75,7 +87,10 @@ function workbench({ ace, words, start, signal }) {
     body: (stop) => toJson((read = editor.text()), stop),
     locate: (faults, stop) => locate(read, faults, stop),
     showFaults: editor.showFaults,
-    onSubmitted: () => read === editor.text() && draft.drop(),
+    onSubmitted() {
+      if (!signal.aborted) draft.keepForBack(editor.text());
+      if (read === editor.text()) draft.drop();
+    },
   });
 
   const isEdited = () => editor.text() !== start.text;
