@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock --editable
 PRODUCT := .venv/.product
 TOOLS := .venv/.tools
 
-.PHONY: demo serve test lint bench soak figure lock
+.PHONY: demo serve test quick lint bench soak figure lock
 
 demo: $(PRODUCT)
 	QREUSE_URL= $(BIN)/qreuse run examples/paper.json
@@ -12,8 +12,14 @@ demo: $(PRODUCT)
 serve: $(PRODUCT)
 	$(BIN)/qreuse serve
 
+# The tests start hundreds of processes, which must not each compile the source again.
+test quick: export PYTHONDONTWRITEBYTECODE :=
+
 test: $(TOOLS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
+
+quick: $(TOOLS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/core
 
 lint: $(TOOLS)
 	$(BIN)/ruff check

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.core.helpers import CHAIN, EVERY_LEARNER, run
 from tests.stack import Postgres, Stack, find_program
 from worker.simulation import warm_up
 
@@ -20,9 +21,11 @@ def require(*programs):
         pytest.skip(f"{' and '.join(missing)} not installed")
 
 
-def pytest_sessionstart():
+def pytest_sessionstart(session):
     """Compile the kernels once, or every process of the tests would begin to."""
-    warm_up()
+    if not hasattr(session.config, "workerinput"):
+        warm_up(niceness=0)
+        run(CHAIN, *EVERY_LEARNER)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -14,7 +14,6 @@ from qreuse_core.experiment.simulate import Simulator
 from qreuse_core.experiment.tasks import MdpCache
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.solver import solve
-from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.mdps import Chain
 from qreuse_core.specs.stored import read_stored
 from service.store.codec import PackedRun, pack
@@ -52,17 +51,10 @@ def start_numba() -> None:
     solve(build(Chain(kind="chain", horizon=2)))
 
 
-def warm_up(niceness: int = 0) -> None:
-    """Compile every learner's kernels, unless they are cached, before an experiment needs them."""
+def warm_up(niceness: int) -> None:
+    """Compile the usual learners, unless they are cached, before an experiment needs them."""
     os.nice(niceness)
-    kinds = [kind.name for kind in ALGORITHMS if kind.name != "hedge" and "." not in kind.name]
-    for measure in "exact", "sampled":
-        qreuse_core.run(
-            {
-                "mdp": {"kind": "chain", "horizon": 2},
-                "algorithms": [{"kind": kind} for kind in kinds],
-                "episodes": 1,
-                "seeds": 1,
-                "regret": measure,
-            }
-        )
+    usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
+    hedge = {"kind": "hedge", "algorithms": usual[:1] * 2}
+    mdp = {"kind": "chain", "horizon": 2}
+    qreuse_core.run({"mdp": mdp, "algorithms": [*usual, hedge], "episodes": 1, "seeds": 1})

@@ -134,7 +134,7 @@ def profile(runs: ArmRuns) -> Profile:
     winner = None if runs.chosen is None else runs.candidates[runs.chosen]
     tuned, edges = (winner.params, _edges(runs, winner)) if winner else ({}, [])
     arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, tuned, edges)
-    has_curve = runs.bins.shape[1] >= 2 * runs.facts.tasks
+    has_curve = runs.bins.shape[-1] >= 2 * runs.facts.tasks
     if arm.learns and has_curve and not arm.has_little_to_learn:
         return replace(arm, learned_nothing=_ends_as_it_began(runs, or_worse=arm.is_poor))
     return arm

@@ -31,6 +31,13 @@ _FAR_BETTER = 0.25, 0.02
 _GOOD_ENOUGH = 0.1
 # Beyond this, guesses are changed one at a time.
 _COMBINING_SECONDS = 1
+# Among orders that do equally well, these are the likelier.
+_USUAL_ORDERS = [
+    ("up", "down", "left", "right"),
+    ("up", "right", "down", "left"),
+    ("left", "right", "up", "down"),
+    ("left", "down", "right", "up"),
+]
 
 
 class _Change(NamedTuple):
@@ -71,7 +78,7 @@ def check_reading(
         if regret <= _FAR_BETTER[len(reading) > 1] * min(present, stake)
     ]
     if far_better:
-        regret, best = min(far_better, key=lambda each: (len(each[1]), each[0]))
+        regret, best = min(far_better, key=lambda each: (len(each[1]), round(each[0] / present, 2)))
         doubts = (change.present for _, reading in far_better for change in reading)
         raise invalid(
             f"followed greedily, the table loses {number(present)} as it is read, but only "
@@ -109,7 +116,8 @@ def _action_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
         return
     orders = [labels.in_order(names, naturally=naturally) for naturally in (False, True)]
     if outline.tiles and len(names) == 4:
-        orders = list(map(np.array, permutations(range(4))))
+        usual = [list(map(names.index, each)) for each in _USUAL_ORDERS if set(each) == set(names)]
+        orders = list(map(np.array, [*usual, *permutations(range(4))]))
     for order in _new(orders):
         theirs = [names[action] for action in order]
         other, present = (f"`action_names: {json.dumps(each)}`" for each in (theirs, names))
@@ -136,7 +144,8 @@ def _state_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
 
 
 def _new(orders: list[Integers]) -> list[Integers]:
-    return [order for order in np.unique(orders, axis=0) if (np.diff(order) < 0).any()]
+    distinct = {order.tobytes(): order for order in orders}.values()
+    return [order for order in distinct if (np.diff(order) < 0).any()]
 
 
 def _moved(places: Integers, q: Floats, axis: int) -> Floats:

@@ -110,7 +110,7 @@ def _default_learner(reuse: Reuse, outline: Outline) -> Algorithm:
 def _rewards(outline: Outline, source: Source) -> Rewards:
     trained = (each for _, each in kinds_in(source) if isinstance(each, TrainedSource))
     has_none = outline.only_expected_rewards or any(isinstance(e.mdp, Perturbed) for e in trained)
-    return "drawn" if outline.outcomes and not has_none else "expected"
+    return "expected" if has_none else "drawn"
 
 
 def _grid(learner: Algorithm, *, is_given: bool) -> _Document:

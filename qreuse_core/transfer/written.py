@@ -179,12 +179,12 @@ def _likely_cause(q: Floats, target: Outline) -> str:
         size = f"{side} × {side} cells" if target.tiles and side**2 == rows else "another size"
         return (
             f"it seems to come from an MDP with other states, such as a grid of {size}; "
-            "choose that MDP, or give a state_map, with the table's row (or null) for each state"
+            "choose that MDP, or give a `state_map`, with the table's row (or null) for each state"
         )
     if rows in states:
         return (
             "it seems to come from an MDP with other actions; "
-            "give an action_map, with the table's column (or null) for each action of the MDP"
+            "give an `action_map`, with the table's column (or null) for each action of the MDP"
         )
     return (
         "it seems to come from another MDP; check the file, or give a state_map and an action_map"

@@ -115,6 +115,7 @@ def files(description: str, *media_types: str) -> Responses:
         kind: {"schema": {"type": "string"} if kind.startswith("text/") else _BYTES}
         for kind in media_types
     }
+    content |= {"application/json": {"schema": {}}} if "application/json" in content else {}
     return {200: {"description": description, "content": content}}
 
 
@@ -133,9 +134,35 @@ def add_problem_schema(app: FastAPI) -> None:
         text = json.dumps(document)
         for name in [name for name in schemas if json.dumps(_reference(name))[1:-1] not in text]:
             del schemas[name]
+        for schema in schemas.values():
+            _suit_generators(schema)
         return document
 
     app.openapi = complete  # type: ignore[method-assign]
+
+
+def _suit_generators(schema: Any) -> None:
+    """Generated clients fail on a `const` among alternatives, and on lists of several depths."""
+    if not isinstance(schema, dict):
+        return
+    for keyword in schema.keys() & {"anyOf", "oneOf"}:
+        schema[keyword] = _as_one_list(schema[keyword])
+        for form in schema[keyword]:
+            if "const" in form:
+                form["enum"] = [form.pop("const")]
+    for child in schema.values():
+        for each in child if isinstance(child, list) else [child]:
+            _suit_generators(each)
+
+
+def _as_one_list(forms: list[Any]) -> list[Any]:
+    lists = [form for form in forms if form.get("type") == "array"]
+    if len(lists) < 2:
+        return forms
+    items = [each for form in lists for each in form["items"].get("anyOf", [form["items"]])]
+    distinct = [each for place, each in enumerate(items) if each not in items[:place]]
+    merged = {"type": "array", "items": {"anyOf": distinct}}
+    return [merged, *(form for form in forms if form not in lists)]
 
 
 def _reference(schema: str) -> dict[str, str]:

@@ -20,7 +20,9 @@ def test_every_v1_route_needs_a_token(idle):
     del idle.http.headers["Authorization"]
     for route in [route for route in routes if route.startswith("/v1")]:
         for method in routes[route]:
-            answer = idle.http.request(method, route.format(id=public_id, arm=0, seed=0))
+            answer = idle.http.request(
+                method, route.format(id=public_id, arm=0, seed=0, what="table")
+            )
             problem(answer, 401, "token_required")
             assert answer.headers["WWW-Authenticate"] == "Bearer"
 
@@ -96,6 +98,9 @@ def test_with_a_token_a_request_may_come_by_any_name_and_from_any_page(idle):
         ({"Origin": "https://page.example"}, "foreign_origin"),
         ({"Origin": "http://127.0.0.1:1"}, "foreign_origin"),
         ({"Origin": "null"}, "foreign_origin"),
+        ({"X-Forwarded-For": "192.0.2.1"}, "proxied"),
+        ({"Forwarded": "for=192.0.2.1"}, "proxied"),
+        ({"Via": "1.1 gateway"}, "proxied"),
     ],
 )
 def test_without_tokens_a_foreign_page_gets_nowhere(one_service, headers, code):

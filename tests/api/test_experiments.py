@@ -23,6 +23,7 @@ def test_a_finished_experiment(service, study):
     plain = {"caption": None, "unused_params": [], "repeats": None}
     assert experiment == {
         "id": id_of(study),
+        "stalled": False,
         "name": STUDY["name"],
         "tags": ["study", "chain"],
         "owner": "local",
@@ -117,7 +118,8 @@ def test_a_deleted_experiment_is_gone_from_every_route(service):
     routes = service.get("/openapi.json")["paths"]
     for route in [route for route in routes if "{id}" in route]:
         for method in routes[route]:
-            answer = service.http.request(method, route.format(id=id_of(path), arm=0, seed=0))
+            address = route.format(id=id_of(path), arm=0, seed=0, what="table")
+            answer = service.http.request(method, address)
             problem(answer, 404, "experiment_not_found")
 
 

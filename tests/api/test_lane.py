@@ -26,7 +26,7 @@ BUDGET = Limits().heavy_bytes
 CHEAP = {
     *("list_experiments", "get_experiment", "cancel_experiment", "resume_experiment"),
     *("delete_experiment", "list_kinds", "get_identity", "list_examples", "get_dashboard"),
-    *("get_health", "get_readiness", "get_metrics"),
+    *("get_health", "get_readiness", "get_metrics", "get_limits"),
 }
 
 

@@ -19,6 +19,10 @@ def test_solving_the_chain(one_service):
         "states": 3,
         "actions": 2,
         "horizon": 2,
+        "discount": 1,
+        "continuing": False,
+        "costs": False,
+        "gain": None,
         "start": [0, 1, 0],
         "start_value": 2,
         "v": [[1, 2, 2], [0, 1, 1]],
@@ -94,6 +98,12 @@ def test_importing_a_table(one_service):
     assert "pickle" in problem(answer, 422, "invalid_body")["detail"]
 
 
-def test_an_import_needs_a_horizon(one_service):
-    [error] = problem(post_csv(one_service, CRAAM), 422, "invalid_parameter")["errors"]
-    assert error["parameter"] == "horizon"
+def test_an_import_may_leave_the_horizon_open(one_service):
+    mdp = post_csv(one_service, CRAAM).json()
+    [error] = problem(one_service.http.post("/v1/mdps/solve", json=mdp), 422, "invalid_body")[
+        "errors"
+    ]
+    assert error["pointer"] == "/horizon"
+    assert one_service.http.post("/v1/mdps/solve", json=mdp | {"discount": 0.5}).json()[
+        "continuing"
+    ]

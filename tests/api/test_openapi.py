@@ -14,6 +14,8 @@ from tests.conftest import PAPER
 
 # Generated clients name their functions after these, so they never change.
 OPERATIONS = {
+    "evaluate": "post /v1/evaluations",
+    "get_learned": "get /v1/experiments/{id}/arms/{arm}/learned/{what}",
     "submit_experiment": "post /v1/experiments",
     "list_experiments": "get /v1/experiments",
     "get_experiment": "get /v1/experiments/{id}",
@@ -173,6 +175,10 @@ def test_a_generated_client_runs_the_papers_experiment(
         assert call("get_spec", "unknown").parsed.code == "experiment_not_found"
         assert call("plot_experiment", public_id).content.startswith(b"\x89PNG")
         assert "qreuse_workers" in call("get_metrics").parsed
+
+        for q in [[0, 1]] * 3, [[[0, 1]] * 3] * 3:
+            asked = {"mdp": PAPER["mdp"], "source": {"kind": "table", "q": q}}
+            assert call("evaluate", body=models.EvaluationSpec.from_dict(asked)).parsed.regret == 0
 
         file = call("export_experiment", public_id, format_=models.ExportExperimentFormat.NPZ)
         assert np.load(file.parsed.payload)["arm_2"].sum() == 4 * 50

@@ -10,7 +10,7 @@ from tests.stack import eventually
 
 
 def test_the_papers_figures(service):
-    arms = service.get(f"{service.run(PAPER)}/summary")["arms"]
+    arms = service.get(f"{service.run(PAPER | {'seeds': 1000})}/summary")["arms"]
     scratch, unfrozen, frozen = (arm["total_regret"] for arm in arms)
     # As in tests/core/test_known_figures.py.
     assert scratch["ci_low"] < 88.5 < scratch["ci_high"]

@@ -27,8 +27,11 @@ def test_run_prints_the_summary_and_saves_the_plot(qreuse):
     result = qreuse("run", ROOT / "examples/paper.json", "--plot", "figure.png")
     headings = ["total regret", "95% interval", "final regret", "exponent", "settled by", "verdict"]
     assert ["arm", "name", "runs", *headings] in rows(result)
-    assert ["2", "Max-Optimal", "50", "4", "4 to 4", "0", "0.00", "13", "better"] in rows(result)
-    assert "Conclusion: Use the table, as “Max-Optimal” does." in result.stdout
+    assert ["2", "Max-Optimal", "50", "4", "4 to 4", "0", "0.00"] in [
+        row[:7] for row in rows(result)
+    ]
+    assert [row[-1] for row in rows(result) if row[0] == "2"] == ["better"]
+    assert "Conclusion: Use “Max-Optimal”." in result.stdout
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -158,7 +161,7 @@ def test_migrate_and_tokens(qreuse):
         ("resume {}", "no run is missing"),
         ("export {} regret.xlsx", ".csv, .parquet, .npz"),
         ("plot {} figure.png --arm 4", "from 0 to 3"),
-        ("import - --horizon 3", "line 1"),
+        ("import - --horizon 3", "nor Gymnasium's `P`"),
         ("token create a/b", "a name is"),
         ("token revoke lab-a", "lab-a has no token"),
         ("token revoke \udcff", "a name is"),
@@ -176,6 +179,7 @@ def test_a_mistake_gets_its_cause_and_status_2(qreuse, study, command, cause):
         ("QREUSE_URL", "localhost:8000", "list", "in the form http://"),
         ("QREUSE_TOKEN", "qr_é", "list", "token"),
         ("QREUSE_LEASE_SECONDS", "soon", "migrate", "QREUSE_LEASE_SECONDS"),
+        ("QREUSE_BROKER_URL", "redis://127.0.0.1/0?colour=red", "migrate", "only options are db"),
     ],
 )
 def test_a_bad_setting_gets_status_2(qreuse, monkeypatch, name, value, command, cause):

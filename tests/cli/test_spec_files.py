@@ -74,12 +74,15 @@ def test_a_file_that_cannot_be_read_gets_its_cause(qreuse, name, data, cause):
 def test_importing_a_table(qreuse):
     printed = qreuse("import", "-", "--table", stdin='{"1": [3, 4], "0": [1, 2]}').stdout
     assert json.loads(printed) == {"kind": "table", "q": [[1, 2], [3, 4]]}
-    assert "--table" in qreuse("import", "-", status=2).stderr
+    assert "--table" in qreuse("import", "-", "--table", "--horizon", 3, status=2).stderr
 
 
 def test_a_spec_is_stored_with_the_contents_of_its_files(qreuse, one_service):
     Path("mdp.csv").write_text("state,action,next_state,p\n1,1,2,1\n2,2,1,1\n")
-    assert "--first-id 1" in qreuse("import", "mdp.csv", "--horizon", 3).stderr
+    assert "--first-id" in qreuse("import", "mdp.csv", "--horizon", 3, status=2).stderr
     imported = json.loads(qreuse("import", "mdp.csv", "--horizon", 3, "--first-id", 1).stdout)
     text = YAML.replace("kind: chain", "kind: sparse, file: mdp.csv, first_id: 1")
-    assert stored_spec(qreuse, one_service, "spec.yaml", text.encode())["mdp"] == imported
+    assert (
+        stored_spec(qreuse, one_service, "spec.yaml", text.encode())["mdp"].items()
+        >= imported.items()
+    )

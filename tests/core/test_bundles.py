@@ -13,6 +13,7 @@ from qreuse_core.exports.errors import MismatchError
 from qreuse_core.library.verifying import verify
 from service.limits import Limits
 from tests.core.helpers import SLIPPERY_CHAIN, UCB_H, reusing, run
+from tests.fixtures.kept import RELEASES
 
 
 @pytest.fixture(scope="module")
@@ -129,3 +130,32 @@ def test_a_file_of_another_kind(tmp_path):
     (tmp_path / "notes.zip").write_text("no zip")
     with pytest.raises(BundleError, match="not a bundle"):
         qreuse_core.load(tmp_path / "notes.zip")
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("summary.json", lambda _: "{}"),
+        ("comparison.json", lambda _: "{}"),
+        ("comparison.json", setting("comparisons", to=[])),
+        ("comparison.json", setting("conclusion", to="Use whatever you like.")),
+        ("manifest.json", setting("notes", to=["The table is perfect."])),
+    ],
+)
+def test_what_is_missing_or_invented_fails(altered, name, change):
+    with pytest.raises(MismatchError, match=name):
+        verify(altered(name, change))
+
+
+@pytest.mark.parametrize("file", sorted(RELEASES.glob("*/*.zip")), ids=lambda file: file.stem)
+def test_a_released_bundle_opens_with_its_numbers_but_is_not_vouched_for(file):
+    results = qreuse_core.load(file)
+    with zipfile.ZipFile(file) as archive:
+        for arm, stored in enumerate(json.loads(archive.read("summary.json"))["arms"]):
+            assert results.summary().arms[arm].total_regret.model_dump() == stored["total_regret"]
+            regret = np.load(io.BytesIO(archive.read(f"regret/arm_{arm}.npy")))
+            assert results.regret(arm).tobytes() == regret.tobytes()
+    if results.spec.keep_q and file.stem != "plugin":
+        assert np.sum(results.map_values(0, "visits").values) > 0
+    with pytest.raises(BundleError, match="engine 2 ran this"):
+        verify(file)

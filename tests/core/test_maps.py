@@ -74,3 +74,15 @@ def test_names_label_the_axes_and_stay_text():
 def test_a_map_that_cannot_be_drawn_says_why(keep_q, options, cause):
     with pytest.raises(ValueError, match=cause):
         run(SLIPPERY_CHAIN, keep_q=keep_q).map(0, **options)
+
+
+def test_no_map_is_drawn_from_a_plugin_that_has_changed_since():
+    def register(layout, version):
+        qreuse_core.register_mdp("test.moving", version=version)(lambda: grid(layout))
+
+    register("S.G", 1)
+    results = run({"kind": "test.moving"}, keep_q=True)
+    assert np.sum(results.map_values(0, "regret").values) > 0
+    register("GS.", 2)
+    with pytest.raises(ValueError, match="is not the code that it ran with"):
+        results.map_values(0, "regret")

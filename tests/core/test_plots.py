@@ -161,3 +161,11 @@ def test_drawing_on_the_users_axes():
 def test_a_figure_that_cannot_be_drawn_says_what_can(swept, options, cause):
     with pytest.raises(ValueError, match=cause):
         swept.plot(**options)
+
+
+def test_the_panels_of_a_choice_share_their_scale():
+    sweep = [{"mdp.states": [3, 5]}, {"algorithms.*.c": [0.001, 0.01, 0.1, 1]}]
+    results = run(CHAIN, UCB_H, reusing(), reusing(cap=True), sweep=sweep)
+    panels = [axes for axes in results.plot(metric="total").axes if axes.get_visible()]
+    assert len(panels) > 1
+    assert len({axes.get_ylim() for axes in panels}) == 1

@@ -142,7 +142,7 @@ REFUSALS = {
     "ragged rows": ("0.5,1,2\n3,4\n", "line 2: 2 cell(s), but the table is 3 wide"),
     "word": ("0.5,1,2\n3,4,five\n", "line 2: 'five' is not a number"),
     "a total that is none": ("s,a,b\nx,1,2\ny,1,2\nTotal,7,7\n", "looks like a total"),
-    "two columns of values": ("state,action,u,v\n0,0,1,2\n", "any of 'u', 'v' may hold"),
+    "two columns of values": ("state,action,u,w\n0,0,1,2\n", "any of 'u', 'w' may hold"),
     "a line break in a name": ('state,a,b\n"new\nyork",1,2\nx,1,2\n', "line break"),
     "repeated state": ("state,a,b\nx,1,2\nx,3,4\n", "state 'x' appears 2 times"),
     "totals": (FRAME.to_csv() + "Total,1,2,3", "line 6: 'Total' stands among numbered states"),

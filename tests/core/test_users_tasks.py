@@ -93,7 +93,7 @@ def test_every_file_of_a_table_earns_what_its_greedy_policy_does(seed, form, tmp
     found = evaluate(mdp, tmp_path / form, horizon=STEPS)
     assert found.value == pytest.approx(task.sign * task.value_of(greedy, STEPS)[0])
     assert found.optimal_value == best_value(task)
-    assert sum(each.share for each in found.mistakes) == pytest.approx(found.regret > 1e-12)
+    assert sum(each.share for each in found.mistakes) == pytest.approx(float(found.regret > 0))
 
 
 def test_gymnasiums_table_as_json(tmp_path):

@@ -1,6 +1,7 @@
 """Asking whether a table helps, without writing a spec."""
 
 import io
+import re
 
 import numpy as np
 from playwright.sync_api import expect
@@ -10,6 +11,74 @@ from tests.dashboard.helpers import drawn, id_of
 
 # Ids count from 1. Action 2 leads to the second state, where it pays.
 STEPS = b"state,action,next_state,probability,reward\n1,1,1,1,0\n1,2,2,1,0\n2,1,1,1,0\n2,2,2,1,1\n"
+LAKE = {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 0.95, "continuing": True}
+
+
+def more_fields(tab, card):
+    tab.card(card).get_by_text("More fields").press("Enter")
+
+
+def lake_table(columns=slice(None)):
+    file = io.BytesIO()
+    np.save(file, np.array(qreuse_core.solve(LAKE).q)[:16, columns])
+    return file.getvalue()
+
+
+def test_a_misread_table_is_shown_asked_about_and_taken_home(tab, page, service):
+    tab.allow("422")
+    tab.open(service, "/assess")
+    tab.upload("Choose a table…", "mine.npy", lake_table([3, 1, 0, 2]))
+    assert drawn(page.get_by_alt_text("The table's greedy actions"))
+    page.get_by_label("episodes").fill("200")
+    page.get_by_text("Your learner").press("Enter")
+    page.get_by_label("alpha").press_sequentially("0.1")
+    page.get_by_label("epsilon").press_sequentially('{"start": 0.2, "end": 0, "episodes": 100}')
+    expect(tab.card("3. The answer")).to_contain_text("its columns are up, down, left, right")
+    tab.button("Yes, read it that way").press("Enter")
+    expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
+    tab.button("Assess").press("Enter")
+
+    expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
+    expect(page.locator(".answer .lead")).to_contain_text("Use the table")
+    assert drawn(page.get_by_alt_text("The greedy actions of Table"))
+    learned = np.load(io.BytesIO(tab.download("The learned table", "NPY")[1]))
+    named = {"action_names": ["up", "down", "left", "right"]}
+    assert qreuse_core.evaluate("FrozenLake-v1", learned, **named).value > 0.5
+
+    page.get_by_label("Step").press_sequentially("3")
+    page.reload()
+    expect(page.get_by_label("Step")).to_have_value("3")
+    assert tab.download("The map", "PNG")[1].startswith(b"\x89PNG")
+
+
+def test_a_table_of_another_lake_needs_a_map_which_the_screen_takes(tab, page, idle_service):
+    tab.allow("422")
+    tab.open(idle_service, "/assess")
+    answer = tab.card("3. The answer")
+    tab.choose("id", "FrozenLake8x8-v1")
+    tab.upload("Choose a table…", "q.json", str(np.zeros((2, 5, 4)).tolist()).encode())
+    expect(answer.locator(".bad:visible")).to_contain_text("[2, 5, 4]")
+    tab.upload("Choose a table…", "q.npy", lake_table())
+    expect(answer).to_contain_text("a grid of 4 × 4 cells")
+    page.get_by_text("How to read it").press("Enter")
+    corner = [row * 4 + at if max(row, at) < 4 else None for row, at in np.ndindex(8, 8)]
+    page.get_by_label("state_map").fill(str(corner))
+    expect(answer).to_contain_text("Ready to run")
+
+
+def test_lists_are_read_as_people_type_them(tab, page, idle_service):
+    tab.allow("422")
+    tab.open(idle_service, "/assess")
+    tab.choose("Table", "to try it: Q* of the task itself")
+    more_fields(tab, "1. The task")
+    page.get_by_label("desc").fill('["SFF", "FHG"]')
+    more_fields(tab, "3. The answer")
+    for typed, sent in ("[1,2,]", "[1,2]"), ("0,1,2", "[0,1,2]"), ("[]", "[]"):
+        with page.expect_response(
+            lambda got, sent=sent: f'"seeds":{sent}' in (got.request.post_data or "")
+        ) as checked:
+            page.get_by_label("seeds").fill(typed)
+        assert checked.value.ok == (sent != "[]")
 
 
 def test_a_chosen_mdp_and_an_uploaded_table_lead_to_the_conclusion(tab, page, one_service):
@@ -25,10 +94,11 @@ def test_a_chosen_mdp_and_an_uploaded_table_lead_to_the_conclusion(tab, page, on
     assert drawn(page.get_by_alt_text("The MDP"))
 
     tab.upload("Choose a table…", "q.npy", table.getvalue())
-    expect(page.get_by_text("Read 6 states by 4 actions, for each of 4 steps.")).to_be_visible()
+    expect(page.get_by_text("Read 4 × 6 × 4 values.")).to_be_visible()
     page.get_by_label("episodes").fill("100")
+    more_fields(tab, "3. The answer")
     page.get_by_label("seeds").fill("8")
-    expect(page.get_by_text("Ready to run: 5 arms")).to_be_visible()
+    expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
     tab.button("Assess").press("Enter")
 
     expect(page.locator(".answer .lead")).to_contain_text("Use the table")
@@ -38,7 +108,7 @@ def test_a_chosen_mdp_and_an_uploaded_table_lead_to_the_conclusion(tab, page, on
 
     page.go_back()
     expect(page.get_by_label("episodes")).to_have_value("100")
-    expect(page.get_by_text("Ready to run: 5 arms")).to_be_visible()
+    expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
 
 
 def test_uploaded_files_are_read_or_their_faults_named(tab, page, idle_service):
@@ -50,14 +120,19 @@ def test_uploaded_files_are_read_or_their_faults_named(tab, page, idle_service):
     expect(answer).to_contain_text("Choose the missing file")
 
     tab.upload("Choose an MDP…", "steps.csv", STEPS)
-    page.get_by_text("More fields").first.click()
+    page.get_by_label("horizon").fill("3")
+    tab.upload("Choose a table…", "q.csv", b"0.5,1\n0,2\n")
+    expect(page.locator(".bad:visible")).to_have_text(re.compile("^In steps.csv: .*first_id"))
+    more_fields(tab, "1. The task")
     tab.choose("first_id", "1")
     tab.upload("Choose a table…", "q.pkl", b"\x80\x04.")
     expect(tab.card("2. The table").get_by_role("alert")).to_contain_text("pickle")
+    tab.button("Assess").click()
+    expect(answer).to_contain_text("file was refused")
     tab.upload("Choose a table…", "q.csv", b"0.5,1\n0,2\n")
     expect(answer).to_contain_text("Ready to run")
     assert drawn(page.get_by_alt_text("The MDP"))
 
     tab.upload("Choose an MDP…", "river.yaml", b"kind: river_swim\nhorizon: 5\nstates: 7\n")
     expect(answer.locator(".bad:visible")).to_contain_text("7")
-    expect(page.get_by_label("horizon")).to_be_hidden()
+    assert "`" not in answer.inner_text()

@@ -68,3 +68,25 @@ def test_wrong_addresses_are_explained(tab, page, idle_service):
     expect(tab.button("Delete")).to_be_hidden()
     tab.open(idle_service, "/?status=asleep")
     expect(page.get_by_role("alert")).to_contain_text("queued")
+
+
+def test_filters_outlast_a_tag_and_a_deletion_and_pages_lead_both_ways(tab, page, idle_service):
+    tag = unique()
+    spec = {**TINY, "tags": [tag]}
+    paths = [idle_service.submit(spec | {"name": f"wall {n} appears"}) for n in range(22)]
+    tab.open(idle_service, "/?status=queued")
+    tab.link(tag).first.press("Enter")
+    expect(page.get_by_text("22 experiments")).to_be_visible()
+    expect(page.get_by_label("Status")).to_have_value("queued")
+    expect(page.get_by_text("No worker can run this now")).to_have_count(20)
+    tab.link("Older").press("Enter")
+    tab.link("Newer").press("Enter")
+    expect(page.locator(".name")).to_have_count(20)
+
+    page.get_by_label("Search").press_sequentially(f"appears {paths[3][-16:]} wall")
+    expect(page.locator(".name")).to_have_text(["wall 3 appears"])
+    page.locator(".name").press("Enter")
+    tab.button("Delete").press("Enter")
+    tab.button("Delete for good").press("Enter")
+    expect(page.get_by_text("No experiment matches.")).to_be_visible()
+    expect(page.locator(".chip")).to_have_text(f"tag: {tag}")

@@ -178,3 +178,13 @@ def test_a_thousand_arms_are_charted_in_panels(tab, page, idle_service):
     panels = idle_service.get(f"{path}/summary")["panels"]
     tab.card("Curves").locator("select").first.select_option(index=len(panels) - 1)
     expect(page.locator(".legend button").last).to_contain_text("episodes = 500")
+
+
+def test_a_heat_map_has_the_scale_that_is_chosen_and_promises_no_intervals(
+    tab, page, one_service, sweep
+):
+    tab.open(one_service, sweep)
+    tab.choose("and", "c")
+    with page.expect_request(lambda asked: "log_y=false" in asked.url and "&y=" in asked.url):
+        tab.choose("Scale", "linear")
+    expect(tab.card("Sweep")).to_contain_text("by colour")

@@ -117,3 +117,44 @@ def test_tabs_share_a_sign_in_and_a_colleague_is_offered_only_what_they_may_do(t
     expect(tab.button("Sign out")).to_be_hidden()
     expect(other.page.get_by_label("Token")).to_be_visible()
     assert page.evaluate("localStorage.length") == 0
+
+
+def test_the_next_member_in_a_tab_sees_no_draft_of_the_last(tab, page, guarded):
+    first, second = Member(guarded), Member(guarded)
+    tab.open(guarded, "/new")
+    sign_in(page, first.token)
+    example = tab.text()
+    tab.paste("name: secret")
+    for member, text in (second, example), (first, "name: secret"):
+        tab.button("Sign out").press("Enter")
+        sign_in(page, member.token)
+        expect(page.locator("#viewer")).to_have_text(member.name)
+        assert tab.text() == text
+
+
+def test_during_an_outage_signing_out_stays_and_no_token_is_accepted(tab, page, guarded):
+    tab.allow("ERR_FAILED")
+    tab.open(guarded)
+    sign_in(page, Member(guarded).token)
+    expect(tab.button("Sign out")).to_be_visible()
+    page.route("**/v1/**", lambda route: route.abort())
+    tab.button("Sign out").press("Enter")
+    expect(page.locator("#connection")).to_contain_text("not answering")
+    page.unroute("**/v1/**")
+    tab.look_again()
+    expect(page.get_by_label("Token")).to_be_visible()
+    page.route("**/v1/**", lambda route: route.abort())
+    sign_in(page, "junk")
+    expect(page.get_by_text("the token was not checked")).to_be_visible()
+
+
+def test_mine_replaces_an_owner(tab, page, guarded):
+    me, other = Member(guarded), Member(guarded)
+    me.submit("mine"), other.submit("theirs")
+    tab.open(guarded)
+    sign_in(page, me.token)
+    tab.link(other.name).press("Enter")
+    expect(page.locator(".name")).to_have_text(["theirs"])
+    page.get_by_label("Mine").press("Space")
+    expect(page.locator(".name")).to_have_text(["mine"])
+    expect(page.locator(".chip")).to_have_count(0)

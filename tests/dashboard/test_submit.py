@@ -1,6 +1,7 @@
 """Writing, checking and submitting a spec."""
 
 import json
+import re
 
 from playwright.sync_api import expect
 
@@ -130,7 +131,7 @@ def test_a_draft_lasts_until_it_is_submitted_or_given_up(tab, page, idle_service
     tab.open(idle_service, path)
     tab.link("Edit a copy").click()
     original = tab.text()
-    assert json.loads(original) == idle_service.get(f"{path}/spec")
+    assert json.loads(original) == {**TINY, "name": "original"}
     draft = original.replace("original", "changed")
 
     tab.paste(draft)
@@ -149,3 +150,34 @@ def test_a_draft_lasts_until_it_is_submitted_or_given_up(tab, page, idle_service
     expect(page.get_by_role("heading", name="changed")).to_be_visible()
     page.go_back()
     assert tab.text() == original
+
+
+def test_back_after_submitting_returns_to_the_readers_own_text(tab, page, idle_service):
+    text = f"# Mine\n{json.dumps(TINY)}"
+    tab.open(idle_service, "/new")
+    tab.paste(text)
+    tab.button("Submit").press("Enter")
+    expect(tab.status()).to_have_text("queued")
+    page.go_back()
+    assert tab.text() == text
+
+
+def test_a_draft_of_a_copy_outlasts_the_original(tab, page, idle_service):
+    tab.allow("404")
+    path = idle_service.submit(TINY)
+    tab.open(idle_service, path)
+    tab.link("Edit a copy").press("Enter")
+    tab.paste(draft := tab.text().replace("ucb_h", "psrl"))
+    expect(page.get_by_text("Ready to run")).to_be_visible()
+    idle_service.http.delete(path).raise_for_status()
+    page.reload()
+    assert tab.text() == draft
+
+
+def test_a_slip_is_explained_at_its_own_line(tab, page, idle_service):
+    tab.allow("422")
+    tab.open(idle_service, "/new")
+    tab.paste("mdp: {kind: chain, horizon: 3}\nalgorithms: [{kind: ucb_h}]\nseeds: 3")
+    page.keyboard.press("Control+Home")
+    page.keyboard.type("name: Wall: second try\n")
+    expect(page.locator(".side")).to_contain_text(re.compile("ine 1.*quotes"))

@@ -17,7 +17,7 @@ from service.runtime.settings import Settings
 from service.runtime.startup import open_backends
 from service.store.database import Database
 from tests.api.helpers import STUDY, absent_server, unique
-from tests.conftest import require
+from tests.conftest import PAPER, require
 from tests.deployment.fronts import pgbouncer
 from tests.stack import Postgres, Redis, Stack, free_port
 
@@ -143,3 +143,14 @@ def test_a_frozen_postgres_is_given_up_on_and_used_again_once_it_thaws(monkeypat
         with database.read() as connection:
             assert ask(connection) == 1
         database.engine.dispose()
+
+
+def test_the_options_in_the_urls_are_obeyed(postgres, tmp_path):
+    with Stack(tmp_path, postgres) as stack:
+        url = stack.redis.url.removesuffix("/0") + "?db=1&socket_timeout=5"
+        database = stack.env["QREUSE_DATABASE_URL"] + "?connect_timeout=30"
+        stack.serve(1, QREUSE_BROKER_URL=url, QREUSE_DATABASE_URL=database)
+        stack.run(PAPER)
+        assert list(stack.redis.client.info("keyspace")) == ["db1"]
+        with Database(Settings(database_url=database)).read() as connection:
+            assert "connect_timeout=30" in connection.connection.driver_connection.info.dsn

@@ -78,7 +78,9 @@ class Queue:
             seeds = self.do(runs.seeds, arm)
             regret = self.do(runs.regret, arm, seeds, range(arm.episodes))
             assert regret.tobytes() == expected.regret(index).tobytes()
-            for place, seed in enumerate(seeds if spec.get("keep_q") else []):
+            kept = self.do(runs.kept_seeds, arm, "q")
+            assert len(kept) == {True: len(seeds), "median": 1}.get(spec.get("keep_q"), 0)
+            for place, seed in enumerate(kept):
                 q = self.do(runs.kept_table, arm, seed, "q")
                 assert q.tobytes() == expected.q(index)[place].tobytes()
 

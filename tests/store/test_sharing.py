@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from service.store import cutting, experiments, lifecycle, runs, shards, tables
+from service.store import cutting, experiments, lifecycle, runs, shards, specs, tables
 from service.store.shards import ClaimLostError
 from tests.store.helpers import spec_of
 
@@ -112,3 +112,30 @@ def test_a_shard_that_ends_early_is_cut_anew(queue):
     assert spans == [(2, 2), (3, 4), (5, 6)]
     queue.drain()
     queue.assert_as_in_the_library(public_id, spec)
+
+
+def test_rounds_of_tuning_and_the_median_runs_tables_are_as_in_the_library(queue):
+    tuned = {"kind": "ucb_h", "tune": {"c": [10, 0.001, 0.002]}}
+    spec = spec_of(algorithms=[{"kind": "ucb_h"}, tuned], episodes=200, seeds=5, tuning_seeds=90)
+    spec |= {"sweep": {"mdp.slip": [0, 0.1]}, "tuning": "shared", "keep_q": "median"}
+    public_id = queue.submit_spec(spec)
+    planned = queue.find(public_id).runs_total
+    queue.drain()
+    queue.assert_as_in_the_library(public_id, spec)
+    assert queue.find(public_id).runs_total < planned
+    again = queue.submit_spec(spec)
+    queue.assert_as_in_the_library(again, spec)
+
+
+def test_a_table_that_many_arms_have_is_stored_once(queue):
+    table = {"kind": "table", "q": [[0.123456, 0.654321]] * 500}
+    learner = {"kind": "ucb_h", "reuse": {"source": table}}
+    mdp, sweep = (
+        {"kind": "chain", "states": 500, "horizon": 2},
+        {"algorithms.*.reuse.source": [table] * 3},
+    )
+    pk = queue.find(queue.submit_spec(spec_of(mdp=mdp, algorithms=[learner] * 4, sweep=sweep))).pk
+    [stored] = queue.rows(tables.specs)
+    assert stored.text.count("0.123456") == 500
+    assert queue.do(specs.read, pk).algorithms[3].reuse.source.q == table["q"]
+    assert all(len(str(arm.params)) < 200 for arm in queue.rows(tables.arms))

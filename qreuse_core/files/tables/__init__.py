@@ -16,7 +16,7 @@ from qreuse_core.files.sheets import shown
 from qreuse_core.files.tables.delimited import read_delimited
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
 from qreuse_core.files.tables.nested import read_nested
-from qreuse_core.specs.errors import invalid
+from qreuse_core.specs.errors import SpecError, invalid
 
 _READABLE = "CSV, JSON or .npy, such as `numpy.save(file, q)` writes for an array of numbers"
 _ZIP_PREFIX = b"PK\x03\x04"
@@ -54,7 +54,9 @@ def _only_array(data: bytes, most_cells: int | None) -> bytes:
         member = archive.getinfo(f"{names[0]}.npy")
         check_size((member.file_size - _HEADER_BYTES) // _NUMBER_BYTES, most_cells)
         return archive.read(member)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+    except SpecError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
         raise invalid(f"this zip archive is damaged or locked; give {_READABLE}") from None
 
 

@@ -50,7 +50,8 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
 
     rows = _rows(sheet, delimiter, head[len(above)][0] - 1, most_cells)
     header = _header(above, rows, delimiter)
-    if not (header and rows[0][1][0]) and _numbers_the_columns(rows):
+    may_be_a_title = not header or (header[0] and not rows[0][1][0])
+    if may_be_a_title and _numbers_the_columns(rows):
         header = list(map(as_label, rows.pop(0)[1]))
     numbers = Numbers(delimiter)
     table = _table(*_tidied(header, rows), numbers, most_cells)
@@ -181,7 +182,9 @@ def _table(
         joined = [(line, [as_state(cells[:2]), *cells[2:]]) for line, cells in rows]
         return _table(["state", *header[2:]], joined, numbers, most_cells)
     # pandas may write its own index before a column of states.
-    skipped = int(len(header) > 2 and key(header[1]) != "" and all(map(_names_states, header[:2])))
+    is_indexed_twice = len(header) > 2 and all(map(_names_states, header[:2]))
+    # R calls its index X, but in second place, `x` is the name of an action.
+    skipped = int(is_indexed_twice and key(header[1]) != "" and header[1] != "x")
     words = sum(not _is_value(cell) for cell in firsts)
     counts = len(rows) > 2 and firsts == list(map(str, range(len(rows))))
     indexed = 2 * words > len(rows) or bool(header and (_names_states(header[0]) or counts))

@@ -29,7 +29,7 @@ Integers = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 10_000
 _ACTION = re.compile(r"(?:id|best|greedy)?action(?:id|index|name)?|move|policy")
-_VALUE = re.compile(r"q|qsa|q?val(?:ue)?s?|q?cost(?:togo)?")
+_VALUE = re.compile(r"q|v|qsa|q?val(?:ue)?s?|q?cost(?:togo)?")
 _STEP = re.compile(r"step|stage|h|t")
 
 
@@ -50,7 +50,8 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
     names = split(text.lstrip("# "), delimiter)
     keys = [key(name) for name in names]
     actions = [n for n, name in enumerate(keys) if _ACTION.fullmatch(name)]
-    if not actions and {"s", "a"} <= set(keys) and len(keys) - keys.index("a") <= 2:
+    # Otherwise `a` is more likely the name of an action.
+    if not actions and {"s", "a"} <= set(keys) and (keys[-1] == "a" or _VALUE.fullmatch(keys[-1])):
         actions = [keys.index("a")]
     if len(actions) != 1 or not any(keys[: actions[0]]):
         return None

@@ -18,7 +18,7 @@ def read_nested(document: object, first_id: int) -> tuple[Columns, dict[str, lis
     except SpecError as error:
         raise invalid(
             "this is no spec with a `kind`, nor Gymnasium's `P`, in which each state and action "
-            f"has a list of [probability, next state, reward, terminated] ({error})"
+            f"has a list of [probability, next state, reward, terminated] ({error.faults[0]})"
         ) from None
     rows = [
         (state, action, str(successor), probability, reward, terminal)

@@ -72,3 +72,7 @@ export function listedValues(field) {
 }
 
 export const firstValue = (field) => FIRST_VALUES[field.name] ?? listedValues(field)[0] ?? null;
+
+/** The other kinds of MDP know their own. */
+export const needsHorizon = (kind, { name }) =>
+  name === "horizon" && !["gymnasium", "deep_sea", "perturbed"].includes(kind);

@@ -5,7 +5,7 @@ import { toJson } from "../editor/reading.js";
 import { figure } from "../figure.js";
 import { withQuery } from "../routes.js";
 import { ask } from "../service/request.js";
-import { firstValue } from "../vocabulary.js";
+import { firstValue, needsHorizon } from "../vocabulary.js";
 import { caption, card, field, prose, select } from "../widgets.js";
 import { fieldsForm, fitsAForm, ownField, remembered } from "./form.js";
 import { onceForEach, upload } from "./upload.js";
@@ -16,8 +16,6 @@ const WRITTEN = /\.(json|ya?ml)$/i;
 const FORMATS =
   "A CSV with the columns `state, action, next_state, probability` and `reward` or `cost`; " +
   "a log, which has no probabilities; or an MDP in YAML or JSON.";
-// Kinds that know their own horizon.
-const TIMED = ["gymnasium", "deep_sea"];
 const FILE_FIELDS = [
   ownField("horizon", "Steps an episode.", { type: "integer" }, { first: "" }),
   ownField(
@@ -103,7 +101,7 @@ function isForForms({ kind, fields }) {
 }
 
 function kindForm({ kind, description, fields }, { fieldsOf }) {
-  const first = (each) => (TIMED.includes(kind) ? "" : firstValue(each));
+  const first = (each) => (needsHorizon(kind, each) ? firstValue(each) : "");
   const inFront = (each) => (each.name === "horizon" ? { ...each, first: first(each) } : each);
   const form = fieldsForm(kind, fields.map(inFront), fieldsOf);
   return {

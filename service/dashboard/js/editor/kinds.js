@@ -1,7 +1,7 @@
 // The service's kinds with their fields, to read and to insert.
 
 import { html, patch } from "../dom.js";
-import { firstValue, listedValues } from "../vocabulary.js";
+import { firstValue, listedValues, needsHorizon } from "../vocabulary.js";
 import { card, prose, select } from "../widgets.js";
 
 const GROUPS = {
@@ -36,7 +36,7 @@ export function kindsCard(words, onInsert) {
 
   function insert() {
     const { kind, fields } = chosen();
-    const required = fields.filter((field) => field.required);
+    const required = fields.filter((field) => field.required || needsHorizon(kind, field));
     onInsert({
       kind,
       ...Object.fromEntries(required.map((each) => [each.name, firstValue(each)])),

@@ -1,0 +1,86 @@
+"""`assess`, `evaluate` and `solve` on a user's own files."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+TOLLS = """state,action,next_state,probability,cost
+town,slow,port,1,1
+town,fast,port,1,4
+port,slow,town,1,4
+port,ferry,town,1,1
+"""
+HOME_MADE = """
+class Maze:
+    actions = [(-1, 0), (1, 0), (0, -1), (0, 1)]
+
+    def reset(self, seed=None):
+        self.place = 0, 0
+        return self.place, {}
+
+    def step(self, action):
+        move = self.actions[action] if isinstance(action, int) else action
+        self.place = tuple(min(2, max(0, at + by)) for at, by in zip(self.place, move))
+        return self.place, -1, self.place == (2, 2), False, {}
+"""
+
+
+def test_last_years_solution_is_saved_and_priced_this_year(qreuse):
+    Path("old.csv").write_text(TOLLS)
+    Path("new.csv").write_text(TOLLS.replace("ferry,town,1,1", "ferry,town,1,9"))
+    qreuse("solve", "old.csv", "--discount", 0.5, "--save-policy", "plan.csv")
+    assert Path("plan.csv").read_text() == "state,action\ntown,slow\nport,ferry\n"
+    asked = "evaluate", "plan.csv", "--mdp", "new.csv", "--horizon", 4, "--start", "town"
+    found = json.loads(qreuse(*asked, "--json").stdout)
+    assert (found["value"], found["optimal_value"], found["regret"]) == (20, 10, 10)
+    assert qreuse(*asked).stdout.splitlines()[-1].split()[-3:] == ["ferry", "slow", "100%"]
+
+
+def test_a_simulator_in_a_file_needs_no_other_option(qreuse):
+    Path("my_env.py").write_text(HOME_MADE)
+    rows, columns = np.indices((3, 3))
+    steps_left = 4.0 - rows - columns
+    np.save(
+        "q.npy",
+        -np.stack(
+            [steps_left + 2, steps_left + (rows == 2), steps_left + 2, steps_left + (columns == 2)],
+            -1,
+        ),
+    )
+    asked = "assess", "q.npy", "--mdp", "my_env.py:Maze", "--episodes", 50, "--alpha", 0.1
+    printed = qreuse(*asked, "--epsilon", 0.1, "--seeds", 20, "--save-table", "new.npy").stdout
+    assert printed.startswith("Use the table")
+    assert np.load("new.npy").shape == (3, 3, 4)
+
+
+def test_a_fault_in_a_simulator_is_shown_at_its_line(qreuse):
+    Path("broken.py").write_text("def make():\n    return 1 / 0\n")
+    assert (
+        "broken.py, line 2: ZeroDivisionError" in qreuse("solve", "broken.py:make", status=2).stderr
+    )
+
+
+def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
+    program = (
+        "import sys; from service.cli import app; app(['list'], standalone_mode=False); "
+        "assert not {'service.runtime.children', 'service.store.sqlite', 'numba'} & set(sys.modules)"
+    )
+    environment = one_service.env | {"QREUSE_URL": one_service.url}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
+def test_the_embedded_service_points_windows_to_wsl(qreuse, monkeypatch):
+    monkeypatch.delenv("QREUSE_URL")
+    monkeypatch.setattr("service.cli.connection.sys", type("Windows", (), {"platform": "win32"}))
+    assert "WSL" in qreuse("list", status=2).stderr
+
+
+def test_children_start_under_a_long_temporary_folder(one_service, tmp_path):
+    (folder := tmp_path / ("x" * 100)).mkdir()
+    program = "from service.runtime.children import Child; assert Child().call(abs, -1, watch=int)"
+    subprocess.run(
+        [sys.executable, "-c", program], env=one_service.env | {"TMPDIR": str(folder)}, check=True
+    )
