@@ -4,11 +4,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import features, kernels, prices, scaling
+from benchmarks import features, kernels, peers, prices, scaling
 from benchmarks.serving import costly, experiments, readers
+from benchmarks.studies import advice, intervals, logs
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "kernels": kernels.measure,
+    "peers": peers.measure,
     "features": features.measure,
     "prices": prices.measure,
     "scaling": scaling.measure,
@@ -17,6 +19,9 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "readers": partial(readers.measure, on_postgres=False),
     "readers-postgres": partial(readers.measure, on_postgres=True),
     "costly": costly.measure,
+    "advice": advice.measure,
+    "logs": logs.measure,
+    "intervals": intervals.measure,
 }
 
 if unknown := set(sys.argv[1:]) - set(SECTIONS):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import httpx
+import numpy as np
 import psutil
 
 from benchmarks.serving.probes import deployment, megabytes, report, sampled, timed
@@ -36,6 +37,9 @@ def measure() -> None:
         for what, route, body in _requests():
             _post(stack, api, idle.rss / 1e6, what, route, body.encode())
 
+        for what, route in _readings(stack):
+            _post(stack, api, idle.rss / 1e6, what, route, None)
+
         files = {"a small spec": json.dumps(PAPER), "merge keys": _MERGES, "aliases": _ALIASES}
         for what, text in files.items():
             (file := stack.folder / "spec.yaml").write_text(text)
@@ -60,9 +64,72 @@ def _requests() -> Iterator[tuple[str, str, str]]:
     lakes = _paper(mdp=lake, algorithms=[{"kind": "ucb_h"}], sweep=holes, seeds=1)
     yield "a 100 × 100 lake with a row swept over 100 values", _DRY_RUN, lakes
 
+    yield (
+        "10,000 selectors × 200 arms",
+        _DRY_RUN,
+        _paper(algorithms=[{"kind": "ucb_h", "reuse": reuse}] * 200),
+    )
+
+    shares = [number / 1000 for number in range(500)]
+    taxi = {"kind": "gymnasium", "id": "Taxi-v4", "options": {"is_rainy": True}}
+    rains = _paper(
+        mdp=taxi,
+        algorithms=[{"kind": "ucb_h"}],
+        sweep={"mdp.options.rainy_probability": shares},
+        seeds=1,
+    )
+    yield "Taxi's rain swept over 500 values", _DRY_RUN, rains
+    ring = [
+        {
+            "state": at // 2,
+            "action": at % 2,
+            "next_state": (at + 1) % 80_000,
+            "probability": 1,
+            "reward": at % 2,
+        }
+        for at in range(160_000)
+    ]
+    drifting = {
+        "kind": "ucb_h",
+        "reuse": {"source": {"kind": "optimal", "mdp": {"kind": "perturbed"}}},
+    }
+    drifts = {"algorithms.0.reuse.source.mdp.rewards": shares[:100]}
+    large = {"kind": "sparse", "horizon": 2, "rows": ring}
+    yield (
+        "a source swept 100 times on 160,000 rows",
+        _DRY_RUN,
+        _paper(mdp=large, algorithms=[drifting], sweep=drifts, seeds=1),
+    )
+
+    values = np.random.default_rng(0).random((270_000, 4))
+    by_pair = "".join(f"{s},{a},{values[s, a]}\n" for s, a in np.ndindex(values.shape))
+    yield (
+        f"{len(by_pair) >> 20} MiB of state,action,q",
+        "/v1/tables/import",
+        f"state,action,q\n{by_pair}",
+    )
+    by_state = json.dumps(
+        {state: dict(enumerate(row)) for state, row in enumerate(values.tolist())}
+    )
+    yield f"{len(by_state) >> 20} MiB of a table in JSON", "/v1/tables/import", by_state
     yield "32 MiB of [] as a table", "/v1/tables/import", f"[{_filled('[],')}[]]"
     yield "2.5 million keys as a table", "/v1/tables/import", f"{{{keys}}}"
     yield "32 MiB of zeros as a table's CSV", "/v1/tables/import", _filled("0,0,0,0\n")
+
+
+def _readings(stack: Any) -> Iterator[tuple[str, str]]:
+    tables = [
+        {"kind": "table", "q": each.tolist()}
+        for each in np.random.default_rng(0).random((4, 4000, 4))
+    ]
+    spec = {
+        "mdp": {"kind": "garnet", "states": 4000, "actions": 4, "branching": 1, "horizon": 2},
+        "algorithms": [{"kind": "ucb_h", "reuse": {"source": tables[0]}}],
+        "sweep": [{"algorithms.0.reuse.source": tables}, {"algorithms.0.c": list(range(50))}],
+    }
+    yield "the status of 4 tables swept over 200 arms", stack.submit(PAPER | spec)
+    many = {"algorithms": [{"kind": "ucb_h"}], "sweep": {"algorithms.0.c": list(range(1000))}}
+    yield "a plot of 1,000 arms", f"{stack.submit(PAPER | many)}/plot"
 
 
 def _paper(**changes: object) -> str:
@@ -73,11 +140,11 @@ def _filled(piece: str) -> str:
     return piece * (_BODY_BYTES // len(piece))
 
 
-def _post(stack: Any, api: int, idle: float, what: str, route: str, body: bytes) -> None:
+def _post(stack: Any, api: int, idle: float, what: str, route: str, body: bytes | None) -> None:
     with httpx.Client(base_url=stack.url, timeout=120, trust_env=False) as monitor:
         health: Callable[[], float] = partial(timed, lambda: monitor.get("/healthz"))
         with megabytes(api) as peak, sampled(health) as pauses:
-            answer = stack.http.post(route, content=body)
+            answer = stack.http.request("POST" if body else "GET", route, content=body)
     cost = f"{answer.elapsed.total_seconds():.2f} s, +{max(peak) - idle:.0f} MB"
     report(what, f"{answer.status_code} in {cost}, /healthz at worst {max(pauses):.2f} s")
 

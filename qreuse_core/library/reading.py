@@ -26,7 +26,7 @@ from qreuse_core.exports.manifest import BundledArms, Manifest, array_name
 from qreuse_core.files.documents import read_json
 from qreuse_core.library.results import Results
 from qreuse_core.specs.errors import parse
-from qreuse_core.specs.stored import read_stored
+from qreuse_core.specs.stored import FIRST_TUNING_SEEDS, read_stored
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -40,6 +40,8 @@ def load(path: str | PathLike[str], *, most_bytes: int = MOST_BYTES) -> Results:
     """The results in a bundle, from `Results.save` or a service. Raises `BundleError`."""
     with opened(path, most_bytes) as bundle:
         document, manifest = bundle.document("spec.json"), bundle.manifest
+        if manifest.format == 1 and isinstance(document, dict):
+            document.setdefault("tuning_seeds", FIRST_TUNING_SEEDS)
         with naming("spec.json"):
             spec = read_stored(document)
         arms = [bundle.results(arm) for arm in range(len(bundle.arms))]

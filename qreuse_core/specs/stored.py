@@ -11,6 +11,9 @@ from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.reuse import Rule
 
+FIRST_TUNING_SEEDS = 10
+"""The default of engine 2, which left it out of the specs that it stored."""
+
 
 class Absent(Spec):
     """Stands in for a plugin's kind that is missing here, or has changed. It keeps its fields."""

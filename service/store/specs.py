@@ -17,6 +17,7 @@ from sqlalchemy import Connection, insert, select, update
 from qreuse_core.experiment.planning import Plan
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.experiment import ExperimentSpec
+from qreuse_core.specs.stored import FIRST_TUNING_SEEDS
 from service.errors import NotFoundError
 from service.store.rows import insert_rows
 from service.store.tables import experiments, plugins, specs, tags
@@ -63,6 +64,8 @@ def document(connection: Connection, pk: int) -> dict[str, Any]:
             for *parents, last in paths:
                 reduce(getitem, parents, body["spec"])[last] = part
         body = body["spec"]
+    elif stored.format == 2:
+        body.setdefault("tuning_seeds", FIRST_TUNING_SEEDS)
     return {"name": stored.name, "tags": list(connection.scalars(its_tags)), **body}
 
 

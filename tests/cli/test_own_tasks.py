@@ -66,7 +66,7 @@ def test_a_fault_in_a_simulator_is_shown_at_its_line(qreuse):
 def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
     program = (
         "import sys; from service.cli import app; app(['list'], standalone_mode=False); "
-        "assert not {'service.runtime.children', 'service.store.sqlite', 'numba'} & set(sys.modules)"
+        "assert not {'service.runtime.children', 'service.store', 'numba'} & set(sys.modules)"
     )
     environment = one_service.env | {"QREUSE_URL": one_service.url}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)

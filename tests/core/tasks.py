@@ -71,3 +71,17 @@ def random_task(seed, states=5, actions=3, *, endings=True, costs=None):
     chances = weights / weights.sum(axis=2, keepdims=True).clip(min=1)
     rewards = random.integers(-40, 30, weights.shape) / 8
     return Task(chances, rewards, bool(seed % 2) if costs is None else costs)
+
+
+def log_of(task, samples, random):
+    rows = task.rows()
+    counts = [random.multinomial(samples, each)[each > 0] for each in task.chances[task.available]]
+    for row, count in zip(rows, np.concatenate(counts).tolist(), strict=True):
+        del row["probability"]
+        row["count"] = count
+    return {
+        "kind": "logged",
+        "rows": [row for row in rows if row["count"]],
+        "start": 0,
+        "horizon": 5,
+    }

@@ -157,5 +157,5 @@ def test_a_released_bundle_opens_with_its_numbers_but_is_not_vouched_for(file):
             assert results.regret(arm).tobytes() == regret.tobytes()
     if results.spec.keep_q and file.stem != "plugin":
         assert np.sum(results.map_values(0, "visits").values) > 0
-    with pytest.raises(BundleError, match="engine 2 ran this"):
+    with pytest.raises(BundleError, match=r"engine [12] ran this"):
         verify(file)

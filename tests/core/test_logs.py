@@ -7,25 +7,11 @@ import pytest
 
 from qreuse_core import SpecError, assess, evaluate, mdp_from_simulator, solve
 from qreuse_core.files.transitions import read_transitions
-from tests.core.tasks import random_task
+from tests.core.tasks import log_of, random_task
 
 
 def imported(text, **options):
     return read_transitions(text.encode(), **options).document()
-
-
-def log_of(task, samples, random):
-    rows = task.rows()
-    counts = [random.multinomial(samples, each)[each > 0] for each in task.chances[task.available]]
-    for row, count in zip(rows, np.concatenate(counts).tolist(), strict=True):
-        del row["probability"]
-        row["count"] = count
-    return {
-        "kind": "logged",
-        "rows": [row for row in rows if row["count"]],
-        "start": 0,
-        "horizon": 5,
-    }
 
 
 @pytest.mark.parametrize(

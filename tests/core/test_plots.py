@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 from qreuse_core.figures.canvas import image
-from tests.core.helpers import CHAIN, SLIPPERY_CHAIN, UCB_H, run
+from tests.core.helpers import CHAIN, SLIPPERY_CHAIN, UCB_H, reusing, run
 
 # Markup, mathematics that would not parse, what a legend hides, and the end of an XML comment.
 AWKWARD = ["<script>alert(1)</script>", r"$\frac$", "_hidden", "--> & ]]>"]

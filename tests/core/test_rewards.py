@@ -33,7 +33,9 @@ BANDIT = sparse(
 @pytest.mark.parametrize("payment", PAYMENTS)
 @pytest.mark.parametrize("algorithm", EVERY_LEARNER, ids=name_of)
 def test_learner_follows_the_reference(algorithm, payment):
-    assert_follows_reference(MDP, algorithm, episodes=50, **PAYMENTS[payment])
+    # NumPy draws Gamma(1) in another way than Gamma(1 + 1e-16), so a coin must pay exactly 1.
+    mdp = MDP if payment == "drawn" else MDP._replace(rewards=np.tanh(9 * MDP.rewards).round(2))
+    assert_follows_reference(mdp, algorithm, episodes=50, **PAYMENTS[payment])
 
 
 @pytest.mark.parametrize("payment", PAYMENTS)

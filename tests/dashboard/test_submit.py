@@ -149,6 +149,8 @@ def test_a_draft_lasts_until_it_is_submitted_or_given_up(tab, page, idle_service
     tab.button("Submit").click()
     expect(page.get_by_role("heading", name="changed")).to_be_visible()
     page.go_back()
+    page.go_back()
+    tab.link("Edit a copy").click()
     assert tab.text() == original
 
 

@@ -80,7 +80,7 @@ def test_experiments_with_no_run_go_on(release):
     release.http.post(f"{cancelled['path']}/resume").raise_for_status()
     release.queue.drain()
     for each in queued, cancelled:
-        spec = {"seeds": 50, "tuning_seeds": 10} | each["spec"]
+        spec = {"tuning_seeds": 10} | each["spec"]
         release.queue.assert_as_in_the_library(id_of(each["path"]), spec)
 
 
