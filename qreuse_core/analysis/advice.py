@@ -8,6 +8,7 @@ from qreuse_core.analysis.profiles import Profile
 from qreuse_core.analysis.standings import Standings
 from qreuse_core.analysis.wording import counted, listed, number, percent, roughly
 
+_LITTLE = 0.05
 _REGRET = "its regret, the reward lost against perfect play,"
 _COST_REGRET = "its regret, the cost above that of perfect play,"
 
@@ -38,10 +39,11 @@ def advice(field: Standings, name: Namer) -> Iterator[str]:
 
 def _for_a_winner(field: Standings, choice: Profile, name: Namer) -> Iterator[str]:
     baseline, pair = field.baseline, field.against_baseline[choice]
+    reserve = ", though it gains little" * (pair.saving < _LITTLE)
     if choice.facts.own_table and not baseline.facts.reuses:
-        yield f"Use the table, as {name(choice)} does."
+        yield f"Use the table, as {name(choice)} does{reserve}."
     else:
-        yield f"Use {name(choice)}."
+        yield f"Use {name(choice)}{reserve}."
     ours, theirs = pair.totals
     margin = f"{percent(pair.saving)} less than the {number(theirs)} of {name(baseline)}"
     if placebo := field.against_placebo.get(choice):
