@@ -18,7 +18,7 @@ from tests.conftest import ROOT, require
 from tests.core.helpers import experiment, planned
 from tests.stack import QREUSE
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -55,12 +55,17 @@ def test_the_quickstart(one_service, tmp_path):
     script = "\n".join(blocks("docs/quickstart.md", "sh"))
     printed = " ".join(execute(["bash", "-ec", script], one_service, tmp_path).split())
     assert "Use the table" in printed
-    assert "would overtake it" in printed
-    assert re.search(r"My table .* worse", printed)
-    assert (tmp_path / "lake.png").read_bytes().startswith(b"\x89PNG")
+    assert "against the optimal 3.95" in printed
+    assert re.search(r"My table.* better", printed)
+    assert (tmp_path / "rain.png").read_bytes().startswith(b"\x89PNG")
 
     (program,) = blocks("docs/quickstart.md", "python")
-    assert "(20, 15000)" in execute([sys.executable, "-c", program], one_service, tmp_path)
+    assert "(20, 1000)" in execute([sys.executable, "-c", program], one_service, tmp_path)
+
+
+def test_last_years_plan(one_service, tmp_path):
+    printed = execute(["bash", "-ec", *blocks("docs/assessment.md", "sh")], one_service, tmp_path)
+    assert re.search(r"Cost 29\.189\d, against the optimal 17\.00", printed)
 
 
 def test_a_plugin_goes_from_nothing_to_a_verdict(one_service, tmp_path):
@@ -73,7 +78,7 @@ def test_a_plugin_goes_from_nothing_to_a_verdict(one_service, tmp_path):
 def test_the_manuals_client_runs(one_service, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     (program,) = blocks("docs/clients.md", "python")
-    assert "Use the table" in execute([sys.executable, "-c", program], one_service, tmp_path)
+    assert "Use “Max-Optimal”" in execute([sys.executable, "-c", program], one_service, tmp_path)
     assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
 
 
@@ -89,6 +94,7 @@ def test_the_manuals_bonus_and_mdp_run():
     for code in blocks("docs/extending.md", "python"):
         exec(code.replace('"lab.', '"manual.'), {"qreuse_core": qreuse_core})
     spec = experiment({"kind": "manual.corridor", "length": 2}, {"kind": "manual.fast_decay"})
+    spec["algorithms"][0]["reuse"] = {"source": {"kind": "optimal"}, "rule": {"kind": "manual.shrink"}}
     # The goal is three moves away, and pays for the last two of the four steps.
     assert qreuse_core.run(spec).summary().arms[0].start_value == 2
 
