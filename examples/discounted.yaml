@@ -12,8 +12,9 @@ algorithms:
     label: Frozen
     reuse: {source: {kind: optimal}, unknown_random: 1, freeze: true}
 episodes: 1000
-seeds: 200
+seeds: 100
 sweep:
-  mdp.states: [5, 20, 80, 5, 5, 5, 5]
-  mdp.actions: [2, 2, 2, 8, 32, 2, 2]
-  mdp.discount: [0.9, 0.9, 0.9, 0.9, 0.9, 0.97, 0.99]
+  - mdp.states: [5, 20, 80, 5, 5, 5, 5]
+    mdp.actions: [2, 2, 2, 8, 32, 2, 2]
+    mdp.discount: [0.9, 0.9, 0.9, 0.9, 0.9, 0.97, 0.99]
+  - algorithms.*.c: [0.1, 1]

@@ -47,11 +47,11 @@ def new_model(prior: float, task: Task) -> Model:
 @inline
 def draw_model(model: Model, counts: Counts, layer: int) -> None:
     """Each pair's successors from Dirichlet(prior + counts), and then its reward."""
-    weights = model.weights
+    weights, prior = model.weights, model.prior * (model.prior >= _SPARSE_PRIOR)
     for pair in model.unknown:
         weights[:], total = 0.0, 0.0
         for entry in range(counts.offsets[layer, pair], counts.offsets[layer, pair + 1]):
-            weight = model.generator.standard_gamma(counts.arrivals[layer, entry])
+            weight = model.generator.standard_gamma(counts.arrivals[layer, entry] + prior)
             weights[counts.successors[layer, entry]] = weight
             total += weight
         share = 1 / (total + _add_prior(model, total))
@@ -63,17 +63,17 @@ def draw_model(model: Model, counts: Counts, layer: int) -> None:
 
 @inline
 def _add_prior(model: Model, seen: float) -> float:
-    """Add a Gamma(prior) variate to each weight, and return their sum.
+    """Add a Gamma(prior) variate to each weight that lacks one, and return their sum.
 
-    That is the same as dealing out one Gamma(S × prior) variate by breaking a stick, each piece
-    to a random state (Sethuraman 1994), which takes a few pieces where the prior is small.
+    A small prior is lacking everywhere. It is dealt out as one Gamma(S × prior) variate, by breaking
+    a stick and giving each piece to a random state (Sethuraman 1994), which takes only a few.
     """
     generator, weights, total = model.generator, model.weights, 0.0
     if model.prior >= _SPARSE_PRIOR:
         for state in range(len(weights)):
-            weight = generator.standard_gamma(model.prior)
-            weights[state] += weight
-            total += weight
+            if weights[state] == 0:
+                weights[state] = generator.standard_gamma(model.prior)
+                total += weights[state]
         return total
     mass = model.prior * len(weights)
     # With nothing seen, only the shares count, and a tiny prior's variate could round to 0.

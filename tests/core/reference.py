@@ -224,16 +224,21 @@ class Psrl(ModelLearner):
             steps = slice(None) if self.pooled else step
             for state, action in np.ndindex(self.states, self.actions):
                 counts, total = self.arrivals[step, state, action], self.sums[step, state, action]
-                gammas = self.random.standard_gamma(counts)
-                gammas += self.prior_gammas(gammas.sum())
+                gammas = self.gammas(counts)
                 transitions[steps, state, action] = gammas / gammas.sum()
                 rewards[steps, state, action] = self.draw_reward(counts.sum(), total)
         self.q = optimal_q(transitions, rewards)
 
+    def gammas(self, counts):
+        """A Gamma(prior + count) variate for each state, in the core's order."""
+        if self.prior < posterior._SPARSE_PRIOR:
+            seen = self.random.standard_gamma(counts)
+            return seen + self.prior_gammas(seen.sum())
+        gammas = self.random.standard_gamma((self.prior + counts) * (counts > 0))
+        return gammas + self.random.standard_gamma(self.prior * (counts == 0))
+
     def prior_gammas(self, seen):
-        """A Gamma(prior) variate for each state. Small ones are dealt out by breaking a stick."""
-        if self.prior >= posterior._SPARSE_PRIOR:
-            return self.random.standard_gamma(self.prior, self.states)
+        """A Gamma(prior) variate for each state, dealt out by breaking a stick."""
         mass, gammas = self.prior * self.states, np.zeros(self.states)
         rest = whole = self.random.standard_gamma(mass) if seen else 1.0
         while rest:
