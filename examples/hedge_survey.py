@@ -68,7 +68,8 @@ def ratios(task: Spec, episodes: int) -> Iterator[tuple[str, list[float]]]:
     """For each table: frozen alone, and hedged at each budget. All use the c tuned from scratch."""
 
     def arms(*algorithms: Spec) -> list[Any]:
-        spec = task | {"algorithms": algorithms, "episodes": episodes, "seeds": SEEDS}
+        spec = task | {"algorithms": algorithms, "episodes": episodes}
+        spec |= {"seeds": SEEDS, "tuning_seeds": 10}
         return qreuse_core.run(spec).summary().arms
 
     (alone,) = arms(LEARNER | {"tune": True})

@@ -27,7 +27,14 @@ TASKS: dict[str, dict[str, Any]] = {
     "RiverSwim": {"kind": "river_swim", "horizon": 20},
     "DeepSea": {"kind": "deep_sea", "size": 8},
     "Grid": {"kind": "gridworld", "horizon": 12, "slip": 0.1, "layout": "S...\n.##.\n.X..\n...G"},
-    "Garnets": {"kind": "garnet", "states": 10, "actions": 3, "branching": 3, "horizon": 8, "seed": "run"},
+    "Garnets": {
+        "kind": "garnet",
+        "states": 10,
+        "actions": 3,
+        "branching": 3,
+        "horizon": 8,
+        "seed": "run",
+    },
 }
 
 

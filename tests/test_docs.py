@@ -94,7 +94,10 @@ def test_the_manuals_bonus_and_mdp_run():
     for code in blocks("docs/extending.md", "python"):
         exec(code.replace('"lab.', '"manual.'), {"qreuse_core": qreuse_core})
     spec = experiment({"kind": "manual.corridor", "length": 2}, {"kind": "manual.fast_decay"})
-    spec["algorithms"][0]["reuse"] = {"source": {"kind": "optimal"}, "rule": {"kind": "manual.shrink"}}
+    spec["algorithms"][0]["reuse"] = {
+        "source": {"kind": "optimal"},
+        "rule": {"kind": "manual.shrink"},
+    }
     # The goal is three moves away, and pays for the last two of the four steps.
     assert qreuse_core.run(spec).summary().arms[0].start_value == 2
 

@@ -22,7 +22,7 @@ SETTLED = 0.1
 """A learner has settled at this share of the regret of random play."""
 POOR = 0.5
 """An arm that keeps more than this share of random play's regret is hardly better than chance."""
-_NEXT_TO_NONE = 0.01
+_NEXT_TO_NONE = 0.05
 _ABOUT_EQUAL = 0.1
 _SLIGHT = 0.02
 _CLEAR_WIN = 0.05

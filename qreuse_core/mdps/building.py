@@ -69,8 +69,8 @@ def as_paid(outline: Outline, *, drawn: bool) -> Outline:
     if outline.scale != Scale():
         low, span = outline.scale
         outline = outline.noting(
-            f"Learners see the rewards scaled from [{low:g}, {low + span:g}] to [0, 1]; "
-            "results are in the MDP's own units."
+            f"All learners but q_learning see the rewards scaled from [{low:g}, {low + span:g}] "
+            "to [0, 1]; results are in the MDP's own units."
         )
     return outline
 

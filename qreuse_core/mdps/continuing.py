@@ -13,7 +13,7 @@ from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import dijkstra
 
 from qreuse_core.jit import kernel, larger
-from qreuse_core.mdps.markov import LongRun, discounted_sum
+from qreuse_core.mdps.markov import LongRun, discounted_sum, mixing_visits
 from qreuse_core.mdps.model import Flags, Floats, Integers, Mdp
 from qreuse_core.specs.errors import invalid
 
@@ -26,6 +26,7 @@ _EVALUATED_TO = 0.03
 # The policy that is best at this discount is nearly always best on average too.
 _ALMOST_NO_DISCOUNT = 1 - 1e-6
 _EQUAL_GAINS = 1e-9
+_MOST_STATES_SOLVED_AT_ONCE = 2000
 
 
 class ContinuingTask:
@@ -65,6 +66,12 @@ class ContinuingTask:
             shape=self._moves.shape[::-1],
         )
         moves = choosing @ self._moves
+        is_large = len(self._states) > _MOST_STATES_SOLVED_AT_ONCE and not self._restarts
+        if (
+            is_large
+            and (mixed := mixing_visits(moves, self._discount, self._mdp.start)) is not None
+        ):
+            return mixed
         if self._discount == 1:
             return LongRun(moves, self._durations).visits(self._mdp.start)
         return discounted_sum(csr_array(moves.T), self._discount, self._mdp.start)

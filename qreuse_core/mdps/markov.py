@@ -12,11 +12,27 @@ from qreuse_core.mdps.model import Floats
 _FEW_STATES = 500
 _MOST_ITERATIONS = 300
 _RESIDUAL = 1e-14
+_MOST_MIXING_STEPS = 500
+_MIXED = 1e-13
 
 
 def discounted_sum(moves: csr_array, discount: float, terms: Floats) -> Floats:
     """Σ (γ moves)^t terms: values for rewards or, with the moves transposed, visits for starts."""
     return _solve(csr_array(eye_array(len(terms)) - discount * moves), terms)
+
+
+def mixing_visits(moves: csr_array, discount: float, start: Floats) -> Floats | None:
+    """The discounted visits, or those a step, of a chain that soon forgets its start; else None.
+
+    Such chains are the ones whose factors would fill the memory.
+    """
+    visits, now, weight = np.zeros(len(start)), start, 1.0
+    for _ in range(_MOST_MIXING_STEPS):
+        following = now @ moves
+        if np.abs(following - now).sum() < _MIXED:
+            return now if discount == 1 else visits + weight / (1 - discount) * now
+        visits, now, weight = visits + weight * now, following, weight * discount
+    return None
 
 
 class LongRun:

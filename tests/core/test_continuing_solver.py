@@ -114,3 +114,14 @@ def test_following_a_policy_gives_its_value(objective):
         followed = follow(solved(sparse(*rows, **{"horizon": None} | objective)), weights[None])
         assert followed.value == pytest.approx(expected.mean(), abs=1e-8)
         assert followed.losses.sum() == pytest.approx(followed.regret)
+
+
+@pytest.mark.parametrize("discount", [0.99, 1])
+def test_following_a_large_chain_until_it_mixes_is_as_exact_as_solving_it(discount, monkeypatch):
+    mdp = {"kind": "garnet", "states": 300, "actions": 2, "branching": 4, "continuing": True}
+    asked = mdp | {"discount": discount}, np.zeros((300, 2))
+    directly = qreuse_core.evaluate(*asked).regret
+    monkeypatch.setattr("qreuse_core.mdps.continuing._MOST_STATES_SOLVED_AT_ONCE", 0)
+    monkeypatch.setattr("qreuse_core.mdps.continuing.discounted_sum", None)
+    monkeypatch.setattr("qreuse_core.mdps.continuing.LongRun", None)
+    assert qreuse_core.evaluate(*asked).regret == pytest.approx(directly, rel=1e-10)
