@@ -65,8 +65,8 @@ def draw_model(model: Model, counts: Counts, layer: int) -> None:
 def _add_prior(model: Model, seen: float) -> float:
     """Add a Gamma(prior) variate to each weight that lacks one, and return their sum.
 
-    A small prior is lacking everywhere. It is dealt out as one Gamma(S × prior) variate, by breaking
-    a stick and giving each piece to a random state (Sethuraman 1994), which takes only a few.
+    A small prior is lacking everywhere. It is dealt out as one Gamma(S × prior) variate, by
+    breaking a stick and giving each piece to a random state (Sethuraman 1994). That takes few.
     """
     generator, weights, total = model.generator, model.weights, 0.0
     if model.prior >= _SPARSE_PRIOR:
