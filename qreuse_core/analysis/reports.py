@@ -1,9 +1,9 @@
 """Results as the library returns them and the API serves them. An undefined figure is null."""
 
 from os import PathLike
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from qreuse_core.analysis.frames import cells, frame
 from qreuse_core.files.formats import Learned
@@ -252,9 +252,10 @@ class Solution(Report):
     """V* at the start or, for an average reward, the gain."""
     gain: float | None = None
     """For an average reward, the best one a step. `v` and `q` are then the bias."""
-    v: list[list[float]] | list[float]
+    # Without `fail_fast`, trying the wrong shape first would collect an error for every number.
+    v: Annotated[list[list[float]], Field(fail_fast=True)] | list[float]
     """V*, `[H][S]`, or `[S]` on a continuing task."""
-    q: list[list[list[float | None]]] | list[list[float | None]]
+    q: Annotated[list[list[list[float | None]]], Field(fail_fast=True)] | list[list[float | None]]
     """Q*, `[H][S][A]`, or `[S][A]` on a continuing task; null for an unavailable action."""
     min_gap: float | None
     """The least positive V* - Q*."""

@@ -52,21 +52,25 @@ def solution(spec: BaseMdp) -> Solution:
     explained = any(note.startswith(ALL_ALIKE) for note in outline.notes)
     if solved.random_regret == 0 and not explained:
         outline = outline.noting(NO_CHOICE_MATTERS)
-    q = np.where(solved.mdp.available, outline.sign * solved.q + 0.0, None)  # type: ignore[call-overload]
-    v = outline.sign * solved.v + 0.0
-    return Solution(
+    q, v = (outline.sign * values + 0.0 for values in (solved.q, solved.v))
+    available, start = solved.mdp.available, solved.mdp.start[: outline.own_states]
+    start_value, gain = outline.sign * solved.start_value + 0.0, solved.gain
+    # The lists of a large MDP take as much memory as its transitions, so those go first.
+    del solved
+    q = np.where(available, q, None)  # type: ignore[call-overload]
+    return Solution.model_construct(
         states=outline.states,
         actions=outline.actions,
         horizon=outline.horizon,
         discount=outline.discount,
         continuing=outline.continuing,
         costs=outline.costs,
-        start=solved.mdp.start[: outline.own_states].tolist(),
-        start_value=outline.sign * solved.start_value + 0.0,
-        gain=solved.gain and outline.sign * solved.gain,
+        start=start.tolist(),
+        start_value=start_value,
+        gain=gain and outline.sign * gain,
         v=(v[0] if outline.continuing else v).tolist(),
         q=(q[0] if outline.continuing else q).tolist(),
-        min_gap=gaps.min() if gaps.size else None,
+        min_gap=float(gaps.min()) if gaps.size else None,
         notes=list(outline.notes),
         state_names=list(outline.state_names) or None,
         action_names=list(outline.action_names) or None,

@@ -55,7 +55,11 @@ TOO_LARGE = {
         "cells",
         "/mdp",
     ),
-    "dense garnet": (experiment(GARNET | {"branching": 2000}), "transitions", "/mdp"),
+    "dense garnet": (
+        experiment(GARNET | {"branching": 2000, "actions": 12}),
+        "transitions",
+        "/mdp",
+    ),
     "large source": (
         experiment(CHAIN, reusing(OPTIMAL | {"mdp": HUGE})),
         "cells",
