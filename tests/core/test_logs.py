@@ -53,15 +53,18 @@ def test_rare_pairs_are_unavailable_and_loose_ends_are_dropped():
 
 
 def test_an_evaluations_interval_mostly_holds_the_true_value():
-    random, held = np.random.default_rng(0), 0
+    random, held, widths, errors = np.random.default_rng(0), 0, [], []
     for seed in range(30):
         task = random_task(seed)
         actions = task.available.argmax(axis=1)
         found = evaluate(log_of(task, 40, random), {"kind": "policy", "actions": actions})
         truth = task.sign * task.value_of(np.eye(3)[actions], 5)[0]
         held += found.interval[0] - 1e-9 <= truth <= found.interval[1] + 1e-9
-        assert found.interval[1] - found.interval[0] < 10
+        widths.append(found.interval[1] - found.interval[0])
+        errors.append(found.value - truth)
     assert held >= 26
+    # They do not hold by being wide: a normal interval is 3.92 standard errors across.
+    assert np.mean(widths) < 1.25 * 3.92 * np.sqrt(np.mean(np.square(errors)))
     assert found.thin_share == 0
     assert found.log_next[0].samples == 40
 

@@ -166,6 +166,8 @@ def test_a_figure_that_cannot_be_drawn_says_what_can(swept, options, cause):
 def test_the_panels_of_a_choice_share_their_scale():
     sweep = [{"mdp.states": [3, 5]}, {"algorithms.*.c": [0.001, 0.01, 0.1, 1]}]
     results = run(CHAIN, UCB_H, reusing(), reusing(cap=True), sweep=sweep)
-    panels = [axes for axes in results.plot(metric="total").axes if axes.get_visible()]
+    panels = [
+        axes for axes in results.plot(metric="total", x="mdp.states").axes if axes.get_visible()
+    ]
     assert len(panels) > 1
     assert len({axes.get_ylim() for axes in panels}) == 1
