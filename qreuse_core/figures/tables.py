@@ -49,7 +49,7 @@ class Table:
         if layout == "grid":
             return self._grid_as(table_format)
         if table_format == "latex":
-            return latex(self._cells(), [0.085, 0.315, 0.22, 0.22, 0.16])
+            return latex(self._cells(), [0.085, 0.305, 0.22, 0.22, 0.17])
         if table_format == "markdown":
             return markdown(self._cells(), "rlrrl")
         # For programs: every arm, and every digit.

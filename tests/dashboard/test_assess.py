@@ -24,6 +24,13 @@ def lake_table(columns=slice(None)):
     return file.getvalue()
 
 
+def expect_use_of_the_table(page, service):
+    page.wait_for_url(re.compile("/[0-9a-f]{16}"))
+    # How long tuning takes depends on the machine's load, which is no matter of the page's.
+    service.ended(f"/v1/experiments/{id_of(page.url)}")
+    expect(page.locator(".answer .lead")).to_contain_text("Use the table")
+
+
 def test_a_misread_table_is_shown_asked_about_and_taken_home(tab, page, service):
     tab.allow("422")
     tab.open(service, "/assess")
@@ -39,7 +46,7 @@ def test_a_misread_table_is_shown_asked_about_and_taken_home(tab, page, service)
     tab.button("Assess").press("Enter")
 
     expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
-    expect(page.locator(".answer .lead")).to_contain_text("Use the table")
+    expect_use_of_the_table(page, service)
     assert drawn(page.get_by_alt_text("The greedy actions of Table"))
     learned = np.load(io.BytesIO(tab.download("The learned table", "NPY")[1]))
     named = {"action_names": ["up", "down", "left", "right"]}
@@ -101,7 +108,7 @@ def test_a_chosen_mdp_and_an_uploaded_table_lead_to_the_conclusion(tab, page, on
     expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
     tab.button("Assess").press("Enter")
 
-    expect(page.locator(".answer .lead")).to_contain_text("Use the table")
+    expect_use_of_the_table(page, one_service)
     expect(tab.card("The hedge's shares")).to_be_visible()
     spec = one_service.get(f"/v1/experiments/{id_of(page.url)}/spec")
     assert (spec["mdp"]["layout"], spec["episodes"], spec["seeds"]) == (mdp["layout"], 100, 8)
