@@ -3,8 +3,11 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import accumulate, chain, islice, repeat
+from operator import add, itemgetter
+from typing import NamedTuple
 
 from qreuse_core.specs.errors import SpecError, invalid
 
@@ -15,6 +18,11 @@ INDEX_COLUMN = re.compile(r"unnamed0\d*|x|index|row")
 """The `key` of a column of row numbers, as pandas and R name it."""
 REMARKS_COLUMN = re.compile(r"notes?|comments?|remarks?|description")
 
+# So few that they are gone before the garbage collector looks at them.
+_ROWS_AT_ONCE = 250
+# What comments and Markdown's decorations hold.
+_MARKS_OF_ASIDES = "#", "```", "---"
+_IN_FLOATS = b"-+.0123456789eE"
 _LONGEST_SHOWN = 30
 _LONGEST_SPLIT = 100_000
 # Stricter than `float`, which also takes `nan`, `inf` and `1_0`.
@@ -47,6 +55,13 @@ def split(line: str, delimiter: str) -> list[str]:
     return _trimmed(cells)
 
 
+class Rows(NamedTuple):
+    """A block of rows, without their padding and their empty last cells."""
+
+    lines: Sequence[int]
+    cells: Sequence[list[str]]
+
+
 class Sheet:
     def __init__(self, data: bytes) -> None:
         try:
@@ -63,19 +78,35 @@ class Sheet:
         lines = enumerate(self._lines(after), after + 1)
         return list(islice(((n, line) for n, line in lines if line.strip()), MOST_TITLE_LINES))
 
-    def rows(self, delimiter: str, after: int = 0) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not empty, with its line, and without its empty last cells."""
-        lines = (line.rstrip(" \n") + "\n" for line in self._lines(after))
+    def blocks(
+        self, delimiter: str, after: int, is_aside: Callable[[list[str]], bool]
+    ) -> Iterator[Rows]:
+        """The rows that are neither empty nor asides, such as comments."""
+        for block in self._records(delimiter, after):
+            if _are_tidy(block.cells):
+                yield block
+                continue
+            rows = zip(block.lines, map(_trimmed, block.cells), strict=True)
+            if kept := [(line, cells) for line, cells in rows if cells and not is_aside(cells)]:
+                yield Rows(*zip(*kept, strict=True))
+
+    def _records(self, delimiter: str, after: int) -> Iterator[Rows]:
+        lines = map(add, map(str.rstrip, self._lines(after), repeat(" \n")), repeat("\n"))
         # Strict, or a stray quote in a remark would swallow the rows after it.
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        line = after + 1
-        try:
-            for record in reader:
-                if cells := _trimmed(record):
-                    yield line, cells
-                line = after + reader.line_num + 1
-        except csv.Error as error:
-            raise on_line(line, f"a stray quote or an overlong cell ({error})") from None
+        while True:
+            first, records = after + reader.line_num + 1, list[list[str]]()
+            try:
+                records.extend(islice(reader, _ROWS_AT_ONCE))
+            except csv.Error as error:
+                line = _first_lines(first, records)[-1]
+                raise on_line(line, f"a stray quote or an overlong cell ({error})") from None
+            if not records:
+                return
+            starts: Sequence[int] = range(first, after + reader.line_num + 1)
+            if len(starts) > len(records):
+                starts = _first_lines(first, records)[:-1]
+            yield Rows(starts, records)
 
     def _lines(self, after: int) -> Iterator[str]:
         return islice(io.TextIOWrapper(io.BytesIO(self._data), "utf-8-sig"), after, None)
@@ -90,10 +121,17 @@ class Numbers:
 
     def __init__(self, delimiter: str) -> None:
         # Only commas between the cells rule out a locale in which the point groups thousands.
-        self.are_plain = delimiter == ","
-        self._presumed_marks = {"."} if self.are_plain else set()
+        self._presumed_marks = {"."} if delimiter == "," else set()
         self._proven_marks: set[str] = set()
         self._first_doubts: dict[str, tuple[int, str]] = {}
+
+    def plainly(self, cells: Collection[str]) -> list[float] | None:
+        """Between commas, cells of nothing but a float's characters have only one reading."""
+        if not self._presumed_marks or "".join(cells).encode().translate(None, _IN_FLOATS):
+            return None
+        with suppress(ValueError):
+            return list(map(float, cells))
+        return None
 
     def read(self, line: int, cell: str, *, small: bool = False) -> float | None:
         """None if it is no number. A `small` one, such as a probability, has no thousands."""
@@ -124,6 +162,19 @@ def _numeral(cell: str) -> re.Match[str] | None:
     if not match and (grouped := _GROUPED.fullmatch(cell)):
         return _NUMBER.fullmatch(cell.replace(grouped["separator"], ""))
     return match
+
+
+def _first_lines(first: int, records: list[list[str]]) -> list[int]:
+    """Of each record and of the next one. A quoted cell may hold line breaks."""
+    return list(accumulate((1 + "".join(each).count("\n") for each in records), initial=first))
+
+
+def _are_tidy(records: Sequence[list[str]]) -> bool:
+    """Most blocks have nothing to trim or skip, which is far quicker to see for all at once."""
+    text = "".join(chain.from_iterable(records))
+    are_full = all(records) and all(map(itemgetter(-1), records))
+    is_marked = any(mark in text for mark in _MARKS_OF_ASIDES)
+    return are_full and not is_marked and text.split(maxsplit=1) == [text]
 
 
 def _trimmed(record: list[str]) -> list[str]:

@@ -237,3 +237,14 @@ def test_a_header_says_that_values_are_costs_and_infinity_is_never_taken():
 )
 def test_states_with_an_action_each_are_a_policy(text):
     assert read(text) == {"kind": "policy", "actions": ["a", "b"], "state_names": ["x", "y"]}
+
+
+@pytest.mark.parametrize("header", ["state,action,q,note", "state,left,right,note"])
+def test_a_fault_far_down_is_reported_at_its_line(header):
+    rows = [f"{state},0,0.5" for state in range(900)]
+    rows[3] += ',"two\nlines"'
+    rows[400:400] = ["", "# a comment"]
+    with pytest.raises(SpecError, match="line 905: 'oops'"):
+        read_table("\n".join([header, *rows, "900,0,oops"]).encode())
+    with pytest.raises(SpecError, match="line 905: a stray quote"):
+        read_table("\n".join([header, *rows, '900,0,"1"1']).encode())

@@ -1,6 +1,6 @@
 """Kill parts of a busy service at random, and compare every result with the library's.
 
-    python -m tests.soak --faults 500 --seed 0
+    python -m tests.soak --faults 1000 --seed 0
 
 The seed fixes the faults and their order, though not what each one interrupts.
 """
@@ -55,7 +55,7 @@ def is_purged(deployment):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--faults", type=int, default=500, help="a fifth of them on SQLite")
+    parser.add_argument("--faults", type=int, default=1000, help="a fifth of them on SQLite")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--stack", choices=["postgres", "sqlite"], help="only this one's share")
     options = parser.parse_args()

@@ -20,6 +20,7 @@ from qreuse_core.specs.errors import SpecError, invalid
 
 _READABLE = "CSV, JSON or .npy, such as `numpy.save(file, q)` writes for an array of numbers"
 _ZIP_PREFIX = b"PK\x03\x04"
+_MOST_STATE_KEYS = 10**6
 # Room for the header of a .npy file, and for a number of any type.
 _HEADER_BYTES, _NUMBER_BYTES = 2**16, 16
 
@@ -34,7 +35,7 @@ def read_table(
         return _read_npy(data, most_cells).source()
     with naming_other_formats(data, _READABLE):
         if is_json(data):
-            document = read_json(data, most_keys=most_cells or len(data), body_bytes=body_bytes)
+            document = read_json(data, most_keys=_MOST_STATE_KEYS, body_bytes=body_bytes)
             return read_nested(document, most_cells).source()
         return read_delimited(data, most_cells).source()
 

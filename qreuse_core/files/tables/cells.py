@@ -1,8 +1,7 @@
 """What a cell of a delimited table holds: a label, a value, or the name of a column."""
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from qreuse_core.files.sheets import Numbers, on_line, shown
 Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
-_NOT_IN_A_FLOAT = re.compile(r"[^-+.0-9eE]")
+_WHOLE = re.compile(r"(\d+)[.,]0+(?:[eE]\+?0+)?")
 UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 STATE_COLUMN = re.compile(r"s|(?:id)?states?(?:id|index|name|actions?)?|obs(?:ervation)?")
 
@@ -22,11 +21,8 @@ def is_infinite(cell: str) -> bool:
 
 def as_label(cell: str) -> str:
     """An index that went through a column of floats is still an index."""
-    return (
-        whole[1]
-        if "0" in cell[1:] and (whole := re.fullmatch(r"(\d+)[.,]0+(?:[eE]\+?0+)?", cell))
-        else cell
-    )
+    whole = None if cell.isdecimal() else _WHOLE.fullmatch(cell)
+    return whole[1] if whole else cell
 
 
 def as_state(cells: Sequence[str]) -> str:
@@ -35,12 +31,9 @@ def as_state(cells: Sequence[str]) -> str:
     return f"({labels})" if cells[1:] else labels
 
 
-def as_values(numbers: Numbers, lines: Sequence[int], cells: Sequence[str]) -> list[float]:
-    """Between commas, a cell of nothing but a float's characters can be read in only one way."""
-    if numbers.are_plain and not _NOT_IN_A_FLOAT.search("".join(cells)):
-        with suppress(ValueError):
-            return list(map(float, cells))
-    return [_as_value(numbers, line, cell) for line, cell in zip(lines, cells, strict=True)]
+def as_values(numbers: Numbers, lines: Iterable[int], cells: Sequence[str]) -> list[float]:
+    each = zip(lines, cells, strict=True)
+    return numbers.plainly(cells) or [_as_value(numbers, line, cell) for line, cell in each]
 
 
 def _as_value(numbers: Numbers, line: int, cell: str) -> float:

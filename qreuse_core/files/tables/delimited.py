@@ -1,14 +1,15 @@
 """A Q table in delimited text, with a row for each state unless its header says otherwise."""
 
 import re
-from collections.abc import Sequence
-from itertools import takewhile
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain, count, takewhile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qreuse_core.files import sheets
-from qreuse_core.files.sheets import Numbers, Sheet, is_number, key, on_line, shown, split
+from qreuse_core.files.sheets import Numbers, Rows, Sheet, is_number, key, on_line, shown, split
 from qreuse_core.files.tables.cells import (
     STATE_COLUMN,
     UNKNOWN,
@@ -23,6 +24,7 @@ from qreuse_core.files.tables.long import layout_of, read_long
 from qreuse_core.specs.errors import invalid
 
 _COORDINATES = (["row", "col"], ["row", "column"], ["x", "y"], ["y", "x"], ["i", "j"], ["r", "c"])
+_AXES = set(chain(*_COORDINATES))
 _TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
 # A Markdown table's fence, and the rule under its header.
 _DECORATION = re.compile(r"```\w*|:?---+:?")
@@ -44,11 +46,12 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
             is_a_title = each == " " and (number, line) not in above[-1:]
             layout = None if is_a_title else layout_of(line, each, number)
             if layout:
-                return read_long(layout, filter(_is_data, sheet.rows(each, number)), most_cells)
+                return read_long(layout, sheet.blocks(each, number, _is_aside), most_cells)
     if len(above) == len(head):
         raise invalid("no row of numbers; give a row for each state, and a column for each action")
 
-    rows = _rows(sheet, delimiter, head[len(above)][0] - 1, most_cells)
+    names = [name for _, line in above for name in split(line, delimiter)]
+    rows = _rows(sheet.blocks(delimiter, head[len(above)][0] - 1, _is_aside), names, most_cells)
     header = _header(above, rows, delimiter)
     may_be_a_title = not header or (header[0] and not rows[0][1][0])
     if may_be_a_title and _numbers_the_columns(rows):
@@ -59,19 +62,23 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
     return _without_totals(table)
 
 
-def _rows(sheet: Sheet, delimiter: str, after: int, most_cells: int | None) -> list[Row]:
-    rows, cells_read = [], 0
-    for line, cells in filter(_is_data, sheet.rows(delimiter, after)):
-        rows.append((line, cells))
-        # Empty cells and labels are not values, so the exact count comes later.
-        cells_read += len(cells)
-        check_size(cells_read // 3, most_cells)
+def _rows(blocks: Iterable[Rows], names_above: list[str], most_cells: int | None) -> list[Row]:
+    """The exact count of values comes last, but one that is surely too large stops the reading."""
+    remarks = sum(bool(sheets.REMARKS_COLUMN.fullmatch(key(name))) for name in names_above)
+    is_labelled = any(_names_states(name) or key(name) in _AXES for name in names_above)
+    rows, values = list[Row](), 0
+    for block in blocks:
+        rows += zip(*block, strict=True)
+        filled = sum(map(bool, chain.from_iterable(block.cells)))
+        values += filled - len(block.lines) * (1 + is_labelled + remarks)
+        # The first row may be a header of numbers.
+        check_size(values - len(rows[0][1]), most_cells)
     return rows
 
 
-def _is_data(row: Row) -> bool:
-    cells = row[1]
-    return cells[0][:1].isalnum() or not (_is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1]))
+def _is_aside(cells: list[str]) -> bool:
+    is_marked = _is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1])
+    return bool(is_marked) and not cells[0][:1].isalnum()
 
 
 def _count_numbers(lines: list[tuple[int, str]], delimiter: str) -> int:
@@ -151,7 +158,7 @@ def _header(above: list[tuple[int, str]], rows: list[Row], delimiter: str) -> li
 
 def _tidied(header: list[str], rows: list[Row]) -> tuple[list[str], list[Row]]:
     """Drop the empty columns on the left and those of remarks, and put the states first."""
-    margin = min(next(n for n, cell in enumerate(cells) if cell) for _, cells in rows)
+    margin = next(n for n in count() if any(cells[n] for _, cells in rows))
     margin = min(margin, next((n for n, name in enumerate(header) if name), margin))
     names = [key(name) for name in header[margin:]]
     kept = [n for n, name in enumerate(names) if not sheets.REMARKS_COLUMN.fullmatch(name)]
@@ -175,8 +182,8 @@ def _table(
     firsts = [cells[0] for _, cells in rows]
     for line, cells in rows:
         if len(cells) != width:
-            count = f"{len(cells)} cell(s), but the table is {width} wide"
-            raise on_line(line, f"{count}; write NaN for what is unknown")
+            found = f"{len(cells)} cell(s), but the table is {width} wide"
+            raise on_line(line, f"{found}; write NaN for what is unknown")
 
     if [key(name) for name in header[:2]] in _COORDINATES:
         joined = [(line, [as_state(cells[:2]), *cells[2:]]) for line, cells in rows]
@@ -185,7 +192,7 @@ def _table(
     is_indexed_twice = len(header) > 2 and all(map(_names_states, header[:2]))
     # R calls its index X, but in second place, `x` is the name of an action.
     skipped = int(is_indexed_twice and key(header[1]) != "" and header[1] != "x")
-    words = sum(not _is_value(cell) for cell in firsts)
+    words = sum(times for cell, times in Counter(firsts).items() if not _is_value(cell))
     counts = len(rows) > 2 and firsts == list(map(str, range(len(rows))))
     indexed = 2 * words > len(rows) or bool(header and (_names_states(header[0]) or counts))
     first = skipped + indexed
@@ -193,9 +200,10 @@ def _table(
         line, (label, *_) = next(row for row in rows if not is_number(row[1][0]))
         raise on_line(line, f"{shown(label)} stands among numbered states; number or delete it")
     check_size(len(rows) * (width - first), most_cells)
-    q = [as_values(numbers, [line] * (width - first), cells[first:]) for line, cells in rows]
+    lines = (line for line, _ in rows for _ in range(first, width))
+    q = np.array(as_values(numbers, lines, [cell for _, cells in rows for cell in cells[first:]]))
     states = [as_label(cells[skipped]) for _, cells in rows] if indexed else []
-    return Labelled(np.array(q, dtype=np.float64), states, header[first:])
+    return Labelled(q.reshape(len(rows), -1), states, header[first:])
 
 
 def _has_row_names(rows: list[Row], width: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -24,10 +25,10 @@ class Labelled(NamedTuple):
     @classmethod
     def from_cells(cls, cells: Mapping[str, Mapping[str, float]], most_cells: int | None) -> Self:
         """From values by state and action. Those that are left out are unknown."""
-        actions = list(dict.fromkeys(action for row in cells.values() for action in row))
+        actions = list(dict.fromkeys(chain.from_iterable(cells.values())))
         check_size(len(cells) * len(actions), most_cells)
-        q = [[row.get(action, np.nan) for action in actions] for row in cells.values()]
-        return cls(np.array(q, dtype=np.float64), list(cells), actions)
+        q = [row.get(action) for row in cells.values() for action in actions]
+        return cls(np.array(q, dtype=np.float64).reshape(len(cells), -1), list(cells), actions)
 
     def source(self) -> dict[str, Any]:
         """Labels that only count the rows or columns put them in order, and are then dropped."""
@@ -45,13 +46,12 @@ class Labelled(NamedTuple):
                 "action that must not be taken, write -inf among rewards, or inf among costs"
             )
         for axis, labels, dimension in ("state", self.states, -2), ("action", self.actions, -1):
-            check_labels(labels, axis)
             if order := counting_order(labels):
                 q = q.take(order, axis=dimension)
             elif labels:
+                check_labels(labels, axis)
                 names[f"{axis}_names"] = list(labels)
-        values = q.astype(object)
-        values[np.isnan(q)] = None
+        values = np.where(np.isnan(q), np.array(None), q) if np.isnan(q).any() else q
         return {"kind": "table", "q": values.tolist(), **names}
 
 
@@ -92,7 +92,9 @@ def check_labels(labels: Sequence[str], axis: str) -> None:
 
 def counting_order(labels: Sequence[str]) -> list[int]:
     """Where each of 0, 1, … or of 1, 2, … stands, if the labels are just those."""
-    positions = {label: position for position, label in enumerate(labels)}
-    first = 0 if "0" in positions else 1
-    order = [positions.get(str(number), -1) for number in range(first, first + len(labels))]
+    first = int("0" not in labels)
+    numbers = list(map(str, range(first, first + len(labels))))
+    if numbers == labels:
+        return list(range(len(labels)))
+    order = list(map(dict(zip(labels, range(len(labels)), strict=True)).get, numbers, repeat(-1)))
     return [] if -1 in order else order

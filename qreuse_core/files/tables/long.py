@@ -6,7 +6,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import count, islice, zip_longest
+from itertools import count, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +16,18 @@ from qreuse_core.files.sheets import (
     INDEX_COLUMN,
     REMARKS_COLUMN,
     Numbers,
+    Rows,
     key,
     on_line,
     shown,
     split,
 )
-from qreuse_core.files.tables.cells import STATE_COLUMN, UNKNOWN, Row, as_label, as_state, as_values
+from qreuse_core.files.tables.cells import STATE_COLUMN, UNKNOWN, as_label, as_state, as_values
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
 from qreuse_core.specs.errors import invalid
 
 Integers = NDArray[np.int64]
 
-_ROWS_AT_ONCE = 10_000
 _ACTION = re.compile(r"(?:id|best|greedy)?action(?:id|index|name)?|move|policy")
 _VALUE = re.compile(r"q|v|qsa|q?val(?:ue)?s?|q?cost(?:togo)?")
 _STEP = re.compile(r"step|stage|h|t")
@@ -71,38 +71,38 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
     return Layout(names, delimiter, state, action, step, next(iter(values or after), None))
 
 
-def read_long(layout: Layout, rows: Iterable[Row], most_cells: int | None) -> Labelled | Policy:
+def read_long(layout: Layout, blocks: Iterable[Rows], most_cells: int | None) -> Labelled | Policy:
     is_policy, numbers = layout.value is None, Numbers(layout.delimiter)
     steps, states, actions = axes = _Axis(), _Axis(), _Axis()
-    lines, values, rows = array("i"), array("d"), iter(rows)
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
+    lines, values = array("i"), array("d")
+    for block in blocks:
         check_size(len(lines), most_cells)
-        at, columns = _columns(layout, some)
-        lines.extend(at)
-        steps.extend(["0"] * len(at) if layout.step is None else columns[layout.step])
+        columns = _columns(layout, block)
+        lines.extend(block.lines)
+        if layout.step is not None:
+            steps.extend(columns[layout.step])
         parts = [columns[n] for n in layout.state]
         states.extend(map(as_state, zip(*parts, strict=True)) if parts[1:] else parts[0])
         actions.extend(columns[layout.action])
         if layout.value is not None:
-            values.extend(as_values(numbers, at, columns[layout.value]))
+            values.fromlist(as_values(numbers, block.lines, columns[layout.value]))
     numbers.refuse_ambiguity()
     if not lines:
         raise invalid("no row follows the header")
 
-    places = [_step_numbers(steps, lines), *(axis.indices() for axis in axes[1 : 3 - is_policy])]
+    places = [] if layout.step is None else [_step_numbers(steps, lines)]
+    places += [axis.indices for axis in axes[1 : 3 - is_policy]]
     shape = [int(each.max()) + 1 for each in places]
     check_size(math.prod(shape), most_cells)
     cells = np.ravel_multi_index(places, shape)
     is_repeat = np.ones(len(cells), dtype=np.bool_)
     is_repeat[np.unique(cells, return_index=True)[1]] = False
     for row in np.flatnonzero(is_repeat)[:1]:
-        labels = (axis.labels[axis.indices()[row]] for axis in axes[1 : 3 - is_policy])
+        labels = (axis.labels[axis.indices[row]] for axis in axes[1 : 3 - is_policy])
         raise on_line(lines[row], _repeated(layout, *labels))
-    table = np.full(shape[layout.step is None :], None if is_policy else np.nan)
+    table = np.full(shape, None if is_policy else np.nan)
     if layout.value is None:
-        table.flat[cells] = np.array(list(map(_as_action, actions.labels)), object)[
-            actions.indices()
-        ]
+        table.flat[cells] = np.array(list(map(_as_action, actions.labels)), object)[actions.indices]
         return Policy(table, states.labels)
     table.flat[cells] = values
     return Labelled(table, states.labels, actions.labels, "cost" in key(layout.names[layout.value]))
@@ -115,29 +115,33 @@ class _Axis:
         self._codes, self._distinct = array("i"), defaultdict[str, int](count().__next__)
 
     def extend(self, cells: Iterable[str]) -> None:
-        self._codes.extend(map(self._distinct.__getitem__, cells))
+        self._codes.fromlist(list(map(self._distinct.__getitem__, cells)))
 
     @cached_property
     def labels(self) -> list[str]:
-        return list(dict.fromkeys(map(as_label, self._distinct)))
+        return list(dict.fromkeys(self._spelt))
 
+    @cached_property
     def indices(self) -> Integers:
-        places = {label: index for index, label in enumerate(self.labels)}
-        return np.array([places[as_label(cell)] for cell in self._distinct])[self._codes]
+        places = dict(zip(self.labels, count()))
+        return np.fromiter(map(places.__getitem__, self._spelt), np.int64)[self._codes]
+
+    @cached_property
+    def _spelt(self) -> list[str]:
+        return list(map(as_label, self._distinct))
 
 
-def _columns(layout: Layout, rows: list[Row]) -> tuple[Sequence[int], list[tuple[str, ...]]]:
-    """The rows' lines, and their cells by column."""
-    (lines, cells), width = zip(*rows, strict=True), len(layout.names)
-    columns = list(zip_longest(*cells, fillvalue=""))
-    for line, row in rows if len(columns) > width else ():
-        if len(row) > width:
-            raise on_line(line, f"{len(row)} cell(s), but the header has {width}")
-    return lines, columns + [("",) * len(rows)] * (width - len(columns))
+def _columns(layout: Layout, block: Rows) -> list[tuple[str, ...]]:
+    width = len(layout.names)
+    if max(map(len, block.cells)) > width:
+        line, cells = next(row for row in zip(*block, strict=True) if len(row[1]) > width)
+        raise on_line(line, f"{len(cells)} cell(s), but the header has {width}")
+    columns = list(zip_longest(*block.cells, fillvalue=""))
+    return columns + [("",) * len(block.lines)] * (width - len(columns))
 
 
 def _step_numbers(steps: _Axis, lines: Sequence[int]) -> Integers:
-    indices = steps.indices()
+    indices = steps.indices
     for index, label in enumerate(steps.labels):
         if not (label.isdecimal() and len(label) < 10):
             line = lines[int(np.argmax(indices == index))]

@@ -34,8 +34,7 @@ def read_nested(document: Any, most_cells: int | None) -> Labelled | Policy:
     if policy := _policy(rows):
         return policy._replace(states=list(document))
     if all(isinstance(row, dict) for row in rows):
-        for row in rows:
-            _check_numbers(list(row.values()))
+        _check_numbers([value for row in rows for value in row.values()])
         return Labelled.from_cells(document, most_cells)
     q = _array(rows, most_cells)
     if q.ndim == 3 and len(rows) == 1 and not next(iter(document)).isdecimal():
@@ -101,7 +100,7 @@ def _array(lists: object, most_cells: int | None) -> NDArray[np.float64]:
 
 
 def _check_numbers(values: list[Any]) -> None:
-    for value in values:
+    for value in values if set(map(type, values)) - {float} else ():
         # A whole number may be too long for a float.
         whole = type(value) is int and value.bit_length() < 1000
         if not (whole or value is None or type(value) is float):

@@ -5,7 +5,9 @@ What could be read in two ways is refused, with its line and the cause.
 
 import unicodedata
 from array import array
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -32,13 +34,26 @@ class Reader:
         self._codes = {field: array("i") for field in header.fields}
         self._distinct: dict[str, dict[str, _Sighting]] = {f: {} for f in header.fields}
         self._distinct["next_state"] = self._distinct["state"]
-        stores = [(field, self._codes[field], self._distinct[field]) for field in header.fields]
-        for line, cells in header.rows():
-            self._lines.append(line)
-            for cell, (field, codes, distinct) in zip(cells, stores, strict=True):
-                if cell not in distinct and (cell := _composed(cell)) not in distinct:
-                    distinct[cell] = len(distinct), line, field
-                codes.append(distinct[cell][0])
+        for lines, columns in header.columns():
+            self._lines.extend(lines)
+            by_field = dict(zip(header.fields, columns, strict=True))
+            if not "".join(chain(*columns)).isascii():
+                by_field = {f: tuple(map(_composed, cells)) for f, cells in by_field.items()}
+            self._note_new_cells(lines, by_field)
+            for field, cells in by_field.items():
+                sightings = map(self._distinct[field].__getitem__, cells)
+                self._codes[field].fromlist(list(map(itemgetter(0), sightings)))
+
+    def _note_new_cells(self, lines: Sequence[int], by_field: dict[str, tuple[str, ...]]) -> None:
+        """Row by row, since names are numbered in the order in which they appear."""
+        stores = {
+            field: self._distinct[field]
+            for field, cells in by_field.items()
+            if not all(map(self._distinct[field].__contains__, cells))
+        }
+        for row, line in enumerate(lines) if stores else ():
+            for field, distinct in stores.items():
+                distinct.setdefault(by_field[field][row], (len(distinct), line, field))
 
     def columns(self) -> tuple[Columns, dict[str, list[str]]]:
         """By field; and `state_names` and `action_names`, for those that have names."""
@@ -50,7 +65,7 @@ class Reader:
         for field, codes in self._codes.items():
             axis = field.removeprefix("next_")
             if axis not in values:
-                values[axis] = list(self._values(axis, named=axis in named))
+                values[axis] = self._amounts(axis) or list(self._values(axis, named=axis in named))
             columns[field] = np.array(values[axis], dtype=_TYPES.get(field, "i8"))[codes]
         self._numbers.refuse_ambiguity()
         if (models := columns.get(OUTCOME)) is not None and (models != models[0]).any():
@@ -62,6 +77,11 @@ class Reader:
         if "probability" in columns:
             self._check_sums(columns)
         return columns, {f"{axis}_names": list(self._distinct[axis]) for axis in named}
+
+    def _amounts(self, field: str) -> list[float] | None:
+        """A log's rewards may all differ, so they are read at once unless one is amiss."""
+        amounts = self._numbers.plainly(self._distinct[field]) if field in _AMOUNTS else None
+        return amounts if amounts and max(map(abs, amounts)) <= LARGEST_NUMBER else None
 
     def _values(self, field: str, *, named: bool) -> Iterator[float]:
         """The value of each distinct cell of a field."""

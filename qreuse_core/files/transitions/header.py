@@ -1,11 +1,10 @@
 """Finding the header of a CSV of transitions, and the rows under it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
-from operator import itemgetter
 
 from qreuse_core.files import sheets
-from qreuse_core.files.sheets import DELIMITERS, Sheet, key, on_line, shown, split
+from qreuse_core.files.sheets import DELIMITERS, Rows, Sheet, key, on_line, shown, split
 from qreuse_core.specs.errors import invalid
 
 READABLE = (
@@ -51,14 +50,21 @@ class Header:
             fitting = (each for each in self.delimiter + DELIMITERS if _is_row(first, each))
             self.delimiter = next(fitting, self.delimiter)
 
-    def rows(self) -> Iterator[tuple[int, tuple[str, ...]]]:
-        """Each row's line, and its cell for each of `fields`."""
-        width, skipped = len(self._names), int(self._has_row_names())
-        needed = max(self._positions.values()) + 1
-        pick = itemgetter(*(self._positions[field] for field in self.fields))
+    def columns(self) -> Iterator[tuple[Sequence[int], list[tuple[str, ...]]]]:
+        """A block of rows at a time: their lines, and their cells for each of `fields`."""
+        skipped = int(self._has_row_names())
+        for block in self._blocks():
+            self._check_shape(block, skipped)
+            columns = list(zip(*block.cells, strict=False))[skipped:]
+            yield block.lines, [columns[self._positions[field]] for field in self.fields]
+
+    def _check_shape(self, block: Rows, skipped: int) -> None:
+        width, needed = len(self._names), max(self._positions.values()) + 1
         # Only the first column may go unnamed: it is the index that pandas and R write.
         unnamed = [position for position in range(1, width) if not self._names[position]]
-        for line, record in self._records():
+        if not unnamed and set(map(len, block.cells)) == {width + skipped}:
+            return
+        for line, record in zip(*block, strict=True):
             cells = record[skipped:]
             if not needed <= len(cells) <= width:
                 count = f"{len(cells)} cell(s), but the header has {width}"
@@ -67,19 +73,17 @@ class Header:
                 if position < len(cells) and cells[position]:
                     held = f"column {position + 1} holds {shown(cells[position])}"
                     raise on_line(line, f"{held}, but the header gives it no name")
-            yield line, pick(cells)
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
+    def _blocks(self) -> Iterator[Rows]:
         # `# ` where an id belongs is a comment. Excel's `#N/A` is none, nor is a remark's `# 1`.
         comments = ("#", "# ") if 0 in self._positions.values() else ()
-        rows = self._sheet.rows(self.delimiter, after=self.line)
-        return (row for row in rows if row[1][0][:2] not in comments)
+        return self._sheet.blocks(self.delimiter, self.line, lambda row: row[0][:2] in comments)
 
     def _has_row_names(self) -> bool:
         """R's `write.table` starts each row with a distinct name, which has no header."""
         row_names: set[str] = set()
         following: set[str] = set()
-        for _, cells in self._records():
+        for cells in (cells for block in self._blocks() for cells in block.cells):
             if len(cells) != len(self._names) + 1 or cells[0] in row_names:
                 return False
             row_names.add(cells[0])
