@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 import qreuse_core
+from qreuse_core.files.transitions import read_transitions
 from tests.core.tasks import log_of, random_task
 
 _TASKS: list[tuple[str, dict[str, Any], int]] = [
@@ -46,9 +47,43 @@ def measure() -> None:
         )
     blackjack = qreuse_core.mdp_from_simulator(gymnasium.make("Blackjack-v1"))
     print(f"Blackjack-v1: V* {qreuse_core.solve(blackjack).start_value:.4f}", flush=True)
+    _hidden_state()
+    _import_of_a_million_rows()
     for samples in 5, 10, 20, 40, 100:
         held = sum(_holds(seed, samples) for seed in range(_LOGS))
         print(f"{samples} samples a pair: {held / _LOGS:.1%} of {_LOGS} intervals hold", flush=True)
+
+
+def _hidden_state() -> None:
+    sound = [(name, options) for name, options, _ in _TASKS] + [("Blackjack-v1", {})]
+    refused = [_is_refused(*task, 20_000, seed) for task in sound for seed in range(20)]
+    print(f"sound simulators refused for hidden state: {sum(refused)} of {len(refused)}")
+    fickle = [_is_refused("Taxi-v4", {"fickle_passenger": True}, 10**6, seed) for seed in range(3)]
+    print(f"Taxi with a fickle passenger refused: {sum(fickle)} of {len(fickle)}", flush=True)
+
+
+def _is_refused(name: str, options: dict[str, Any], steps: int, seed: int) -> bool:
+    try:
+        qreuse_core.mdp_from_simulator(_WithoutTable(name, options), steps, seed, horizon=200)
+    except qreuse_core.SpecError as error:
+        if "hidden state" not in str(error):
+            raise
+        return True
+    return False
+
+
+def _import_of_a_million_rows() -> None:
+    """Every reward differs."""
+    random, rows = np.random.default_rng(0), 10**6
+    state, action, move = random.integers([[500], [4], [3]], size=(3, rows))
+    columns = state, action, random.random(rows), (state + move) % 500
+    lines = ("{},{},{},{}\n".format(*row) for row in zip(*columns, strict=True))
+    data, began = (
+        ("state,action,reward,next_state\n" + "".join(lines)).encode(),
+        time.process_time(),
+    )
+    outcomes = len(read_transitions(data).columns["state"])
+    print(f"{rows:,} rows became {outcomes:,} in {time.process_time() - began:.1f} s", flush=True)
 
 
 def _advice(estimated: object, true: dict[str, Any]) -> str:

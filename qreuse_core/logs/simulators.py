@@ -1,13 +1,12 @@
 """The `logged` MDP of a simulator."""
 
 import random
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import StrictBool, TypeAdapter
 from scipy.sparse import csgraph, csr_array
 
 from qreuse_core.logs.counting import as_rows, count_transitions, start_of
@@ -17,7 +16,7 @@ from qreuse_core.logs.hidden_state import hidden_dependence, limit_in_disguise
 from qreuse_core.logs.numbering import Numbering, name_of, numbered
 from qreuse_core.progress import is_watched, progress_bar
 from qreuse_core.specs.base import Count, Seed
-from qreuse_core.specs.errors import parse, under
+from qreuse_core.specs.errors import invalid, parse, under
 from qreuse_core.specs.logs import Logged
 
 _USUAL_HORIZON = 100
@@ -32,6 +31,7 @@ def mdp_from_simulator(
     *,
     actions: int | Sequence[Any] | None = None,
     action_mask: bool = True,
+    average_hidden: bool = False,
     discount: float = 1.0,
     continuing: bool | None = None,
     progress: bool | None = None,
@@ -39,10 +39,11 @@ def mdp_from_simulator(
     """Estimate the MDP of anything with Gymnasium's `reset` and `step`, in at most `steps` steps.
 
     `horizon` defaults to the simulator's time limit. `actions` is their number or their list, for
-    a simulator that has no `action_space`. The result's `notes` say what the estimate lacks, and a
-    warning is issued if outcomes depend on more than the observation.
+    a simulator that has no `action_space`. The result's `notes` say what the estimate lacks. One
+    whose outcomes depend on more than the observation is refused, unless `average_hidden` is set.
     """
     steps, seed = _checked("steps", Count, steps), _checked("seed", Seed, seed)
+    average_hidden = _checked("average_hidden", StrictBool, average_hidden)
     environment = Environment(env, actions, masked=action_mask)
     horizon = _checked("horizon", Count | None, horizon) or environment.time_limit
     # A continuing task goes on past its horizon.
@@ -61,7 +62,11 @@ def mdp_from_simulator(
     horizon = horizon or estimate.time_limit
     if not (horizon or continuing or (discount < 1 and continuing is None)):
         horizon = estimate.choose_horizon()
-    notes = [*estimate.hidden_state(), *estimate.notes, *estimate.coverage(saw_enough)]
+    notes = [
+        *estimate.hidden_state(average_hidden),
+        *estimate.notes,
+        *estimate.coverage(saw_enough),
+    ]
     objective = {"horizon": horizon, "discount": discount, "continuing": continuing}
     return parse(TypeAdapter(Logged), estimate.fields() | objective | {"notes": notes})
 
@@ -95,16 +100,21 @@ class _Estimate:
             "action_names": None if are_indices else names,
         }
 
-    def hidden_state(self) -> Iterator[str]:
-        if found := hidden_dependence(self._history):
-            state, action = self._observations[found.state - 1], self._action_labels()[found.action]
-            note = (
-                f"The simulator has hidden state: the outcome of action {name_of(action)} in state "
-                f"{name_of(state)} depends on {found.clue}, and not only on the observation. This "
-                "MDP averages over what is hidden, so its results may not hold in the simulator."
+    def hidden_state(self, is_accepted: bool) -> list[str]:
+        if not (found := hidden_dependence(self._history)):
+            return []
+        state, action = self._observations[found.state - 1], self._action_labels()[found.action]
+        cause = (
+            f"simulator has hidden state: the outcome of action {name_of(action)} in state "
+            f"{name_of(state)} depends on {found.clue}, and not only on the observation"
+        )
+        if not is_accepted:
+            raise invalid(
+                f"the {cause}, so no MDP over its observations is your task; add what is hidden "
+                "to the observation, or set `average_hidden` to study an MDP that averages over it"
             )
-            warnings.warn(note, stacklevel=3)
-            yield note
+        doubt = "This MDP averages over what is hidden, so its results may not hold there."
+        return [f"The {cause}. {doubt}"]
 
     def coverage(self, saw_enough: bool) -> Iterator[str]:
         history, available = self._history, self._explorer.available

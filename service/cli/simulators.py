@@ -3,7 +3,6 @@
 import runpy
 import sys
 import traceback
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from qreuse_core.specs.logs import Logged
 from service.cli.exits import Exit, leave
 
 
-def estimated(file: Path, name: str, objective: Mapping[str, Any]) -> Logged:
+def estimated(file: Path, name: str, keywords: Mapping[str, Any]) -> Logged:
     if not file.is_file():
         leave(Exit.BAD_INPUT, f"{file}: there is no such file")
     # As when Python runs the file, it can import its neighbours.
@@ -25,9 +24,7 @@ def estimated(file: Path, name: str, objective: Mapping[str, Any]) -> Logged:
             raise invalid(
                 f"{file} defines no {name}; name the function or class that makes the task"
             )
-        # The MDP's notes say the same, and are printed with the answer.
-        with warnings.catch_warnings(action="ignore"):
-            return mdp_from_simulator(made() if callable(made) else made, **objective)
+        return mdp_from_simulator(made() if callable(made) else made, **keywords)
     except SpecError:
         raise
     except Exception as error:

@@ -1,7 +1,7 @@
 """The options with which `assess`, `evaluate` and `solve` describe a task and a table."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ MDP_HELP = (
     "A Gymnasium id, a CSV of transitions or a log, an MDP in JSON or YAML, or FILE.py:NAME for a "
     "simulator."
 )
+_OF_SIMULATORS = "steps", "actions", "action_mask", "average_hidden"
 # How the command line sets each field that a message may name.
 _SETTERS = {
     "horizon": "--horizon N",
@@ -28,6 +29,7 @@ _SETTERS = {
     "state_order": "--set source.state_order=…",
     **{name: f"--set {name}=…" for name in ("state_map", "action_map", "seeds", "regret")},
     **{name: f"--set mdp.{name}=…" for name in ("layout", "paid", "min_count", "action_mask")},
+    "average_hidden": "--set mdp.average_hidden=true",
 }
 
 
@@ -88,16 +90,21 @@ def check_saved(*files: Path | None) -> None:
             raise typer.BadParameter(f"{file} is no file in a folder that exists")
 
 
-def task(mdp: str, options: Mapping[str, Any]) -> object:
-    """A simulator is played here, on the user's machine. Only its counts reach a service."""
+def task(mdp: str, options: dict[str, Any]) -> object:
+    """A simulator is played here, on the user's machine, and takes its settings out of `options`.
+
+    Only its counts reach a service.
+    """
     if not (named := re.fullmatch(r"(.+\.py):(\w+)", mdp)):
         return mdp
     from service.cli.simulators import estimated
 
-    objective = {
-        name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}
+    settings, objective = options.get("set", {}), {"horizon", "discount", "continuing"}
+    own = {
+        name: settings.pop(f"mdp.{name}") for name in _OF_SIMULATORS if f"mdp.{name}" in settings
     }
-    return estimated(Path(named[1]), named[2], objective)
+    own |= {name: options[name] for name in options.keys() & objective}
+    return estimated(Path(named[1]), named[2], own)
 
 
 def given(

@@ -63,6 +63,23 @@ def test_a_fault_in_a_simulator_is_shown_at_its_line(qreuse):
     )
 
 
+def test_a_simulator_with_hidden_state_is_refused_with_the_way_on(qreuse):
+    Path("echo.py").write_text(
+        "class Echo:\n"
+        "    def reset(self, seed=None):\n"
+        "        self.last = 0\n"
+        "        return 0, {}\n"
+        "    def step(self, action):\n"
+        "        paid, self.last = self.last, action\n"
+        "        return 0, paid, False, False, {}\n"
+    )
+    asked = "solve", "echo.py:Echo", "--horizon", 9, "--set", "mdp.actions=2"
+    asked += "--set", "mdp.steps=5000"
+    assert "--set mdp.average_hidden=true" in qreuse(*asked, status=2).stderr
+    accepted = qreuse(*asked, "--set", "mdp.average_hidden=true")
+    assert "averages over" in accepted.stdout + accepted.stderr
+
+
 def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
     program = (
         "import sys; from service.cli import app; app(['list'], standalone_mode=False); "

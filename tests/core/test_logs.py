@@ -114,11 +114,13 @@ def test_continuous_observations_are_refused():
         mdp_from_simulator(gymnasium.make("CartPole-v1"))
 
 
-def test_hidden_state_is_noticed():
+def test_hidden_state_is_refused_unless_it_is_to_be_averaged():
     class Remembering(Corridor):
         def step(self, action):
             paid, self.place = float(self.place), action
             return 0, paid, False, False, {}
 
-    with pytest.warns(UserWarning, match="hidden state"):
+    with pytest.raises(SpecError, match=r"hidden state.*the step before.*`average_hidden`"):
         mdp_from_simulator(Remembering(), steps=5000, horizon=20)
+    averaged = mdp_from_simulator(Remembering(), steps=5000, horizon=20, average_hidden=True)
+    assert "averages over what is hidden" in averaged.notes[0]
