@@ -1,17 +1,25 @@
 """With default seeds and tuning, how often does the interval hold where failures are rare?"""
 
+from collections.abc import Iterable
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 import qreuse_core
+from qreuse_core.analysis.failures import estimate_total, rare_failures
+from qreuse_core.analysis.inference import Estimate, estimate
+from qreuse_core.mdps.model import Floats
 
 _FRESH_SEEDS, _FIRST_FRESH, _SAMPLES = 10_000, 10**6, 2000
 _LEARNER = {"kind": "ucb_h", "ceiling": "steps_left"}
 # States, steps and episodes of RiverSwim, with Bernoulli rewards.
-_RIVERS = [(4, 8, 5000), (3, 5, 2000), (3, 6, 5000), (4, 6, 3000), (4, 10, 2000), (5, 10, 3000)]
-_GARNETS = range(5)
+_RIVERS = [
+    *[(4, 8, 5000), (3, 5, 2000), (3, 6, 5000), (4, 6, 3000), (4, 10, 2000), (5, 10, 3000)],
+    *[(3, 4, 2000), (3, 8, 2000), (4, 7, 2000), (4, 12, 2000), (5, 8, 2000)],
+]
+_GARNETS = 1, 4
 
 
 def measure() -> None:
@@ -34,13 +42,21 @@ def measure() -> None:
             ]
         )
         samples = np.random.default_rng(0).choice(totals, (_SAMPLES, arm.runs))
-        margins = stats.t.ppf(0.975, arm.runs - 1) * stats.sem(samples, axis=1)
-        held = np.mean(np.abs(samples.mean(axis=1) - totals.mean()) <= margins)
+        random_play = episodes * (arm.random_regret or 0)
+        ours = _holding((estimate_total(each, 0.95, random_play) for each in samples), totals)
+        students = _holding((estimate(each, 0.95) for each in samples), totals)
+        noticed = np.mean([bool(rare_failures(each)) for each in samples])
+        held = f"{ours:.1%}; Student's {students:.1%}; failures noticed in {noticed:.0%}"
         shape = f"mean {totals.mean():.3g}, skewness {stats.skew(totals):.1f}"
         print(
             *mdp.values(),
             episodes,
             chosen,
-            f"{arm.runs} seeds, {shape}: {held:.1%}",
+            f"{arm.runs} seeds, {shape}: {held}",
             flush=True,
         )
+
+
+def _holding(estimates: Iterable[Estimate], totals: Floats) -> float:
+    truth = totals.mean()
+    return fmean(low <= truth <= high for _, _, low, high in estimates)

@@ -101,7 +101,7 @@ def _rare_failures(arm: Profile, name: Namer) -> Remark | None:
         f"runs had a total regret of about {number(fmean(arm.failures))}, where the median is "
         f"{number(typical)}"
     )
-    return fact, "Its mean depends on how often that happens, which more seeds measure better"
+    return fact, "Its interval allows for failures that no seed has shown, and more seeds narrow it"
 
 
 def _may_reverse(pair: Pair, name: Namer) -> Remark | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import JsonValue
 
+from qreuse_core.analysis.failures import rare_failures
 from qreuse_core.analysis.inference import Differences, estimate
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, RunRecord, bin_ends
 from qreuse_core.analysis.reports import Arm
@@ -26,7 +27,6 @@ _NEXT_TO_NONE = 0.05
 _ABOUT_EQUAL = 0.1
 _SLIGHT = 0.02
 _CLEAR_WIN = 0.05
-_FEW = 0.1
 
 
 class Edge(NamedTuple):
@@ -101,16 +101,7 @@ class Profile:
 
     @cached_property
     def failures(self) -> list[float]:
-        """The total regrets of the few worst runs, if these carry most of the variance."""
-        totals = np.array([run.total_regret for run in self.records])
-        if len(totals) * _FEW < 1:
-            return []
-        low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
-        # Tukey's fence for values that are far out. Where most runs are equal, it is too close.
-        is_far = totals > max(high + 3 * (high - low), 1.5 * median)
-        squares = (totals - totals.mean()) ** 2
-        is_rare = is_far.mean() <= _FEW and squares[is_far].sum() > squares.sum() / 2
-        return totals[is_far].tolist() if is_rare else []
+        return rare_failures(np.array([run.total_regret for run in self.records]))
 
     @cached_property
     def _stake(self) -> float:

@@ -33,7 +33,7 @@ class Arm(Report):
 
 
 class Stat(Report):
-    """A figure over the seeds, with the sample standard deviation and Student's t interval."""
+    """A figure over the seeds, with the sample standard deviation and an interval for its mean."""
 
     mean: float
     std: float | None

@@ -7,7 +7,8 @@ from statistics import mean
 import numpy as np
 
 from qreuse_core.analysis import findings
-from qreuse_core.analysis.inference import estimate, plain
+from qreuse_core.analysis.failures import estimate_total
+from qreuse_core.analysis.inference import Estimate, estimate, plain
 from qreuse_core.analysis.layout import Place, lay_out, look
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.profiles import SETTLED, profile
@@ -23,6 +24,7 @@ from qreuse_core.analysis.reports import (
     TuningCandidate,
 )
 from qreuse_core.analysis.sweeps import axes_of
+from qreuse_core.mdps.model import Floats
 
 
 def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
@@ -69,7 +71,7 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
         runs=len(records),
         start_value=_mean(run.start_value for run in records),
         random_regret=random_regret,
-        total_regret=_stat([run.total_regret for run in records], level),
+        total_regret=_total_stat(records, runs.episodes, level),
         final_regret=_stat([run.final_regret for run in records], level),
         policy_regret=_stat_if_known([run.policy_regret for run in records], level),
         mean_reward=_stat_if_known([run.mean_reward for run in records], level),
@@ -94,7 +96,7 @@ def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
     candidates = [
         TuningCandidate(
             params=params,
-            total_regret=_stat([run.total_regret for run in records], level) if records else None,
+            total_regret=_total_stat(records, runs.episodes, level) if records else None,
         )
         for params, records in runs.candidates
     ]
@@ -104,7 +106,17 @@ def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
 
 def _stat(values: list[float], level: float) -> Stat:
     samples = np.array(values, dtype=np.float64)
-    centre, std, low, high = estimate(samples, level)
+    return _described(samples, estimate(samples, level))
+
+
+def _total_stat(records: list[RunRecord], episodes: int, level: float) -> Stat:
+    totals = np.array([run.total_regret for run in records])
+    random_play = episodes * (_mean(run.random_regret for run in records) or 0)
+    return _described(totals, estimate_total(totals, level, random_play))
+
+
+def _described(samples: Floats, estimated: Estimate) -> Stat:
+    centre, std, low, high = estimated
     return Stat(
         mean=float(centre),
         std=plain(std),

@@ -22,7 +22,7 @@ from tests.core.helpers import (
     solved,
     sparse,
 )
-from tests.core.made_up import paying
+from tests.core.made_up import arms_of, paying
 
 ARM = Arm(index=0, label="arm", params={})
 FACTS = ArmFacts(0, "key", "problem")
@@ -251,3 +251,24 @@ def test_a_sequence_has_each_tasks_regret_and_a_hedge_its_shares():
     assert plain.shares is None
     assert sum(hedged.shares) == pytest.approx(1)
     assert hedged.shares[0] < hedged.shares[1]
+
+
+def test_rare_failures_raise_the_upper_end_by_one_run_that_never_learns():
+    def summary(totals, random_regret):
+        records = [record(*each, random_regret=random_regret) for each in enumerate(totals)]
+        return summarise("succeeded", arms_of(records), 0.95, 0.05)
+
+    def students(totals):
+        return stats.t.interval(0.95, len(totals) - 1, np.mean(totals), stats.sem(totals))
+
+    steady = [10, 11, 12, 13] * 10
+    failing = [*steady, 100]
+    # Over 100 episodes, random play loses less than the worst run, more, and absurdly more.
+    for random_regret, unseen in (0.5, 100), (4, 400), (900, 1000):
+        found = summary(failing, random_regret)
+        total = found.arms[0].total_regret
+        assert [finding.code for finding in found.findings] == ["rare_failures"]
+        assert (total.mean, total.ci_low) == pytest.approx((np.mean(failing), students(failing)[0]))
+        assert total.ci_high == pytest.approx(students([*failing, unseen])[1])
+    total = summary(steady, 4).arms[0].total_regret
+    assert (total.ci_low, total.ci_high) == pytest.approx(students(steady))

@@ -1,0 +1,35 @@
+"""Runs that fail rarely and badly, and an interval that allows for those that no seed has shown."""
+
+import numpy as np
+
+from qreuse_core.analysis.inference import Estimate, estimate
+from qreuse_core.mdps.model import Floats
+
+_FEW = 0.1
+# Where a blunder is ruinous, random play is far worse than any way in which a learner fails.
+_MOST_TIMES_THE_WORST = 10
+
+
+def rare_failures(totals: Floats) -> list[float]:
+    """The total regrets of the few worst runs, if these carry most of the variance."""
+    if len(totals) * _FEW < 1:
+        return []
+    low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
+    # Tukey's fence for values that are far out. Where most runs are equal, it is too close.
+    is_far = totals > max(high + 3 * (high - low), 1.5 * median)
+    squares = (totals - totals.mean()) ** 2
+    is_rare = is_far.mean() <= _FEW and squares[is_far].sum() > squares.sum() / 2
+    return totals[is_far].tolist() if is_rare else []
+
+
+def estimate_total(totals: Floats, level: float, random_play: float) -> Estimate:
+    """Student's interval is too low whenever the seeds missed the worst failures.
+
+    So where there are any, its upper end is that of these runs and one more, which never learns.
+    """
+    seen = estimate(totals, level)
+    if not rare_failures(totals):
+        return seen
+    worst = totals.max()
+    unseen = np.clip(random_play, worst, _MOST_TIMES_THE_WORST * worst)
+    return seen._replace(high=estimate(np.append(totals, unseen), level).high)
