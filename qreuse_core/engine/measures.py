@@ -15,6 +15,8 @@ class Measures(NamedTuple):
     """By episode."""
     gaps: Floats
     """By cell, for sampled regret. Exact regret is filled in later, from the policy's log."""
+    alike_until: int
+    """The steps up to this one have equal gaps. Reading only its own keeps them in the cache."""
     visits: Indices
     """By cell."""
     total_reward: Floats
@@ -31,10 +33,11 @@ def measure_episode(measures: Measures, environment: Environment, number: int) -
     if len(measures.gaps):
         lost = 0.0
         for step in range(length):
-            lost += measures.gaps[_cell(environment, step)]
+            layer = max(step, measures.alike_until)
+            lost += measures.gaps[_cell(environment, step, layer)]
         measures.regret[number] = lost
     for step in range(length if len(measures.visits) else 0):
-        measures.visits[_cell(environment, step)] += 1
+        measures.visits[_cell(environment, step, step)] += 1
     for step in range(length if len(measures.total_reward) else 0):
         measures.total_reward[0] += environment.episode.rewards[step]
 
@@ -45,13 +48,13 @@ def measure_optimism(measures: Measures, environment: Environment, policy: Polic
     if len(measures.optimal):
         least = measures.min_optimism[0]
         for step in range(environment.episode.length[0]):
-            cell = _cell(environment, step)
+            cell = _cell(environment, step, step)
             least = smaller(least, policy.q[cell] - measures.optimal[cell])
         measures.min_optimism[0] = least
 
 
 @inline
-def _cell(environment: Environment, step: int) -> int:
+def _cell(environment: Environment, step: int, layer: int) -> int:
     dynamics, episode, at = environment.dynamics, environment.episode, unsigned(step)
-    row = (0 if environment.continuing else step * dynamics.states) + signed(episode.states[at])
+    row = (0 if environment.continuing else layer * dynamics.states) + signed(episode.states[at])
     return unsigned(row * dynamics.actions + signed(episode.actions[at]))

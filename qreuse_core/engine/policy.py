@@ -19,8 +19,8 @@ class Policy(NamedTuple):
     """By row, min(ceiling, max Q); then S zeros, for after the last step."""
     runner_up: Floats
     """By row, a bound on the Q of all actions but the chosen one."""
-    greedy: Flags
-    """By cell, whether the action is one of those that the policy picks from."""
+    tied: Flags
+    """By cell, whether the action is greedy. It holds only in rows that have several."""
     choices: NDArray[np.int32]
     """By row, the greedy action, or minus their number where there are several."""
     changed_rows: Indices
@@ -33,6 +33,7 @@ class Policy(NamedTuple):
     actions: int
     step_rows: int
     """The rows from one step's layer to the next's: S, or 0 where one layer serves all steps."""
+    all_available: bool
     first_of_ties: bool
     tolerance: float
     """Values this close are tied."""
@@ -70,7 +71,7 @@ def greedy_policy(
         q=q.ravel(),
         values=np.zeros(rows + states),
         runner_up=np.empty(rows),
-        greedy=np.zeros(q.size, dtype=np.bool_),
+        tied=np.zeros(q.size, dtype=np.bool_),
         choices=np.empty(rows, dtype=np.int32),
         changed_rows=np.empty(rows, dtype=np.uint32),
         changed_count=np.zeros(1, dtype=np.int64),
@@ -79,6 +80,7 @@ def greedy_policy(
         states=states,
         actions=actions,
         step_rows=step_rows,
+        all_available=bool(q.min() > -np.inf),
         first_of_ties=first_of_ties,
         tolerance=tolerance,
         ceiling=ceiling,
@@ -125,6 +127,13 @@ def set_value(policy: Policy, row: int, action: int, value: float) -> None:
 
 
 @inline
+def set_unsteady_value(policy: Policy, row: int, action: int, value: float) -> None:
+    """The same, for a learner whose choices change so often that guessing they stay is slower."""
+    policy.q[unsigned(row * policy.actions + action)] = value
+    _refresh(policy, row, policy.actions)
+
+
+@inline
 def refresh_step(policy: Policy, step: int) -> None:
     """Follow any changes to one step's Q."""
     rows = range(step * policy.states, (step + 1) * policy.states)
@@ -150,6 +159,8 @@ def choose(policy: Policy, row: int, key: int, time: int) -> int:
     if choice >= 0 and drawn >= epsilon:
         return choice
     explores = drawn < epsilon
+    if explores and policy.all_available:
+        return min(signed(drawn / epsilon * policy.actions), policy.actions - 1)
     if explores:
         to_skip = signed(drawn / epsilon * _count_available(policy, row))
     else:
@@ -157,7 +168,7 @@ def choose(policy: Policy, row: int, key: int, time: int) -> int:
     # Without a branch, which a random choice would keep mispredicting.
     for action in range(policy.actions):
         cell = unsigned(row * policy.actions + action)
-        is_eligible = policy.greedy[cell] | (explores & (policy.q[cell] > -np.inf))
+        is_eligible = policy.q[cell] > -np.inf if explores else policy.tied[cell]
         choice = action if is_eligible & (to_skip >= 0) else choice
         to_skip -= is_eligible
     return choice
@@ -171,7 +182,8 @@ def write_weights(policy: Policy, row: int, weights: Floats, first: int) -> None
     to_greedy = (1 - epsilon) / (1 if choice >= 0 else -choice)
     for action in range(policy.actions):
         cell = unsigned(row * policy.actions + action)
-        is_available, is_greedy = policy.q[cell] > -np.inf, policy.greedy[cell]
+        is_available = policy.q[cell] > -np.inf
+        is_greedy = action == choice if choice >= 0 else policy.tied[cell]
         weights[unsigned(first + action)] = to_any * is_available + to_greedy * is_greedy
 
 
@@ -192,7 +204,7 @@ def write_all_weights(policy: Policy, weights: Floats) -> None:
 @inline
 def _refresh(policy: Policy, row: int, actions: int) -> None:
     """Follow any change to a row of Q, and list the row if its greedy actions changed."""
-    if _rank(policy, row, actions) and not policy.is_listed[unsigned(row)]:
+    if _rank(policy, row, actions) > policy.is_listed[unsigned(row)]:
         policy.is_listed[unsigned(row)] = True
         policy.changed_rows[unsigned(policy.changed_count[0])] = row
         policy.changed_count[0] += 1
@@ -202,27 +214,28 @@ def _refresh(policy: Policy, row: int, actions: int) -> None:
 def _rank(policy: Policy, row: int, actions: int) -> bool:
     """Derive what the policy keeps of a row, and return whether its greedy actions changed."""
     first, at = row * actions, unsigned(row)
-    best = second = -np.inf
+    best, second, choice = -np.inf, -np.inf, 0
     for action in range(actions):
         value = policy.q[unsigned(first + action)]
+        choice = action if value > best else choice
         best, second = larger(best, value), larger(second, smaller(best, value))
     policy.values[at] = smaller(policy.ceiling, best)
-    alone, before = second < best - policy.tolerance, signed(policy.choices[at])
-    policy.runner_up[at] = second if alone else best
-    if alone and before >= 0 and policy.q[unsigned(first + before)] == best:
-        return False
+    before = signed(policy.choices[at])
+    if second < best - policy.tolerance:
+        policy.runner_up[at], policy.choices[at] = second, choice
+        return choice != before
 
-    changed, count, choice = False, 0, 0
-    for action in range(actions):
+    changed, count = False, 0
+    for action in range(actions - 1, -1, -1):
         cell = unsigned(first + action)
-        greedy = policy.q[cell] >= best - policy.tolerance
-        greedy &= (count == 0) | (not policy.first_of_ties)
-        changed |= greedy != policy.greedy[cell]
-        policy.greedy[cell] = greedy
-        count += greedy
-        choice += action * greedy
-    policy.choices[at] = choice if count == 1 else -count
-    return changed
+        is_tied = policy.q[cell] >= best - policy.tolerance
+        changed |= is_tied != policy.tied[cell]
+        policy.tied[cell] = is_tied
+        count += is_tied
+        choice = action if is_tied else choice
+    choice = choice if policy.first_of_ties else -count
+    policy.runner_up[at], policy.choices[at] = best, choice
+    return (choice != before) | (changed & (choice < 0))
 
 
 @kernel

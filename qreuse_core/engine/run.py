@@ -123,7 +123,8 @@ class Simulation:
         is_exact = self._schedule.lanes > 0 and not task.outline.continuing
         log = empty_log(task.outline, self._schedule.chunk * is_exact)
         gaps = np.empty(0) if is_exact else self._solved.discounted_gaps
-        shared = self._regret, gaps, self._visits, self._total_reward
+        alike_until = 0 if is_exact else self._solved.last_step_like_the_first
+        shared = self._regret, gaps, alike_until, self._visits, self._total_reward
         measures = Measures(*shared, optimal=np.empty(0), min_optimism=np.full(1, np.inf))
         if not is_compiled(learner):
             return InterpretedPlayer(learner, task, log, measures)

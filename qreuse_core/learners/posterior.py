@@ -1,12 +1,12 @@
 """A model drawn from what a planner's counts allow."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
+from qreuse_core.engine.lanes import lanes_array
 from qreuse_core.engine.learner import Task
-from qreuse_core.jit import inline, larger, signed
+from qreuse_core.jit import inline, larger, signed, unsigned
 from qreuse_core.learners.counts import Counts
 from qreuse_core.mdps.model import Floats, Integers
 
@@ -30,7 +30,8 @@ class Model(NamedTuple):
 
 def new_model(prior: float, task: Task) -> Model:
     (_, states, actions), own_states = task.shape, task.outline.own_states
-    transitions = np.zeros((states, states * actions))
+    room = lanes_array(states * states * actions, width=1).view(np.float64)
+    transitions = room.reshape(states, states * actions)
     transitions[own_states:, own_states * actions :] = 1
     low, span = task.outline.scale
     return Model(
@@ -76,12 +77,16 @@ def _add_prior(model: Model, seen: float) -> float:
                 total += weights[state]
         return total
     mass = model.prior * len(weights)
+    is_uniform = abs(mass - 1) < _NEGLIGIBLE
     # With nothing seen, only the shares count, and a tiny prior's variate could round to 0.
     rest = total = generator.standard_gamma(mass) if seen else 1.0
     while rest:
-        kept = rest * math.exp(-generator.standard_exponential() / mass)
+        # The whole part of one draw picks the state, and its fraction is a uniform of its own.
+        drawn = generator.random() * len(weights)
+        share = drawn - signed(drawn)
+        kept = rest * (share if is_uniform else share ** (1 / mass))
         kept *= kept > _NEGLIGIBLE * (seen + total)
-        weights[signed(generator.random() * len(weights))] += rest - kept
+        weights[unsigned(signed(drawn))] += rest - kept
         rest = kept
     return total
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qreuse_core.engine.learner import Task
-from qreuse_core.engine.policy import Policy, Step, choose, mean_value, set_value
+from qreuse_core.engine.policy import Policy, Step, choose, mean_value, set_unsteady_value
 from qreuse_core.jit import inline, larger, signed, smaller, unsigned
 from qreuse_core.learners.tables import FROZEN, first_counts, first_limits, first_table, policy_of
 from qreuse_core.mdps.model import Floats, Indices, Integers
@@ -105,7 +105,7 @@ def _update(updates: Updates, state: int, action: int, reward: float, value: flo
     updated = q[cell] + alpha * (reward + updates.gamma * value - q[cell])
     if len(updates.limits):
         updated = smaller(updated, updates.limits[cell])
-    set_value(updates.policy, state, action, updated)
+    set_unsteady_value(updates.policy, state, action, updated)
 
 
 @inline

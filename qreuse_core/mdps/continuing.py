@@ -8,11 +8,10 @@ sections 6.4 to 6.6 and 9.2).
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import dijkstra
 
-from qreuse_core.jit import kernel, larger
+from qreuse_core.mdps import sweeps
 from qreuse_core.mdps.markov import LongRun, discounted_sum, mixing_visits
 from qreuse_core.mdps.model import Flags, Floats, Integers, Mdp
 from qreuse_core.specs.errors import invalid
@@ -86,9 +85,10 @@ class ContinuingTask:
         """The g and h for which g + h = max (r + γ P h), or None if it stalls."""
         relative, passes, previous = np.zeros(len(self._states)), 0, None
         while passes < _MOST_PASSES:
-            q = self._backup(relative, self._discount)
-            policy = q.argmax(axis=1)
-            best = q[self._states, policy]
+            policy, best = np.empty_like(self._states), np.empty_like(relative)
+            sweeps.choose(
+                sweeps.rows_of(self._moves), self._rewards, self._discount, relative, policy, best
+            )
             change = best - relative
             # Each state is held to its own size, so that one huge value blurs no other.
             gain, sizes = change[np.abs(best).argmin()], self._sizes(best)
@@ -104,25 +104,24 @@ class ContinuingTask:
         self, policy: Integers, values: Floats, enough: float
     ) -> tuple[Floats, int]:
         """Values less that of the likeliest start, which keeps them small; and the passes used."""
-        (moves, rewards), start, passes = self._following(policy), self._mdp.start.argmax(), 0
-        moves.data *= self._discount
-        while passes < _MOST_PASSES_A_POLICY:
-            earlier, passes = values - values[start], passes + 1
-            values = moves @ earlier + rewards
-            if np.ptp(values - earlier) <= enough:
-                break
+        (moves, rewards), start = self._following(policy), int(self._mdp.start.argmax())
+        earlier, change, passes = np.empty_like(values), np.inf, 0
+        while passes < _MOST_PASSES_A_POLICY and change > enough:
+            earlier, values, passes = values, earlier, passes + 1
+            change = sweeps.follow(
+                sweeps.rows_of(moves), rewards, self._discount, earlier, start, values
+            )
         return values - values[start], passes
 
     def _by_policy_iteration(self, discount: float) -> Floats:
         policy, tried = self._rewards.argmax(axis=1), set[int]()
-        arrays = self._moves.indptr, self._moves.indices, self._moves.data
         while True:
             tried.add(hash(policy.tobytes()))
             moves, rewards = self._following(policy)
             values = discounted_sum(moves, discount, rewards)
             # Sweeps in place carry news along a whole corridor, where a backup carries it one step.
             swept = values.copy()
-            _sweep_both_ways(*arrays, self._rewards, discount, swept)
+            sweeps.sweep_both_ways(sweeps.rows_of(self._moves), self._rewards, discount, swept)
             policy = self._improved(policy, self._backup(swept, discount))
             if hash(policy.tobytes()) in tried:
                 return values
@@ -189,24 +188,3 @@ class ContinuingTask:
     def _expected(self, values: Floats) -> Floats:
         expected = np.asarray(self._moves @ values, dtype=np.float64)
         return expected.reshape(self._rewards.shape)
-
-
-@kernel
-def _sweep_both_ways(
-    offsets: NDArray[np.integer],
-    successors: NDArray[np.integer],
-    probabilities: Floats,
-    rewards: Floats,
-    discount: float,
-    values: Floats,
-) -> None:
-    """Gauss-Seidel value iteration, down the states and then up."""
-    states, actions = rewards.shape
-    for place in range(1 - states, states):
-        state, best = abs(place), -np.inf
-        for action in range(actions):
-            pair, later = state * actions + action, 0.0
-            for entry in range(offsets[pair], offsets[pair + 1]):
-                later += probabilities[entry] * values[successors[entry]]
-            best = larger(best, rewards[state, action] + discount * later)
-        values[state] = best

@@ -2,14 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.jit import kernel, larger
+from qreuse_core.jit import kernel, larger, signed, unsigned
 from qreuse_core.mdps.continuing import ContinuingTask
-from qreuse_core.mdps.model import Dynamics, Flags, Floats, Mdp, entries
+from qreuse_core.mdps.model import Dynamics, Flags, Floats, Indices, Integers, Mdp, entries
 
 # Relative to V*, a gap that the solver's own rounding may have made.
 _ROUNDING = 1e-13
@@ -49,6 +50,12 @@ class SolvedMdp:
             return self.gaps
         factors = outline.discount ** np.arange(outline.horizon, dtype=np.float64)
         return (self.gaps.reshape(outline.horizon, -1) * factors[:, None]).ravel()
+
+    @cached_property
+    def last_step_like_the_first(self) -> int:
+        """Far from the horizon, the gaps are often the same at every step."""
+        first, *later = self.discounted_gaps.reshape(len(self.q), -1)
+        return sum(1 for _ in takewhile(partial(np.array_equal, first), later))
 
     @property
     def optimal(self) -> Flags:
@@ -141,6 +148,24 @@ def greedy_weights(
     return weights
 
 
+class _Choices(NamedTuple):
+    """The cells that a policy may take, which are mostly one for each row."""
+
+    firsts: Integers
+    """Where those of each layer begin, and where the last ones end."""
+    states: Indices
+    pairs: Indices
+    weights: Floats
+
+
+def _choices(weights: Floats) -> _Choices:
+    layers, states, actions = weights.shape
+    cells = (weights.ravel() > 0).nonzero()[0]
+    firsts = cells.searchsorted(np.arange(layers + 1) * (states * actions))
+    pairs = (cells % (states * actions)).astype(np.uint32)
+    return _Choices(firsts, pairs // np.uint32(actions), pairs, weights.ravel()[cells])
+
+
 def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[Floats, Floats]:
     """By row: a policy's visits, and what it collects of amounts that are by cell or by pair."""
     _, states, actions = mdp.outline.shape
@@ -150,7 +175,7 @@ def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[F
         return visits, visits * (weights * amounts).sum(axis=2)
     visits, totals = np.zeros((2, layers, states))
     visits[0] = mdp.start
-    _flow(mdp.dynamics, np.ascontiguousarray(weights, dtype=np.float64), amounts, visits, totals)
+    _flow(mdp.dynamics, _choices(weights), amounts.reshape(len(amounts), -1), visits, totals)
     return visits, totals
 
 
@@ -188,29 +213,25 @@ def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
 
 @kernel
 def _flow(
-    dynamics: Dynamics, weights: Floats, amounts: Floats, visits: Floats, totals: Floats
+    dynamics: Dynamics, choices: _Choices, amounts: Floats, visits: Floats, totals: Floats
 ) -> None:
     """Carry the first step's visits forward, and add up the amount of each choice.
 
     With fewer layers than steps, the steps take turns in them.
     """
     for step in range(dynamics.horizon):
-        policy, amount = weights[min(step, len(weights) - 1)], amounts[min(step, len(amounts) - 1)]
+        layer, amount = min(step, len(choices.firsts) - 2), amounts[min(step, len(amounts) - 1)]
         now, later = visits[step % len(visits)], visits[(step + 1) % len(visits)]
         total, has_next = totals[step % len(visits)], step + 1 < dynamics.horizon
         if has_next:
             later[:] = 0
-        for state in range(dynamics.states):
-            if now[state] <= _NEVER:
-                continue
-            for action in range(dynamics.actions):
-                taken = now[state] * policy[state, action]
-                if taken == 0:
-                    continue
-                total[state] += taken * amount[state, action]
-                first, stop = entries(dynamics, step, state * dynamics.actions + action)
+        for choice in range(unsigned(choices.firsts[layer]), unsigned(choices.firsts[layer + 1])):
+            state, pair = choices.states[choice], choices.pairs[choice]
+            if now[state] > _NEVER:
+                taken = now[state] * choices.weights[choice]
+                total[state] += taken * amount[pair]
                 arriving = dynamics.discount * taken * has_next
-                for entry in range(first, stop):
+                for entry in range(*entries(dynamics, step, signed(pair))):
                     later[dynamics.successors[entry]] += arriving * dynamics.probabilities[entry]
 
 

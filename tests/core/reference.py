@@ -242,9 +242,10 @@ class Psrl(ModelLearner):
         mass, gammas = self.prior * self.states, np.zeros(self.states)
         rest = whole = self.random.standard_gamma(mass) if seen else 1.0
         while rest:
-            kept = rest * math.exp(-self.random.standard_exponential() / mass)
+            state, uniform = divmod(self.random.random() * self.states, 1)
+            kept = rest * uniform ** (1 / mass)
             kept *= kept > posterior._NEGLIGIBLE * (seen + whole)
-            gammas[int(self.random.random() * self.states)] += rest - kept
+            gammas[int(state)] += rest - kept
             rest = kept
         return gammas
 
