@@ -120,6 +120,24 @@ def inline(function: Function) -> Function:
     return cast(Function, _numba.njit(function, **options))
 
 
+def unrolled(function: Function) -> Function:
+    """Compile a function that handles a tuple's first item, and calls itself for the others.
+
+    For an empty tuple it gives 0. Numba's own loop over a tuple would copy all of it in each round.
+    """
+
+    def nothing(*arguments: Any) -> int:
+        return 0
+
+    def call(*arguments: Any) -> Any:
+        return function(*arguments) if len(arguments[0]) else 0
+
+    options = _OPTIONS | {"forceinline": True}
+    overload = _numba.extending.overload(call, jit_options=options, strict=False)
+    overload(wraps(function)(lambda items, *_: function if len(items) else nothing))
+    return cast(Function, call)
+
+
 def compile_method(prototype: Callable[..., Any]) -> None:
     """Let kernels call a protocol's method on any `NamedTuple` that has it, which numba does not.
 

@@ -19,12 +19,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import literal_unroll
 
 from qreuse_core.engine.environment import Environment
 from qreuse_core.engine.episodes import Agent, play, watch
 from qreuse_core.engine.streams import Keys
-from qreuse_core.jit import inline, kernel
+from qreuse_core.jit import kernel, unrolled
 from qreuse_core.mdps.model import Flags, Floats, Outline
 
 # The n-th return has the weight (1 + this) / (n + this), so about the last fifth of them count.
@@ -113,32 +112,26 @@ def play_hedged(
     """Play episodes until `stop`, or until a log is full. Returns the next one."""
     for episode in range(first, stop):
         chosen = choose(ledger)
-        if not _play_one(agents, chosen, environment, keys, episode):
+        if _play_one(agents, chosen, environment, keys, episode) == episode:
             return episode
         _show_others(agents, chosen, environment, keys, episode)
         settle(ledger, chosen, environment)
     return stop
 
 
-@inline
+@unrolled
 def _play_one(
     agents: tuple[Agent, ...], chosen: int, environment: Environment, keys: Keys, episode: int
-) -> bool:
-    # Agents may differ in type, so numba cannot index them, and cannot unroll `enumerate`.
-    number, following = 0, episode
-    for agent in literal_unroll(agents):
-        if number == chosen:
-            following = play(agent, environment, keys, episode, episode + 1)
-        number += 1  # noqa: SIM113
-    return following > episode
+) -> int:
+    if chosen == 0:
+        return play(agents[0], environment, keys, episode, episode + 1)
+    return _play_one(agents[1:], chosen - 1, environment, keys, episode)
 
 
-@inline
+@unrolled
 def _show_others(
     agents: tuple[Agent, ...], chosen: int, environment: Environment, keys: Keys, episode: int
 ) -> None:
-    number = 0
-    for agent in literal_unroll(agents):
-        if number != chosen:
-            watch(agent, environment, keys, episode)
-        number += 1  # noqa: SIM113
+    if chosen != 0:
+        watch(agents[0], environment, keys, episode)
+    _show_others(agents[1:], chosen - 1, environment, keys, episode)

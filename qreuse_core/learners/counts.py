@@ -91,9 +91,7 @@ def expect(counts: Counts, layer: int, values: Floats, means: Floats) -> None:
         while entry != ends[pair]:
             total += arrivals[entry] * values[successors[entry]]
             entry += unsigned(1)
-        means[pair] = total
-    for pair in range(len(means)):
-        means[pair] /= visits[pair] or 1.0
+        means[pair] = total / (visits[pair] or 1.0)
 
 
 @inline
