@@ -6,17 +6,8 @@ What this module exports is the library's public surface; its submodules are not
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from qreuse_core.exports.errors import BundleError
-from qreuse_core.plugins.registering import (
-    register_bonus,
-    register_learner,
-    register_mdp,
-    register_reuse,
-)
-from qreuse_core.specs.errors import PluginError, SpecError
-from qreuse_core.specs.experiment import ExperimentSpec
-
 if TYPE_CHECKING:
+    from qreuse_core.exports.errors import BundleError
     from qreuse_core.library.assessing import assess, evaluate
     from qreuse_core.library.checking import check_learner
     from qreuse_core.library.reading import load
@@ -26,6 +17,14 @@ if TYPE_CHECKING:
     from qreuse_core.logs.simulators import mdp_from_simulator
     from qreuse_core.mdps.arrays import mdp_from_arrays
     from qreuse_core.mdps.environments import mdp_from_gymnasium
+    from qreuse_core.plugins.registering import (
+        register_bonus,
+        register_learner,
+        register_mdp,
+        register_reuse,
+    )
+    from qreuse_core.specs.errors import PluginError, SpecError
+    from qreuse_core.specs.experiment import ExperimentSpec
 
 __all__ = [
     "BundleError",
@@ -49,9 +48,13 @@ __all__ = [
     "solve",
 ]
 
-# Loaded on first use, so that a client, which needs only the specs, does not wait for numba.
-_COMPILED = {
+# Loaded on first use, so that a client, which needs only the reports, starts quickly.
+_HOMES = {
+    "BundleError": "exports.errors",
+    "ExperimentSpec": "specs.experiment",
+    "PluginError": "specs.errors",
     "Results": "library.results",
+    "SpecError": "specs.errors",
     "assess": "library.assessing",
     "check_learner": "library.checking",
     "evaluate": "library.assessing",
@@ -60,6 +63,10 @@ _COMPILED = {
     "mdp_from_gymnasium": "mdps.environments",
     "mdp_from_simulator": "logs.simulators",
     "plot_mdp": "library.solving",
+    "register_bonus": "plugins.registering",
+    "register_learner": "plugins.registering",
+    "register_mdp": "plugins.registering",
+    "register_reuse": "plugins.registering",
     "run": "library.running",
     "solve": "library.solving",
 }
@@ -67,6 +74,9 @@ _COMPILED = {
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in _COMPILED:
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_COMPILED[name]}"), name)
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib import import_module
 from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Annotated, Any, TypeVar, Union, get_args
@@ -40,9 +41,11 @@ class Kind:
 class Registry:
     """The kinds of one thing. As a field's annotation, it validates any of them by `kind`."""
 
-    def __init__(self, schema_name: str, *, deepest: int) -> None:
+    def __init__(self, schema_name: str, *modules: str, deepest: int) -> None:
+        """`modules` register the built-in kinds, which are listed to users in this order."""
         self._schema_name, self._deepest = schema_name, deepest
-        self._kinds: dict[str, Kind] = {}
+        self._modules = [f"qreuse_core.specs.{name}" for name in modules]
+        self._added: dict[str, Kind] = {}
         self._depth = ContextVar(schema_name, default=0)
 
     def __iter__(self) -> Iterator[Kind]:
@@ -52,8 +55,9 @@ class Registry:
         return name in self._kinds
 
     def add(self, kind: Kind) -> None:
-        self._kinds[kind.name] = kind
-        vars(self).pop("_union", None)
+        self._added[kind.name] = kind
+        for derived in "_kinds", "_union":
+            vars(self).pop(derived, None)
 
     def register(self, code: str) -> Callable[[SpecType], SpecType]:
         """Decorate a spec with the import path of its code."""
@@ -68,6 +72,12 @@ class Registry:
         if name not in self:
             raise LookupError(_NOT_LOADED.format(name))
         return _imported(self._kinds[name].code)
+
+    @cached_property
+    def _kinds(self) -> dict[str, Kind]:
+        ranks = {import_module(name).__name__: rank for rank, name in enumerate(self._modules)}
+        kinds = sorted(self._added.values(), key=lambda k: ranks.get(k.spec.__module__, len(ranks)))
+        return {kind.name: kind for kind in kinds}
 
     @cached_property
     def _union(self) -> TypeAdapter[BaseModel]:
@@ -124,7 +134,7 @@ def _load_announced() -> None:
         entry_point.load()
 
 
-MDPS = Registry("MdpSpec", deepest=4)
-SOURCES = Registry("SourceSpec", deepest=4)
-ALGORITHMS = Registry("AlgorithmSpec", deepest=8)
+MDPS = Registry("MdpSpec", "mdps", "logs", "packed", "sequence", deepest=4)
+SOURCES = Registry("SourceSpec", "sources", deepest=4)
+ALGORITHMS = Registry("AlgorithmSpec", "algorithms", "hedge", deepest=8)
 RULES = Registry("RuleSpec", deepest=1)

@@ -14,7 +14,7 @@ Verdict = Literal["better", "worse", "inconclusive"]
 
 
 class Report(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
 
 class Arm(Report):

@@ -28,7 +28,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.engine.lanes import (
+from qreuse_core.engine.log import PolicyLog
+from qreuse_core.jit import inline, kernel, signed, unsigned
+from qreuse_core.jit.lanes import (
     Lanes,
     LanesArray,
     lanes_array,
@@ -37,8 +39,6 @@ from qreuse_core.engine.lanes import (
     spread,
     store,
 )
-from qreuse_core.engine.log import PolicyLog
-from qreuse_core.jit import inline, kernel, signed, unsigned
 from qreuse_core.mdps.model import Dynamics, Flags, Floats, Integers, entries
 from qreuse_core.mdps.solver import SolvedMdp
 

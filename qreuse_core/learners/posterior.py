@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.engine.lanes import lanes_array
 from qreuse_core.engine.learner import Task
 from qreuse_core.jit import inline, larger, signed, unsigned
+from qreuse_core.jit.lanes import lanes_array
 from qreuse_core.learners.counts import Counts
 from qreuse_core.mdps.model import Floats, Integers
 

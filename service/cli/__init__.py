@@ -51,6 +51,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to withhold a result.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # httpx would load a command line of its own, with all that it needs to colour its output.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         app(prog_name="qreuse")
     except ImportError as error:

@@ -79,7 +79,7 @@ def _compiling_since(moment: float) -> list[str]:
     """Only of an embedded worker can we know it."""
     if not is_embedded():
         return []
-    from qreuse_core.jit import compiled_since
+    from qreuse_core.jit.cache import compiled_since
 
     return [_COMPILING] if compiled_since(moment) else []
 

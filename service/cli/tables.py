@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from pydantic_core import to_json
 
@@ -18,10 +19,12 @@ from qreuse_core.analysis.reports import (
 )
 from qreuse_core.analysis.wording import counted, number, percent, roughly
 from qreuse_core.figures.tables import tuned_name
-from qreuse_core.plugins.listing import KindDescription, Kinds
 from service.cli.exits import printable
 from service.cli.terminal import print_paragraph, print_table
 from service.models import DryRun, Experiment, ListedExperiment
+
+if TYPE_CHECKING:
+    from qreuse_core.plugins.listing import KindDescription, Kinds
 
 _LONGEST_INDENTED = 2**16
 
@@ -116,7 +119,7 @@ def print_dry_run(estimate: DryRun) -> None:
     print_remarks(estimate.notes, [])
 
 
-def print_kinds(kinds: Kinds) -> None:
+def print_kinds(kinds: "Kinds") -> None:
     rows = [
         {"of": group, "kind": each.kind, "description": each.description.partition("\n")[0]}
         for group, members in kinds
@@ -125,7 +128,7 @@ def print_kinds(kinds: Kinds) -> None:
     print_table(rows)
 
 
-def print_kind(kind: KindDescription) -> None:
+def print_kind(kind: "KindDescription") -> None:
     print_paragraph(kind.description, kind.kind)
     rows = [
         {

@@ -1,4 +1,7 @@
-"""The client, with its methods for results, figures and MDPs. NumPy and Arrow load on first use."""
+"""The client, with its methods for results, figures and MDPs.
+
+NumPy, Arrow and the specs load on first use, so that a command which only reads starts quickly.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,12 +28,6 @@ from qreuse_core.figures.options import (
     View,
 )
 from qreuse_core.files.formats import Learned
-from qreuse_core.files.requests import MdpOptions, mdp_document, table_request
-from qreuse_core.plugins.listing import Kinds
-from qreuse_core.specs.evaluation import PolicySource
-from qreuse_core.specs.logs import Logged
-from qreuse_core.specs.mdps import Sparse
-from qreuse_core.specs.sources import TableSource
 from service.client.experiments import Experiments, Ref, path
 from service.models import RunList, RunTable, RunTotals, RunVisits
 
@@ -38,6 +35,13 @@ if TYPE_CHECKING:
     import numpy as np
     import pyarrow as pa
     from numpy.typing import NDArray
+
+    from qreuse_core.files.requests import MdpOptions
+    from qreuse_core.plugins.listing import Kinds
+    from qreuse_core.specs.evaluation import PolicySource
+    from qreuse_core.specs.logs import Logged
+    from qreuse_core.specs.mdps import Sparse
+    from qreuse_core.specs.sources import TableSource
 
 
 class _Saving(TypedDict, total=False):
@@ -125,6 +129,8 @@ class Client(Experiments):
 
     def evaluate(self, mdp: object, table: object, **options: Any) -> Evaluation:
         """What a table's greedy policy, or a policy, earns. The options are as for `assess`."""
+        from qreuse_core.files.requests import table_request
+
         document = table_request(mdp, table, **options)
         return self._call(Evaluation, "POST", "/evaluations", document=document)
 
@@ -208,8 +214,10 @@ class Client(Experiments):
         query = {"format": "json", "view": view, "step": step, "seed": seed}
         return self._call(StateMap, "GET", path(experiment, "arms", arm, "map"), query=query)
 
-    def solve(self, mdp: object, **options: Unpack[MdpOptions]) -> Solution:
+    def solve(self, mdp: object, **options: "Unpack[MdpOptions]") -> Solution:
         """The optimal values of an MDP: a spec, a file or a Gymnasium id."""
+        from qreuse_core.files.requests import mdp_document
+
         return self._call(Solution, "POST", "/mdps/solve", document=mdp_document(mdp, **options))
 
     def plot_mdp(
@@ -223,23 +231,33 @@ class Client(Experiments):
         **frame: Unpack[FrameOptions],
     ) -> None:
         """Save a figure of an MDP's V* and optimal actions."""
+        from qreuse_core.files.requests import mdp_document
+
         query = {"format": format, "step": step, **frame}
         self._save("/mdps/plot", file, query, mdp_document(mdp, horizon=horizon))
 
     def import_mdp(
         self, file: str | Path, *, horizon: int | None = None, first_id: int | None = None
-    ) -> Sparse | Logged:
+    ) -> "Sparse | Logged":
         """A CSV of transitions or a log, as an MDP. `first_id` is 1 if its ids count from 1."""
+        from qreuse_core.specs.logs import Logged
+        from qreuse_core.specs.mdps import Sparse
+
         query, answer = {"horizon": horizon, "first_id": first_id}, RootModel[Sparse | Logged]
         return self._call(answer, "POST", "/mdps/import", query=query, **_upload(file)).root
 
-    def import_table(self, file: str | Path) -> TableSource | PolicySource:
+    def import_table(self, file: str | Path) -> "TableSource | PolicySource":
         """A Q table or a policy in CSV, `.npy` or JSON, as a source."""
+        from qreuse_core.specs.evaluation import PolicySource
+        from qreuse_core.specs.sources import TableSource
+
         answer = RootModel[TableSource | PolicySource]
         return self._call(answer, "POST", "/tables/import", **_upload(file)).root
 
-    def kinds(self) -> Kinds:
+    def kinds(self) -> "Kinds":
         """The algorithms, MDPs and sources that the service knows, with their fields."""
+        from qreuse_core.plugins.listing import Kinds
+
         return self._call(Kinds, "GET", "/kinds")
 
 

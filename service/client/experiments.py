@@ -7,23 +7,22 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from urllib.parse import quote
 
 from pydantic import RootModel
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
 from qreuse_core.experiment.progress import is_watched, progress_bar
-from qreuse_core.files.requests import assessment_document
 from qreuse_core.files.saving import whole_file
-from qreuse_core.files.specs import read_spec, with_files
-from qreuse_core.specs.experiment import ExperimentSpec
-from qreuse_core.specs.stored import read_stored
 from service.client.errors import ClientError
 from service.client.transport import Transport
 from service.models import DryRun, Experiment, ExperimentPage, ListedExperiment
 
-Spec = ExperimentSpec | Mapping[str, Any] | str | PathLike[str]
+if TYPE_CHECKING:
+    from qreuse_core.specs.experiment import ExperimentSpec
+
+Spec: TypeAlias = "ExperimentSpec | Mapping[str, Any] | str | PathLike[str]"
 """A spec, or the JSON or YAML file that holds one."""
 Ref = str | ListedExperiment
 """An experiment, or its id."""
@@ -66,6 +65,8 @@ class Experiments:
         **options: object,
     ) -> Experiment:
         """Queue the experiment that says whether a table helps, as `qreuse_core.assess` runs it."""
+        from qreuse_core.files.requests import assessment_document
+
         document = assessment_document(mdp, table, episodes=episodes, **options)
         return self._queue("/assessments", document, idempotency_key, fresh)
 
@@ -83,6 +84,8 @@ class Experiments:
     def dry_run_assessment(
         self, mdp: object, table: object, *, episodes: int, **options: object
     ) -> DryRun:
+        from qreuse_core.files.requests import assessment_document
+
         document = assessment_document(mdp, table, episodes=episodes, **options)
         return self._price("/assessments", document)
 
@@ -124,8 +127,10 @@ class Experiments:
                 return
             query["cursor"] = page.next_cursor
 
-    def spec(self, experiment: Ref) -> ExperimentSpec:
+    def spec(self, experiment: Ref) -> "ExperimentSpec":
         """It opens even where its plugins are missing."""
+        from qreuse_core.specs.stored import read_stored
+
         return read_stored(self._spec_document(experiment))
 
     def cancel(self, experiment: Ref) -> Experiment:
@@ -175,4 +180,6 @@ def path(experiment: Ref, *parts: object) -> str:
 
 def _standing_alone(spec: Spec) -> object:
     """With the contents of the files that it names, since the service reads no paths."""
+    from qreuse_core.files.specs import read_spec, with_files
+
     return read_spec(spec) if isinstance(spec, str | PathLike) else with_files(spec, ".")

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import secrets
+import ssl
 from collections.abc import Mapping
 from typing import IO, Any, TypeVar
 
@@ -38,6 +39,8 @@ class Transport:
             base_url=self._address,
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(120, connect=5),
+            # Plain HTTP needs no certificates, which are slow to load.
+            verify=self._address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # A proxy named in the environment cannot reach this machine's loopback.
             trust_env=self._address.host not in ("127.0.0.1", "::1", "localhost"),
         )

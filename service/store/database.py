@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Double, Table, exc
 from sqlalchemy.dialects import postgresql, sqlite
@@ -11,8 +12,10 @@ from sqlalchemy.sql.expression import FunctionElement
 
 from service.errors import DiskFullError, UnavailableError
 from service.runtime.settings import Settings
-from service.store.postgres import Postgres
 from service.store.sqlite import Sqlite
+
+if TYPE_CHECKING:
+    from service.store.postgres import Postgres
 
 _OUTAGES = (
     exc.OperationalError,
@@ -26,8 +29,14 @@ _OUTAGES = (
 class Database:
     def __init__(self, settings: Settings) -> None:
         url = settings.database
-        is_sqlite = url.get_backend_name() == "sqlite"
-        self._backend = Sqlite(url) if is_sqlite else Postgres(url, settings.lease_seconds)
+        self._backend: Sqlite | Postgres
+        if url.get_backend_name() == "sqlite":
+            self._backend = Sqlite(url)
+        else:
+            # Its driver is slow to load, and most commands never need it.
+            from service.store import postgres
+
+            self._backend = postgres.Postgres(url, settings.lease_seconds)
         self.engine = self._backend.engine
 
     def read(self) -> AbstractContextManager[Connection]:

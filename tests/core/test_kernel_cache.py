@@ -1,6 +1,6 @@
 import os
 
-from qreuse_core.jit import compiled_source_digest, prepare_cache
+from qreuse_core.jit.cache import compiled_source_digest, prepare_cache
 
 
 def test_only_an_edit_to_compiled_code_changes_the_key(tmp_path):

@@ -1,0 +1,54 @@
+"""Where compiled kernels are kept."""
+
+import hashlib
+import os
+import shutil
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+# Another installed version may share the cache, so its kernels are given a while to be used again.
+_UNUSED_CACHE_SECONDS = 7 * 24 * 3600
+
+
+@cache
+def cache_folder() -> Path:
+    # NUMBA_CACHE_DIR may hold other programs' files, so ours get a folder of their own in it.
+    shared = os.environ.get("NUMBA_CACHE_DIR")
+    root = Path(shared) / "qreuse" if shared else user_cache_path("qreuse")
+    return prepare_cache(root, compiled_source_digest(Path(__file__).parents[1]))
+
+
+def compiled_source_digest(package: Path) -> str:
+    """Of the modules that hold compiled code: this package's, and those that import it."""
+    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
+    compiled = [source for source in sources if b"from qreuse_core.jit" in source]
+    return hashlib.sha256(b"".join(compiled)).hexdigest()[:16]
+
+
+def prepare_cache(root: Path, digest: str) -> Path:
+    """Make the folder for this source, and remove those that have gone unused.
+
+    Numba's own check would miss a change to a function that a kernel calls in another file.
+    """
+    folder = root / digest
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        folder.touch()
+        for other in root.glob("[0-9a-f]" * len(digest)):
+            if other.stat().st_mtime < time.time() - _UNUSED_CACHE_SECONDS:
+                shutil.rmtree(other)
+    return folder
+
+
+def note_compiling() -> None:
+    with suppress(OSError):
+        (cache_folder() / "compiling").touch()
+
+
+def compiled_since(moment: float) -> bool:
+    """Whether a process that shares our cache has compiled anything since this time."""
+    return any(note.stat().st_mtime >= moment for note in cache_folder().glob("compiling"))

@@ -1,0 +1,70 @@
+"""All that is asked of numba. There is no fast-math, so vectorising a loop changes no result."""
+
+import os
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import numba
+import numba.core.event
+import numba.extending
+
+from qreuse_core.jit.cache import cache_folder, note_compiling
+
+AnyFunction = Callable[..., Any]
+
+_numba: Any = numba
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INLINED = _OPTIONS | {"forceinline": True}
+
+
+class _NoteCompiling(numba.core.event.Listener):
+    """Numba tells it of a real compilation, and not of a load from the cache."""
+
+    def on_start(self, event: Any) -> None:
+        note_compiling()
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+_numba.core.event.register("numba:compile", _NoteCompiling())
+
+
+def kernel(function: AnyFunction) -> Any:
+    users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(cache_folder())
+    try:
+        can_cache = os.access(cache_folder(), os.W_OK)
+        return _numba.njit(function, **_OPTIONS, cache=can_cache, no_cfunc_wrapper=True)
+    finally:
+        _numba.config.CACHE_DIR = users_folder
+
+
+def inline(function: AnyFunction) -> Any:
+    return _numba.njit(function, **_INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
+def specialised(compiled: Any, arguments: tuple[object, ...]) -> Any:
+    """A kernel's machine code for the types of these arguments, which it does not check again."""
+    if not _numba.extending.is_jitted(compiled):
+        return compiled
+    return compiled.compile(tuple(map(_numba.typeof, arguments)))
+
+
+def unroll(call: AnyFunction, function: AnyFunction) -> None:
+    def nothing(*arguments: Any) -> int:
+        return 0
+
+    overload = _numba.extending.overload(call, jit_options=_INLINED, strict=False)
+    overload(wraps(function)(lambda items, *_: function if len(items) else nothing))
+
+
+def add_method(prototype: AnyFunction) -> None:
+    name = prototype.__name__
+
+    @wraps(prototype)
+    def method_of(instance: Any, *arguments: Any) -> Any:
+        return getattr(instance.instance_class, name, None)
+
+    overload = _numba.extending.overload_method
+    overload(_numba.types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)(method_of)
