@@ -12,9 +12,9 @@ from pydantic_core import to_json
 
 from service.errors import UnavailableError
 from service.runtime.settings import Settings
-from service.store import shards, specs, workers
+from service.store import claims, shards, specs, workers
+from service.store.claims import Claim
 from service.store.database import Database
-from service.store.shards import Claim
 
 _RETRY_SECONDS = 0.5
 
@@ -52,7 +52,7 @@ class Node:
             # The express slot is for experiments that would wait, not for those under way here.
             besides = {claim.experiment for claim in self.held()} if express else None
             with self.database.write() as connection:
-                claim = shards.claim(
+                claim = claims.claim(
                     connection, self.id, self.plugins, self.lease_seconds, express_besides=besides
                 )
             if claim:

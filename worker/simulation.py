@@ -1,4 +1,4 @@
-"""What happens in a slot's child process: simulating a shard."""
+"""What happens in a slot's child process: simulating shards."""
 
 import os
 import time
@@ -22,18 +22,20 @@ _cache = MdpCache()
 
 
 class Job(NamedTuple):
-    spec: bytes
     arm: int
     candidate: int
     keep_q: bool
     seeds: Sequence[int]
-    seconds: float
-    """After this long, no further run is begun."""
 
 
-def simulate(job: Job) -> list[PackedRun]:
-    spec, deadline = _arms(job.spec).spec(job.arm, job.candidate), time.monotonic() + job.seconds
-    simulator, packed = Simulator(spec, keep_q=job.keep_q, cache=_cache), []
+def simulate(spec: bytes, jobs: Sequence[Job], seconds: float) -> list[list[PackedRun]]:
+    """After so many seconds, a job begins no further run."""
+    return [_runs(_arms(spec), job, time.monotonic() + seconds) for job in jobs]
+
+
+def _runs(arms: Arms, job: Job, deadline: float) -> list[PackedRun]:
+    simulator = Simulator(arms.spec(job.arm, job.candidate), keep_q=job.keep_q, cache=_cache)
+    packed = []
     for seed in job.seeds:
         packed.append(pack(simulator.run(seed)))
         if time.monotonic() > deadline:

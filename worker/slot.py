@@ -1,4 +1,4 @@
-"""A slot: a thread that claims a shard, has a child process simulate it, and stores its runs."""
+"""A slot: a thread that claims shards, has a child process simulate them, and stores their runs."""
 
 import logging
 import math
@@ -12,8 +12,9 @@ from service.errors import NotFoundError, UnavailableError
 from service.runtime.children import Child, ChildDiedError, ChildError
 from service.runtime.plugins import PluginChild, PluginCrashError
 from service.store import shards
+from service.store.claims import Claim
 from service.store.codec import PackedRun
-from service.store.shards import Claim, ClaimLostError
+from service.store.shards import ClaimLostError
 from worker.node import Node
 from worker.simulation import Job, simulate
 
@@ -70,7 +71,7 @@ class Slot:
     def _drain(self) -> None:
         while claim := self._node.claim(express=self._express):
             try:
-                if claim.seeds:
+                if claim.shards:
                     if not self._express:
                         self._wake_next()
                     self._process(claim)
@@ -83,7 +84,7 @@ class Slot:
             packed = self._simulate(claim)
             spent = shards.Spent(time.monotonic() - began, node.settings.limits.cpu_seconds)
             node.persist(claim, shards.finish, packed, spent)
-            log.info("%s stored %d run(s)", claim, len(packed))
+            log.info("%s stored %d run(s)", claim, sum(map(len, packed)))
         except (ClaimLostError, NotFoundError, UnavailableError):
             log.info("%s given up", claim)
             node.persist(claim, shards.release)
@@ -98,19 +99,18 @@ class Slot:
                 claim, partial(shards.record_failure, code=code, final=final), _cause(error)
             )
 
-    def _simulate(self, claim: Claim) -> list[PackedRun]:
+    def _simulate(self, claim: Claim) -> list[list[PackedRun]]:
         def watch() -> None:
             if self._node.is_called_off(claim):
                 raise ClaimLostError
 
         spec, plugins = self._node.work_of(claim.experiment)
         seconds = _PLUGIN_SHARD_SECONDS if claim.has_plugins else math.inf
-        seeds = list(claim.seeds.values())
-        job = Job(spec, claim.arm, claim.candidate, claim.keeps_q, seeds, seconds)
+        jobs = [Job(s.arm, s.candidate, s.keeps_q, list(s.seeds.values())) for s in claim.shards]
         child = self._child(plugins)
         if isinstance(child, PluginChild):
-            return child.call_limited("run_cpu_seconds", simulate, job, watch=watch)
-        return child.call(simulate, job, watch=watch)
+            return child.call_limited("run_cpu_seconds", simulate, spec, jobs, seconds, watch=watch)
+        return child.call(simulate, spec, jobs, seconds, watch=watch)
 
     def _child(self, plugins: Mapping[str, str]) -> Child:
         child, settings = self._children.pop(frozenset(plugins), None), self._node.settings

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from service.errors import UnavailableError
 from service.queue.broker import Broker
-from service.store import lifecycle, purging, shards, space, workers
+from service.store import claims, lifecycle, purging, shards, space, workers
 from worker.node import Node
 from worker.slot import Slots
 
@@ -66,7 +66,7 @@ class Sweeper:
         """The slow poll, which makes up for tasks that were lost or went to a busy worker."""
         if self._slots.any_idle():
             with self._database.read() as connection:
-                wanted = shards.any_claimable(connection, self._node.plugins)
+                wanted = claims.any_claimable(connection, self._node.plugins)
             if wanted:
                 self._slots.wake()
 

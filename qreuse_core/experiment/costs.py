@@ -15,7 +15,7 @@ from qreuse_core.specs.reuse import Reuse
 # Setting a run up, in Python.
 RUN_OVERHEAD_SECONDS = 2e-4
 # Claiming an arm's shard, preparing it, and storing its runs.
-ARM_OVERHEAD = Price(setup_seconds=0.015)
+ARM_OVERHEAD = Price(setup_seconds=0.002)
 # Python's own objects.
 _BUFFER_BYTES = 4 * 2**20
 _PASSES_OF_A_CONTINUING_TASK = 12

@@ -15,7 +15,7 @@ Piece = Sequence[tuple[int, int]]
 
 _SHARD_SECONDS = 0.5
 # A worker holds a shard's results in memory until it stores them.
-_SHARD_BYTES = 32 * 2**20
+SHARD_BYTES = 32 * 2**20
 # A plugin's price may be far too low, so several slots try its runs.
 _LEAST_PLUGIN_SHARDS = 4
 # What remains is cut again if need be, so one slow run does not make thousands of shards.
@@ -50,7 +50,7 @@ def _cut(batch: AnyRow, listed: Piece, borrowed: Collection[int]) -> Iterator[Pi
     """Into equal shards of about half a second, or of four times the set-up."""
     missing = [entry for entry in listed if entry[0] not in borrowed]
     by_time = max(_SHARD_SECONDS, 4 * batch.setup_seconds) // batch.run_seconds
-    count = ceil(len(missing) / max(1, min(by_time, _SHARD_BYTES // batch.run_bytes)))
+    count = ceil(len(missing) / max(1, min(by_time, SHARD_BYTES // batch.run_bytes)))
     if batch.has_plugins:
         count = max(count, min(len(missing), _LEAST_PLUGIN_SHARDS))
     return _split(missing, count)

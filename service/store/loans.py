@@ -100,15 +100,20 @@ def borrow(
     return borrowed
 
 
-def still_missing(connection: Connection, batch: AnyRow, positions: range) -> dict[int, int]:
-    """The seeds at these positions that the batch must simulate itself, by position."""
-    query = select(seeds.c.position, seeds.c.seed).where(
-        seeds.c.experiment == batch.experiment,
-        seeds.c.tuning == batch.tuning,
+def still_missing(
+    connection: Connection, experiment: int, numbers: Collection[int], positions: range
+) -> Mapping[int, dict[int, int]]:
+    """The seeds at these positions that these batches must simulate, by batch and position."""
+    query = select(_ours.c.batch, seeds.c.position, seeds.c.seed).where(
+        (_ours.c.experiment == experiment) & _ours.c.batch.in_(numbers),
+        (seeds.c.experiment == experiment) & (seeds.c.tuning == _ours.c.tuning),
         seeds.c.position.between(positions[0], positions[-1]),
-        _is_missing(batch.experiment, batch.batch),
+        _is_missing(experiment, _ours.c.batch),
     )
-    return dict(connection.execute(query.order_by(seeds.c.position)).all())
+    missing = defaultdict[int, dict[int, int]](dict)
+    for batch, position, seed in connection.execute(query.order_by(seeds.c.position)):
+        missing[batch][position] = seed
+    return missing
 
 
 def _has_runs_among(connection: Connection, wanted: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -123,13 +128,14 @@ def _has_runs_among(connection: Connection, wanted: ColumnElement[bool]) -> Colu
     return or_(false(), *within)
 
 
-def _is_missing(experiment: int, batch: int | ColumnElement[int]) -> ColumnElement[bool]:
+def _is_missing(experiment: int, batch: ColumnElement[int]) -> ColumnElement[bool]:
     """Of a seed. A run that was borrowed may since have been handed over, so look in both."""
     # Postgres would turn NOT EXISTS into a join that reads a new batch's runs again for each seed,
     # since its statistics say that there are none. A scalar is looked up by key.
     on_loan, owned = (
         select(held.c.seed)
         .where(held.c.experiment == experiment, held.c.batch == batch, held.c.seed == seeds.c.seed)
+        .correlate_except(held)
         .scalar_subquery()
         for held in (loans.alias(), runs.alias())
     )

@@ -23,23 +23,21 @@ _NO_RUN = "run_not_found", "no run with this seed has finished"
 
 
 def add(
-    connection: Connection,
-    experiment: int,
-    batch: int,
-    positions: Sequence[int],
-    packed: Sequence[PackedRun],
+    connection: Connection, experiment: int, placed: Sequence[tuple[int, int, PackedRun]]
 ) -> None:
+    """Each run comes with its batch and its position."""
+    numbers, positions, packed = zip(*placed, strict=True)
     records, bins, _ = zip(*packed, strict=True)
     columns = dict(zip(RunRecord._fields, zip(*records, strict=True), strict=True))
-    places = {"experiment": [experiment] * len(packed), "batch": [batch] * len(packed)}
-    insert_columns(connection, runs, {**columns, **places, "position": positions, "bins": bins})
+    places = {"experiment": [experiment] * len(packed), "batch": numbers, "position": positions}
+    insert_columns(connection, runs, {**columns, **places, "bins": bins})
     chunk_rows = [
-        {"seed": run.record.seed, "series": series, "number": number, "data": data}
-        for run in packed
+        {"batch": batch, "seed": run.record.seed, "series": series, "number": number, "data": data}
+        for batch, _, run in placed
         for series, pieces in run.series.items()
         for number, data in enumerate(pieces)
     ]
-    insert_rows(connection, chunks, chunk_rows, experiment=experiment, batch=batch)
+    insert_rows(connection, chunks, chunk_rows, experiment=experiment)
 
 
 def seeds(connection: Connection, arm: StoredArm) -> list[int]:

@@ -1,50 +1,27 @@
-"""The queue: claiming a shard under a lease, and giving it up again.
+"""What becomes of claimed shards: they are finished, handed back, or lost with their lease.
 
 Whatever a holder does is guarded by the random token of its claim, so a worker that comes back
 after its lease has passed to another changes nothing.
 """
 
-import secrets
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, delete, func, select, update
 
-from service.store import cutting, fairness, lifecycle, loans, runs, stages, workers
+from service.store import cutting, fairness, lifecycle, runs, stages, workers
+from service.store.claims import Claim, public_id
 from service.store.codec import PackedRun
 from service.store.database import Now
-from service.store.fairness import ACTIVE, CLAIMABLE
+from service.store.fairness import ACTIVE
 from service.store.rows import AnyRow
 from service.store.tables import batches, experiments, shards
 
 MOST_FAILURES = 3
 # Runs are in child processes, so a worker's death is seldom the fault of a shard.
 MOST_LOSSES = 5
-# Another worker may be taking an experiment's last shard at this moment.
-_CANDIDATES = 8
 _RELEASED = {"token": None, "worker": None, "lease_until": None}
-
-
-@dataclass(frozen=True, eq=False)
-class Claim:
-    pk: int
-    token: str
-    owner: str
-    experiment: int
-    experiment_id: str
-    batch: int
-    arm: int
-    candidate: int
-    seeds: dict[int, int]
-    """Those to simulate, by position. With none, all could be borrowed, and the shard is gone."""
-    keeps_q: bool
-    has_plugins: bool
-    seconds: float
-    """By estimate. The owner has been charged for them."""
-
-    def __str__(self) -> str:
-        return f"experiment={self.experiment_id} arm={self.arm} shard={self.pk}"
 
 
 class Spent(NamedTuple):
@@ -56,71 +33,6 @@ class Spent(NamedTuple):
 
 class ClaimLostError(Exception):
     """The lease has passed to another worker, or the experiment has been stopped."""
-
-
-def claim(
-    connection: Connection,
-    worker: str,
-    plugins: Mapping[str, str],
-    lease_seconds: float,
-    *,
-    express_besides: Collection[int] | None = None,
-) -> Claim | None:
-    candidates = fairness.in_turn(plugins, express_besides).limit(_CANDIDATES)
-    for experiment, owner in connection.execute(candidates).all():
-        first = (
-            select(shards.c.pk)
-            .where(shards.c.experiment == experiment, CLAIMABLE)
-            .order_by(shards.c.pk)
-            .limit(1)
-            .with_for_update(skip_locked=True)
-        )
-        shard = connection.execute(
-            update(shards)
-            .where(shards.c.pk == first.scalar_subquery())
-            .values(token=secrets.token_hex(16), worker=worker, lease_until=Now() + lease_seconds)
-            .returning(shards)
-        ).first()
-        if shard:
-            return _begin(connection, shard, owner)
-    return None
-
-
-def _begin(connection: Connection, shard: AnyRow, owner: str) -> Claim:
-    """Borrow what others have stored since the shard was cut, and charge for the rest."""
-    experiment, batch = shard.experiment, _batch_of(connection, shard)
-    positions = range(shard.first_position, shard.last_position + 1)
-    fairness.lock_owner(connection, owner)
-    lifecycle.start(connection, experiment)
-    if batch.borrows and lifecycle.lock_if_unfinished(connection, experiment):
-        borrowed = loans.borrow(connection, experiment, [shard.batch], positions)
-        stages.count(connection, experiment, {each: len(borrowed[each]) for each in borrowed})
-    seeds = loans.still_missing(connection, batch, positions)
-    seconds = batch.setup_seconds + len(seeds) * batch.run_seconds
-    if seeds:
-        fairness.charge(connection, owner, experiment, seconds)
-    else:
-        connection.execute(delete(shards).where(shards.c.pk == shard.pk))
-        stages.advance(connection, experiment)
-    return Claim(
-        pk=shard.pk,
-        token=shard.token,
-        owner=owner,
-        experiment=experiment,
-        experiment_id=_public_id(connection, experiment),
-        batch=batch.batch,
-        arm=batch.arm,
-        candidate=batch.candidate,
-        seeds=seeds,
-        keeps_q=batch.keeps_q,
-        has_plugins=batch.has_plugins,
-        seconds=seconds,
-    )
-
-
-def any_claimable(connection: Connection, plugins: Mapping[str, str]) -> bool:
-    candidates = fairness.in_turn(plugins).order_by(None)
-    return connection.execute(candidates.limit(1)).first() is not None
 
 
 def still_wanted(connection: Connection, claims: Collection[Claim]) -> set[str]:
@@ -136,21 +48,31 @@ def renew(connection: Connection, claims: Collection[Claim], lease_seconds: floa
     connection.execute(update(shards).where(shards.c.pk.in_(free)).values(lease_until=until))
 
 
-def finish(connection: Connection, held: Claim, packed: Sequence[PackedRun], spent: Spent) -> None:
-    """Store a shard's runs and its completion together, or raise `ClaimLostError`.
+def finish(
+    connection: Connection, held: Claim, packed: Sequence[Sequence[PackedRun]], spent: Spent
+) -> None:
+    """Store each shard's runs and its completion together, or raise `ClaimLostError`.
 
-    If there are fewer runs than seeds, the rest become new shards.
+    Where there are fewer runs than seeds, the rest become new shards.
     """
-    if not connection.execute(delete(shards).where(_held(held))).rowcount:
+    if connection.execute(delete(shards).where(_held(held))).rowcount < len(held.shards):
         raise ClaimLostError
-    experiment, done, entries = held.experiment, len(packed), list(held.seeds.items())
+    experiment, outcomes = held.experiment, list(zip(held.shards, packed, strict=True))
     if held.has_plugins:
         fairness.charge(connection, held.owner, experiment, spent.seconds - held.seconds)
-    runs.add(connection, experiment, held.batch, list(held.seeds)[:done], packed)
+    placed = [
+        (shard.batch, position, run)
+        for shard, done in outcomes
+        for position, run in zip(shard.seeds, done, strict=False)
+    ]
+    runs.add(connection, experiment, placed)
     if not lifecycle.lock_if_unfinished(connection, experiment):
         raise ClaimLostError
-    cutting.queue_rest(connection, experiment, held.batch, entries[done:], done)
-    stages.count(connection, experiment, {held.batch: done}, simulated=done)
+    for shard, done in outcomes:
+        rest = list(shard.seeds.items())[len(done) :]
+        cutting.queue_rest(connection, experiment, shard.batch, rest, len(done))
+    gains = Counter(batch for batch, _, _ in placed)
+    stages.count(connection, experiment, gains, simulated=len(placed))
     stages.advance(connection, experiment)
     if held.has_plugins:
         lifecycle.count_plugin_seconds(connection, experiment, *spent)
@@ -171,10 +93,9 @@ def record_failure(
 ) -> None:
     """The experiment fails with its shard's third failure, or with one that is `final`."""
     for shard in _blame(connection, _held(held), shards.c.failures):
-        if final:
-            lifecycle.fail(connection, held.experiment, code, f"arm {held.arm}: {cause}")
-        elif shard.failures >= MOST_FAILURES:
-            detail = f"arm {held.arm} failed {shard.failures} times: {cause}"
+        if final or shard.failures >= MOST_FAILURES:
+            times = "" if final else f" failed {shard.failures} times"
+            detail = f"arm {_arm_of(connection, shard)}{times}: {cause}"
             lifecycle.fail(connection, held.experiment, code, detail)
 
 
@@ -201,7 +122,7 @@ def requeue_overdue(connection: Connection, worker: str) -> set[str]:
         connection.execute(update(shards).where(these).values(_RELEASED))
     else:
         _count_loss(connection, these)
-    return {_public_id(connection, shard.experiment) for shard in lost}
+    return {public_id(connection, shard.experiment) for shard in lost}
 
 
 def backlog(connection: Connection) -> tuple[int, int]:
@@ -212,14 +133,14 @@ def backlog(connection: Connection) -> tuple[int, int]:
 
 
 def _held(*claims: Claim) -> ColumnElement[bool]:
-    pks, tokens = [each.pk for each in claims], [each.token for each in claims]
-    return shards.c.pk.in_(pks) & shards.c.token.in_(tokens)
+    pks = [shard.pk for claim in claims for shard in claim.shards]
+    return shards.c.pk.in_(pks) & shards.c.token.in_([claim.token for claim in claims])
 
 
 def _count_loss(connection: Connection, which: ColumnElement[bool]) -> None:
     for shard in _blame(connection, which, shards.c.losses):
         if shard.losses >= MOST_LOSSES:
-            arm = _batch_of(connection, shard).arm
+            arm = _arm_of(connection, shard)
             detail = f"arm {arm} lost its worker {shard.losses} times, perhaps for lack of memory"
             lifecycle.fail(connection, shard.experiment, "worker_lost", detail)
 
@@ -231,12 +152,7 @@ def _blame(
     return connection.execute(blamed.returning(shards)).all()
 
 
-def _batch_of(connection: Connection, shard: AnyRow) -> AnyRow:
+def _arm_of(connection: Connection, shard: AnyRow) -> int:
     its_own = batches.c.experiment == shard.experiment, batches.c.batch == shard.batch
-    return connection.execute(select(batches).where(*its_own)).one()
-
-
-def _public_id(connection: Connection, experiment: int) -> str:
-    query = select(experiments.c.id).where(experiments.c.pk == experiment)
-    public_id: str = connection.execute(query).scalar_one()
-    return public_id
+    arm: int = connection.execute(select(batches.c.arm).where(*its_own)).scalar_one()
+    return arm

@@ -8,7 +8,17 @@ from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import Simulator
 from service.api.admission import admit
 from service.limits import Limits
-from service.store import codec, experiments, purging, runs, shards, specs, submission, tables
+from service.store import (
+    claims,
+    codec,
+    experiments,
+    purging,
+    runs,
+    shards,
+    specs,
+    submission,
+    tables,
+)
 
 LEASE = 3600
 
@@ -40,24 +50,26 @@ class Queue:
         return self.do(submission.submit, new, owner, None, 100)
 
     def claim(self, worker="one"):
-        return self.do(shards.claim, worker, {}, LEASE)
+        return self.do(claims.claim, worker, {}, LEASE)
 
     def turns(self, count):
         return [self.claim().experiment_id for _ in range(count)]
 
     def finish(self, claim, most=None):
-        spec = Arms(self.do(specs.read, claim.experiment)).spec(claim.arm, claim.candidate)
-        simulator = Simulator(spec, keep_q=claim.keeps_q)
-        packed = [codec.pack(simulator.run(seed)) for seed in list(claim.seeds.values())[:most]]
+        arms, packed = Arms(self.do(specs.read, claim.experiment)), []
+        for shard in claim.shards:
+            simulator = Simulator(arms.spec(shard.arm, shard.candidate), keep_q=shard.keeps_q)
+            seeds = list(shard.seeds.values())[:most]
+            packed.append([codec.pack(simulator.run(seed)) for seed in seeds])
         self.do(shards.finish, claim, packed, shards.Spent(1, 100))
 
     def drain(self):
         """Do all the work there is. Returns how many runs were simulated."""
         simulated = 0
         while claim := self.claim():
-            if claim.seeds:
+            if claim.shards:
                 self.finish(claim)
-                simulated += len(claim.seeds)
+                simulated += sum(len(shard.seeds) for shard in claim.shards)
         return simulated
 
     def purge(self):
@@ -84,8 +96,8 @@ class Queue:
                 q = self.do(runs.kept_table, arm, seed, "q")
                 assert q.tobytes() == expected.q(index)[place].tobytes()
 
-    def expire(self, *claims):
-        which = tables.shards.c.pk.in_([claim.pk for claim in claims])
+    def expire(self, *held):
+        which = tables.shards.c.pk.in_([shard.pk for claim in held for shard in claim.shards])
         with self.database.write() as connection:
             connection.execute(update(tables.shards).where(which).values(lease_until=0))
 

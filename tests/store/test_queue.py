@@ -11,7 +11,7 @@ from sqlalchemy import select
 from service.runtime.settings import Settings
 from service.store import fairness, lifecycle, purging, shards, tables, workers
 from service.store.shards import MOST_FAILURES, ClaimLostError
-from tests.store.helpers import LEASE
+from tests.store.helpers import LEASE, spec_of
 from worker import node
 
 
@@ -55,13 +55,37 @@ def test_threads_claim_each_shard_once(queue):
         claimed = []
         while claim := queue.claim(str(worker)):
             queue.finish(claim)
-            claimed.append(claim.pk)
+            claimed.extend(shard.pk for shard in claim.shards)
         return claimed
 
     with ThreadPoolExecutor(6) as threads:
         claimed = [pk for each in threads.map(drain, range(6)) for pk in each]
     assert len(claimed) == len(set(claimed)) == len(queue.rows(tables.runs)) == 60
     assert {(row.status, row.runs_done) for row in map(queue.find, ids)} == {("succeeded", 15)}
+
+
+def test_small_shards_are_claimed_together_and_give_the_same_results(queue):
+    spec = spec_of(seeds=3, sweep={"algorithms.0.c": [n / 100 for n in range(30)]})
+    public_id, claim = queue.submit_spec(spec), queue.claim()
+    assert [shard.arm for shard in claim.shards] == list(range(30))
+    queue.finish(claim)
+    queue.assert_as_in_the_library(public_id, spec)
+
+
+def test_a_claim_of_several_stays_short(queue):
+    queue.submit(count=10, seconds=0.1)
+    assert [len(queue.claim().shards) for _ in range(5)] == [2] * 5
+
+
+def test_shards_that_failed_together_go_alone_so_that_the_right_arm_is_blamed(queue):
+    public_id = queue.submit(count=3, seconds=0.001)
+    while claim := queue.claim():
+        if any(shard.arm == 1 for shard in claim.shards):
+            queue.do(shards.record_failure, claim, "broken")
+        else:
+            queue.finish(claim)
+    found = queue.find(public_id)
+    assert (found.runs_done, found.error_detail) == (1, "arm 1 failed 3 times: broken")
 
 
 def test_a_stale_token_changes_nothing(queue):

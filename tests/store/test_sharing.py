@@ -86,7 +86,7 @@ def test_experiments_that_share_runs_may_come_and_run_at_once(queue):
 
 def test_tuning_has_the_same_winner_whatever_interrupts_each_shard(queue, monkeypatch):
     monkeypatch.setattr(cutting, "_SHARD_SECONDS", 0)
-    monkeypatch.setattr(cutting, "_SHARD_BYTES", 0)
+    monkeypatch.setattr(cutting, "SHARD_BYTES", 0)
     public_id = queue.submit_spec(TUNED | {"algorithms": TUNED["algorithms"][1:]})
     pk, progress = queue.find(public_id).pk, []
     while claim := queue.claim():
