@@ -1,8 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/pip install --quiet --constraint requirements.lock --editable
+UV := $(or $(shell command -v uv),$(BIN)/uv)
+# uv reads none of pip's settings, so it is told of a mirror.
+INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/pip config get global.index-url 2>/dev/null))
+INSTALL = $(UV) pip install --quiet --python $(BIN)/python $(addprefix --default-index=,$(INDEX)) \
+	--constraint requirements.lock --editable
 PRODUCT := .venv/.product
 TOOLS := .venv/.tools
+
+# Only what is imported gets compiled to bytecode, and that must not happen again in every process.
+export PYTHONDONTWRITEBYTECODE :=
 
 .PHONY: demo serve test quick lint bench soak figure lock
 
@@ -11,9 +18,6 @@ demo: $(PRODUCT)
 
 serve: $(PRODUCT)
 	$(BIN)/qreuse serve
-
-# The tests start hundreds of processes, which must not each compile the source again.
-test quick: export PYTHONDONTWRITEBYTECODE :=
 
 test: $(TOOLS)
 	$(BIN)/pytest --numprocesses 3 --dist loadfile
@@ -40,19 +44,21 @@ figure: $(PRODUCT)
 	QREUSE_URL= $(BIN)/qreuse run examples/hedge_budget.yaml --plot docs/hedge_budget.png \
 		--x 'algorithms.*.budget' --log-y
 
-# Needs uv.
-lock:
-	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
+lock: | $(UV)
+	$(UV) pip compile pyproject.toml --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate --output-file requirements.lock
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-$(PRODUCT): requirements.lock pyproject.toml | $(BIN)/pip
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+
+$(PRODUCT): requirements.lock pyproject.toml | $(BIN)/pip $(UV)
 	$(INSTALL) .
 	touch $@
 
-$(TOOLS): requirements.lock pyproject.toml | $(BIN)/pip
+$(TOOLS): requirements.lock pyproject.toml | $(BIN)/pip $(UV)
 	$(INSTALL) '.[dev]'
 	touch $@ $(PRODUCT)
 

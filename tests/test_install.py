@@ -37,6 +37,7 @@ def test_the_wheel_holds_the_migrations_the_dashboard_and_the_examples(installed
     assert files_in(installed / "service/store/migrations") == files_in(ROOT / "migrations")
     assert files_in(installed / "service/dashboard") == files_in(ROOT / "service/dashboard")
     assert files_in(installed / "service/examples") == files_in(ROOT / "examples")
+    assert (installed / "service/editor/ace/ace.js").is_file()
     top_level = {each.name for each in installed.iterdir() if each.suffix != ".dist-info"}
     assert top_level == {"bin", "qreuse_core", "service", "worker"}
 

@@ -1,5 +1,6 @@
 """The dashboard. It is static, and talks to the API like any other client."""
 
+from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
@@ -26,8 +27,9 @@ async def get_dashboard() -> FileResponse:
 
 class Assets(StaticFiles):
     def __init__(self) -> None:
-        # The package brings the editor, as `ace/`. It is looked up, and never imported.
-        super().__init__(directory=_FOLDER, packages=[("django_ace", "static/django_ace")])
+        super().__init__(directory=_FOLDER)
+        # The build adds `ace/`, and so in an editable install it does not lie in the checkout.
+        self.all_directories.append(str(distribution("qreuse").locate_file("service/editor")))
 
     def file_response(self, *arguments: Any, **options: Any) -> Response:
         response = super().file_response(*arguments, **options)

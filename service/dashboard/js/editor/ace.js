@@ -1,4 +1,4 @@
-// Loading Ace, which the service takes from a Python package. Only the editor's page pays for it.
+// Loading Ace, which the build copies from a Python package. Only the editor's page pays for it.
 
 import { html } from "../dom.js";
 import { Away } from "../service/failures.js";
