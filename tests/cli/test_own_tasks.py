@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.api.helpers import TINY
+
 TOLLS = """state,action,next_state,probability,cost
 town,slow,port,1,1
 town,fast,port,1,4
@@ -83,10 +85,19 @@ def test_a_simulator_with_hidden_state_is_refused_with_the_way_on(qreuse):
 def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
     program = (
         "import sys; from service.cli import app; app(['list'], standalone_mode=False); "
-        "assert not {'service.runtime.children', 'service.store', 'numba'} & set(sys.modules)"
+        "assert not {'service.runtime.children', 'service.store', 'qreuse_core.specs.mdps'} & set(sys.modules)"
     )
     environment = one_service.env | {"QREUSE_URL": one_service.url}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+
+
+def test_reading_from_the_embedded_service_loads_no_compiler_and_no_worker(one_service):
+    public_id = one_service.run(TINY).rpartition("/")[2]
+    program = (
+        f"import sys; from service.cli import app; app(['show', '{public_id}'], standalone_mode=0); "
+        "assert not {'numba', 'worker'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], env=one_service.env, check=True)
 
 
 def test_the_embedded_service_points_windows_to_wsl(qreuse, monkeypatch):

@@ -1,4 +1,8 @@
-"""Headless Chromium, watched: a test fails on any console error or request to another origin."""
+"""Headless browsers, watched: a test fails on any console error or request to another origin."""
+
+import os
+from contextlib import ExitStack
+from functools import cache, partial
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -19,13 +23,27 @@ FLAGS = [
 
 # Not for the whole run: Playwright's event loop would be in the way of other packages' tests.
 @pytest.fixture(scope="package")
-def browser():
-    require("chromium")
+def launched():
+    """Start a browser once, by its program's name."""
     expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_program("chromium"), args=FLAGS)
-        yield browser
-        browser.close()
+    with sync_playwright() as playwright, ExitStack() as cleanup:
+
+        @cache
+        def launch(name):
+            require(name)
+            start = {
+                "chromium": partial(playwright.chromium.launch, args=FLAGS),
+                # This channel drives an unpatched Firefox, by WebDriver BiDi.
+                "firefox-esr": partial(playwright.firefox.launch, channel="moz-firefox"),
+            }[name]
+            return cleanup.enter_context(start(executable_path=find_program(name)))
+
+        yield launch
+
+
+@pytest.fixture(scope="package")
+def browser(launched):
+    return launched(os.environ.get("TEST_BROWSER", "chromium"))
 
 
 @pytest.fixture
