@@ -85,7 +85,8 @@ def test_a_simulator_with_hidden_state_is_refused_with_the_way_on(qreuse):
 def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
     program = (
         "import sys; from service.cli import app; app(['list'], standalone_mode=False); "
-        "assert not {'service.runtime.children', 'service.store', 'qreuse_core.specs.mdps'} & set(sys.modules)"
+        "unwanted = {'service.runtime.children', 'service.store', 'qreuse_core.specs.mdps'}; "
+        "assert not unwanted & set(sys.modules)"
     )
     environment = one_service.env | {"QREUSE_URL": one_service.url}
     subprocess.run([sys.executable, "-c", program], env=environment, check=True)
@@ -94,7 +95,8 @@ def test_talking_to_a_service_needs_nothing_that_windows_lacks(one_service):
 def test_reading_from_the_embedded_service_loads_no_compiler_and_no_worker(one_service):
     public_id = one_service.run(TINY).rpartition("/")[2]
     program = (
-        f"import sys; from service.cli import app; app(['show', '{public_id}'], standalone_mode=0); "
+        "import sys; from service.cli import app; "
+        f"app(['show', '{public_id}'], standalone_mode=False); "
         "assert not {'numba', 'worker'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], env=one_service.env, check=True)

@@ -8,7 +8,7 @@ import qreuse_core
 from qreuse_core.experiment import pacing
 from qreuse_core.learners import posterior
 from qreuse_core.registry import ALGORITHMS
-from tests.core import reference
+from tests.core import plain_learners
 from tests.core.agreement import assert_follows_reference
 from tests.core.helpers import (
     CHAIN,
@@ -98,7 +98,7 @@ def test_bernsteins_bonus_follows_the_reference(mdp):
 
 def test_a_broken_stick_gives_independent_gamma_variates():
     mdp = random_mdp(0, (1, 20, 1))
-    psrl = reference.Psrl({"prior": 0.02}, mdp, None, np.random.default_rng(0), "expected")
+    psrl = plain_learners.Psrl({"prior": 0.02}, mdp, None, np.random.default_rng(0), "expected")
     assert psrl.prior < posterior._SPARSE_PRIOR
     drawn = np.array([psrl.prior_gammas(seen=1.0) for _ in range(10_000)])
     assert_allclose([drawn.mean(), drawn.var()], 0.02, rtol=0.12)

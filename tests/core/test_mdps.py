@@ -11,7 +11,7 @@ from qreuse_core import mdp_from_arrays
 from qreuse_core.mdps.building import build, outline_of
 from qreuse_core.registry import MDPS as KINDS
 from qreuse_core.specs.mdps import SingleMdp
-from tests.core import reference
+from tests.core import plain_learners
 from tests.core.helpers import (
     CHAIN,
     EVERY_LEARNER,
@@ -101,7 +101,7 @@ def test_outline_tells_what_is_built(spec):
 @every_mdp
 def test_learner_sees_rewards_scaled_into_the_unit_interval(spec):
     mdp = build(parsed_mdp(spec))
-    units = reference.Units(written_out(spec).rewards, mdp.outline.horizon)
+    units = plain_learners.Units(written_out(spec).rewards, mdp.outline.horizon)
     assert mdp.outline.scale == pytest.approx((units.low, units.span))
     scaled = (units.low, units.span) != (0, 1)
     assert any("scaled" in note for note in mdp.outline.notes) == scaled
@@ -111,7 +111,7 @@ def test_learner_sees_rewards_scaled_into_the_unit_interval(spec):
 def test_solution_satisfies_the_bellman_equation(spec):
     transitions, rewards, _ = written_out(spec)
     rewards = np.where(transitions.any(axis=-1), rewards, -np.inf)
-    assert_allclose(solved(spec).q, reference.optimal_q(transitions, rewards), atol=1e-11)
+    assert_allclose(solved(spec).q, plain_learners.optimal_q(transitions, rewards), atol=1e-11)
 
 
 # Dense tables cannot say that an episode ends.

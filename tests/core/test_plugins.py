@@ -16,7 +16,7 @@ from qreuse_core import PluginError, check_learner, register_bonus, register_lea
 from qreuse_core.files.specs import read_spec
 from qreuse_core.plugins import listing, loading
 from qreuse_core.specs.stored import read_stored
-from tests.core import plugins, reference
+from tests.core import plain_learners, plugins, reference
 from tests.core.helpers import (
     CHAIN,
     SLIPPERY_CHAIN,
@@ -101,7 +101,7 @@ def test_a_fixed_random_policy_has_the_regret_of_the_closed_form():
 def test_a_fixed_random_policy_has_the_regret_of_policy_evaluation():
     mdp, policy = DENSE._replace(start=np.eye(5)[2]), [0.2, 0, 0.8]
     values = reference.policy_value(mdp, np.broadcast_to(policy, mdp.rewards.shape))
-    best = reference.optimal_q(mdp.transitions, mdp.rewards)[0, 2].max()
+    best = plain_learners.optimal_q(mdp.transitions, mdp.rewards)[0, 2].max()
     results = run(tabular(mdp), {"kind": "test.fixed", "probabilities": policy}, keep_q=True)
     assert_allclose(results.regret(0), best - values[2])
     assert not runs_of(results)[0].visits[..., 1].any()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from qreuse_core.learners.episodic import step_size
-from tests.core import reference
+from tests.core import plain_learners
 from tests.core.helpers import EVERY_LEARNER, UCB_H, random_mdp, reusing, run, solved, tabular
 
 seeded = settings(max_examples=25, derandomize=True, database=None, deadline=None)
@@ -26,7 +26,7 @@ measures = st.sampled_from(["exact", "sampled"])
 @seeded
 @given(mdps)
 def test_solving_agrees_with_dense_backward_induction(mdp):
-    task, q = solved(tabular(mdp)), reference.optimal_q(mdp.transitions, mdp.rewards)
+    task, q = solved(tabular(mdp)), plain_learners.optimal_q(mdp.transitions, mdp.rewards)
     assert_allclose(task.q, q, rtol=1e-12, atol=1e-12)
     assert_allclose(task.v, q.max(axis=-1), rtol=1e-12, atol=1e-12)
     assert task.start_value == pytest.approx(mdp.start @ q[0].max(axis=-1))

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import qreuse_core
 from qreuse_core import SpecError, mdp_from_arrays
-from tests.core import reference
+from tests.core import plain_learners
 from tests.core.helpers import (
     CHAIN,
     OPTIMAL,
@@ -144,7 +144,7 @@ class TestArrays:
             **more,
         )
         task = solved(spec)
-        assert_allclose(task.q, reference.optimal_q(mdp.transitions, mdp.rewards), atol=1e-12)
+        assert_allclose(task.q, plain_learners.optimal_q(mdp.transitions, mdp.rewards), atol=1e-12)
         assert_allclose(task.mdp.start, mdp.start)
 
     def test_rewards_by_state_and_action(self, shape, layout):

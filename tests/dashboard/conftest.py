@@ -1,6 +1,5 @@
 """Headless browsers, watched: a test fails on any console error or request to another origin."""
 
-import os
 from contextlib import ExitStack
 from functools import cache, partial
 
@@ -8,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import PAPER, require
-from tests.dashboard.helpers import PATIENCE_MS, SWEEP, Tab
+from tests.dashboard.helpers import PATIENCE_MS, SWEEP, watched_tab
 from tests.stack import Stack, find_program
 
 FLAGS = [
@@ -21,9 +20,14 @@ FLAGS = [
 ]
 
 
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
 # Not for the whole run: Playwright's event loop would be in the way of other packages' tests.
 @pytest.fixture(scope="package")
-def launched():
+def launched(downloads):
     """Start a browser once, by its program's name."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright, ExitStack() as cleanup:
@@ -36,23 +40,21 @@ def launched():
                 # This channel drives an unpatched Firefox, by WebDriver BiDi.
                 "firefox-esr": partial(playwright.firefox.launch, channel="moz-firefox"),
             }[name]
-            return cleanup.enter_context(start(executable_path=find_program(name)))
+            browser = start(executable_path=find_program(name), downloads_path=downloads)
+            return cleanup.enter_context(browser)
 
         yield launch
 
 
 @pytest.fixture(scope="package")
 def browser(launched):
-    return launched(os.environ.get("TEST_BROWSER", "chromium"))
+    return launched("chromium")
 
 
 @pytest.fixture
 def tab(browser):
-    with browser.new_context(viewport={"width": 1200, "height": 900}, locale="en-GB") as context:
-        context.set_default_timeout(PATIENCE_MS)
-        tab = Tab(context.new_page())
+    with watched_tab(browser) as tab:
         yield tab
-        assert tab.complaints() == []
 
 
 @pytest.fixture

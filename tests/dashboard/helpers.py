@@ -1,8 +1,15 @@
 """What the dashboard's tests share."""
 
+import io
 import re
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urljoin
+
+import numpy as np
+
+import qreuse_core
 
 # Only keeps a failure finite. A first experiment has to wait for the kernels to compile.
 PATIENCE_MS = 30_000
@@ -13,6 +20,7 @@ TINY = {
     "episodes": 20,
     "seeds": 3,
 }
+LAKE = {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 0.95, "continuing": True}
 
 # 2 MDPs × 10 bonuses × 3 algorithms. PSRL has no `c`, so 18 of the 60 arms are repeats.
 SWEEP = {
@@ -27,6 +35,8 @@ SWEEP = {
     ],
 }
 
+# Firefox logs it when the page no longer wants an answer that it had begun to read.
+_GIVEN_UP = re.compile(".*“AbortError: ")
 _EDITOR = "ace.edit(document.querySelector('.editor'))"
 _PASTE = """(area, text) => {
     const clipboardData = new DataTransfer();
@@ -47,7 +57,7 @@ class Tab:
 
     def __init__(self, page):
         self.page = page
-        self._root, self._errors, self._requests, self._allowed = None, [], [], []
+        self._root, self._errors, self._requests, self._allowed = None, [], [], [_GIVEN_UP]
         page.add_init_script(_REPORT_VIOLATIONS)
         page.add_init_script(_COUNT_FETCHES)
         page.on("console", self._on_console)
@@ -61,11 +71,11 @@ class Tab:
 
     def allow(self, failure):
         """Chromium logs every failed request, so a test names the status or error it provokes."""
-        self._allowed.append(re.compile(f"Failed to load resource: .*{failure}"))
+        self._allowed.append(re.compile(f"Failed to load resource: .*(?:{failure})"))
 
     def complaints(self):
         errors = [text for text in self._errors if not any(p.match(text) for p in self._allowed)]
-        own = (f"{self._root}/", f"blob:{self._root}/")
+        own = (f"{self._root}/", f"blob:{urljoin(self._root, '/')}")
         return errors + [url for url in self._requests if not url.startswith(own)]
 
     def button(self, name):
@@ -128,6 +138,21 @@ class Tab:
     def _on_console(self, message):
         if message.type == "error":
             self._errors.append(message.text)
+
+
+@contextmanager
+def watched_tab(browser):
+    with browser.new_context(viewport={"width": 1200, "height": 900}, locale="en-GB") as context:
+        context.set_default_timeout(PATIENCE_MS)
+        tab = Tab(context.new_page())
+        yield tab
+        assert not tab.complaints(), tab.complaints()
+
+
+def lake_table(columns=slice(None)):
+    file = io.BytesIO()
+    np.save(file, np.array(qreuse_core.solve(LAKE).q)[:16, columns])
+    return file.getvalue()
 
 
 def drawn(picture):

@@ -7,21 +7,14 @@ import numpy as np
 from playwright.sync_api import expect
 
 import qreuse_core
-from tests.dashboard.helpers import drawn, id_of
+from tests.dashboard.helpers import drawn, id_of, lake_table
 
 # Ids count from 1. Action 2 leads to the second state, where it pays.
 STEPS = b"state,action,next_state,probability,reward\n1,1,1,1,0\n1,2,2,1,0\n2,1,1,1,0\n2,2,2,1,1\n"
-LAKE = {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 0.95, "continuing": True}
 
 
 def more_fields(tab, card):
     tab.card(card).get_by_text("More fields").press("Enter")
-
-
-def lake_table(columns=slice(None)):
-    file = io.BytesIO()
-    np.save(file, np.array(qreuse_core.solve(LAKE).q)[:16, columns])
-    return file.getvalue()
 
 
 def expect_use_of_the_table(page, service):
@@ -29,33 +22,6 @@ def expect_use_of_the_table(page, service):
     # How long tuning takes depends on the machine's load, which is no matter of the page's.
     service.ended(f"/v1/experiments/{id_of(page.url)}")
     expect(page.locator(".answer .lead")).to_contain_text("Use the table")
-
-
-def test_a_misread_table_is_shown_asked_about_and_taken_home(tab, page, service):
-    tab.allow("422")
-    tab.open(service, "/assess")
-    tab.upload("Choose a table…", "mine.npy", lake_table([3, 1, 0, 2]))
-    assert drawn(page.get_by_alt_text("The table's greedy actions"))
-    page.get_by_label("episodes").fill("200")
-    page.get_by_text("Your learner").press("Enter")
-    page.get_by_label("alpha").press_sequentially("0.1")
-    page.get_by_label("epsilon").press_sequentially('{"start": 0.2, "end": 0, "episodes": 100}')
-    expect(tab.card("3. The answer")).to_contain_text("its columns are up, down, left, right")
-    tab.button("Yes, read it that way").press("Enter")
-    expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
-    tab.button("Assess").press("Enter")
-
-    expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
-    expect_use_of_the_table(page, service)
-    assert drawn(page.get_by_alt_text("The greedy actions of Table"))
-    learned = np.load(io.BytesIO(tab.download("The learned table", "NPY")[1]))
-    named = {"action_names": ["up", "down", "left", "right"]}
-    assert qreuse_core.evaluate("FrozenLake-v1", learned, **named).value > 0.5
-
-    page.get_by_label("Step").press_sequentially("3")
-    page.reload()
-    expect(page.get_by_label("Step")).to_have_value("3")
-    assert tab.download("The map", "PNG")[1].startswith(b"\x89PNG")
 
 
 def test_a_table_of_another_lake_needs_a_map_which_the_screen_takes(tab, page, idle_service):

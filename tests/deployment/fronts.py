@@ -1,6 +1,7 @@
 """What teams put in front of the service and of its database, as real processes on loopback."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -10,9 +11,10 @@ from pathlib import Path
 
 from sqlalchemy import make_url
 
-from tests.conftest import require
+from tests.conftest import ROOT, require
 from tests.stack import eventually, find_program, free_port, stop_process
 
+[MANUAL] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
 _NGINX = """
 daemon off;
 master_process off;

@@ -11,11 +11,9 @@ from service.cli import app
 from service.client import Client, InvalidRequestError, UnavailableError
 from service.models import END_MARK
 from tests.api.helpers import TINY, id_of, new_owner, problem
-from tests.conftest import ROOT
-from tests.deployment.fronts import nginx
+from tests.deployment.fronts import MANUAL, nginx
 from tests.stack import Stack, eventually
 
-[MANUAL] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/deployment.md").read_text(), re.S)
 # HTTP/1.0, and the path stripped. With no file to spool to, nginx keeps pace with its reader.
 DEFAULTS = "location /qreuse/ { proxy_pass http://127.0.0.1:8000/; proxy_max_temp_file_size 0; }"
 # Its CSV is several times what the sockets on the way can hold.

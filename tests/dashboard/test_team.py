@@ -1,0 +1,107 @@
+"""The main paths in each browser, as a team has them: Postgres, Redis, nginx and tokens."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+import qreuse_core
+from tests.api.helpers import new_owner
+from tests.dashboard.helpers import TINY, drawn, lake_table, watched_tab
+from tests.deployment.fronts import MANUAL, nginx
+from tests.stack import Stack, eventually
+
+
+@pytest.fixture(scope="module")
+def team(postgres, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("team")
+    with Stack(folder, postgres, auth="token", root_path="/qreuse") as stack:
+        stack.serve(workers=2)
+        with nginx(MANUAL.replace("http://127.0.0.1:8000", stack.url)) as url:
+            yield stack, f"{url}/qreuse"
+
+
+@pytest.fixture(params=["chromium", "firefox-esr"])
+def tab(request, launched, team):
+    """A new member's, signed in."""
+    stack, root = team
+    with watched_tab(launched(request.param)) as tab:
+        tab.allow("401|422")
+        tab.open(stack, root=root)
+        tab.page.get_by_label("Token").fill(new_owner(stack)[1]["Authorization"].split()[1])
+        tab.page.keyboard.press("Enter")
+        expect(tab.button("Sign out")).to_be_visible()
+        yield tab
+
+
+@pytest.fixture
+def saved(tab, downloads):
+    """The bytes that a button saves. Playwright hears nothing of Firefox's, so look on disk."""
+
+    def finished(before):
+        new = set(downloads.iterdir()) - before
+        is_over = new and not {file.suffix for file in new} & {".part", ".crdownload"}
+        return is_over and new.pop().read_bytes()
+
+    def save(group, name):
+        before = set(downloads.iterdir())
+        tab.saver(group, name).click()
+        return eventually(lambda: finished(before))
+
+    return save
+
+
+def retype(field, text):
+    field.press("Control+a")
+    field.press_sequentially(text)
+
+
+def test_from_an_uploaded_table_to_a_downloaded_one(tab, page, saved):
+    tab.link("Assess a table").press("Enter")
+    tab.upload("Choose a table…", "mine.npy", lake_table([3, 1, 0, 2]))
+    assert drawn(page.get_by_alt_text("The table's greedy actions"))
+    retype(page.get_by_label("episodes"), "200")
+    page.get_by_text("Your learner").press("Enter")
+    page.get_by_label("alpha").press_sequentially("0.1")
+    page.get_by_label("epsilon").press_sequentially('{"start": 0.2, "end": 0, "episodes": 100}')
+    expect(tab.card("3. The answer")).to_contain_text("its columns are up, down, left, right")
+    tab.button("Yes, read it that way").press("Enter")
+    expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
+    tab.button("Assess").press("Enter")
+
+    expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
+    expect(page.locator(".answer .lead")).to_contain_text("Use the table", timeout=180_000)
+    assert drawn(page.get_by_alt_text("The greedy actions of Table"))
+    learned = np.load(io.BytesIO(saved("The learned table", "NPY")))
+    named = {"action_names": ["up", "down", "left", "right"]}
+    assert qreuse_core.evaluate("FrozenLake-v1", learned, **named).value > 0.5
+
+    page.get_by_label("Step").press_sequentially("3")
+    page.reload()
+    expect(page.get_by_label("Step")).to_have_value("3")
+    assert saved("The map", "PNG").startswith(b"\x89PNG")
+
+
+def test_from_a_typed_spec_to_more_seeds_and_the_list(tab, page):
+    tab.link("New experiment").press("Enter")
+    editor = page.locator(".editor textarea")
+    editor.press("Control+a")
+    page.keyboard.insert_text(json.dumps(TINY | {"name": "Typed"}))
+    expect(page.get_by_text("2 arms, 6 runs")).to_be_visible()
+    page.keyboard.press("Control+Enter")
+    expect(tab.status()).to_have_text("succeeded")
+    expect(page.locator(".plot .band")).to_have_count(2)
+
+    tab.button("More seeds").press("Enter")
+    retype(page.get_by_label("New seeds"), "10")
+    expect(page.get_by_role("dialog")).to_contain_text("20 runs")
+    page.keyboard.press("Enter")
+    expect(page.locator(".overview")).to_contain_text("20 runs")
+
+    tab.link("Experiments").press("Enter")
+    page.get_by_label("Mine").press("Space")
+    expect(page.locator(".name")).to_have_text(["Typed", "Typed"])
+    tab.button("Sign out").press("Enter")
+    expect(page.get_by_label("Token")).to_be_visible()
