@@ -75,7 +75,7 @@ def test_units_of_reward_change_only_the_units_of_regret(mdp):
 
 def weights(horizon, t):
     """α_t^i = α_i Π_(j = i+1..t) (1 - α_j), for i = 1..t."""
-    alphas = np.array([step_size.py_func(horizon, i) for i in range(1, t + 1)])
+    alphas = np.array([step_size.__wrapped__(horizon, i) for i in range(1, t + 1)])
     later = np.append(np.cumprod(1 - alphas[:0:-1])[::-1], 1)
     return alphas * later
 
@@ -94,7 +94,7 @@ def test_lemma_4_1_on_the_weights_of_past_visits(horizon, t):
 @pytest.mark.parametrize("horizon", [1, 3, 20])
 def test_lemma_4_1_on_the_lasting_influence_of_one_visit(horizon, i):
     last = 5000
-    alphas = np.array([step_size.py_func(horizon, t) for t in range(i, last + 1)])
+    alphas = np.array([step_size.__wrapped__(horizon, t) for t in range(i, last + 1)])
     influence = alphas[0] * np.append(1, np.cumprod(1 - alphas[1:]))
     # The terms after the last telescope to α_last^i × last / H.
     tail = influence[-1] * last / horizon

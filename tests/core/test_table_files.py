@@ -248,3 +248,9 @@ def test_a_fault_far_down_is_reported_at_its_line(header):
         read_table("\n".join([header, *rows, "900,0,oops"]).encode())
     with pytest.raises(SpecError, match="line 905: a stray quote"):
         read_table("\n".join([header, *rows, '900,0,"1"1']).encode())
+
+
+@pytest.mark.parametrize("text", ["{}", '{"a": {}}', "[]", "state,note\na,1\nb,2"])
+def test_a_table_without_values_is_refused(text):
+    with pytest.raises(SpecError):
+        read_table(text.encode())

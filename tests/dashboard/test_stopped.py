@@ -36,6 +36,7 @@ def test_the_number_of_new_seeds_can_be_typed_and_only_those_are_priced(tab, pag
 
 def test_arms_that_were_stopped_at_different_seeds_say_which_are_compared(tab, page, by_hand):
     queue, path = Queue(by_hand.database), by_hand.submit(TINY | {"seeds": 30, "episodes": 200})
+    by_hand.sql("UPDATE batches SET run_seconds = 1")  # So that each arm is claimed alone.
     queue.finish(queue.claim())
     queue.finish(queue.claim(), most=12)
     tab.open(by_hand, path)

@@ -101,6 +101,7 @@ def test_from_a_typed_spec_to_more_seeds_and_the_list(tab, page):
     expect(page.locator(".overview")).to_contain_text("20 runs")
 
     tab.link("Experiments").press("Enter")
+    expect(page.locator(".name").first).to_have_text("Typed")
     page.get_by_label("Mine").press("Space")
     expect(page.locator(".name")).to_have_text(["Typed", "Typed"])
     tab.button("Sign out").press("Enter")

@@ -203,7 +203,7 @@ def _table(
     lines = (line for line, _ in rows for _ in range(first, width))
     q = np.array(as_values(numbers, lines, [cell for _, cells in rows for cell in cells[first:]]))
     states = [as_label(cells[skipped]) for _, cells in rows] if indexed else []
-    return Labelled(q.reshape(len(rows), -1), states, header[first:])
+    return Labelled(q.reshape(len(rows), width - first), states, header[first:])
 
 
 def _has_row_names(rows: list[Row], width: int) -> bool:

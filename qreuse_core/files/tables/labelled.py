@@ -28,7 +28,8 @@ class Labelled(NamedTuple):
         actions = list(dict.fromkeys(chain.from_iterable(cells.values())))
         check_size(len(cells) * len(actions), most_cells)
         q = [row.get(action) for row in cells.values() for action in actions]
-        return cls(np.array(q, dtype=np.float64).reshape(len(cells), -1), list(cells), actions)
+        shape = len(cells), len(actions)
+        return cls(np.array(q, dtype=np.float64).reshape(shape), list(cells), actions)
 
     def source(self) -> dict[str, Any]:
         """Labels that only count the rows or columns put them in order, and are then dropped."""
