@@ -13,6 +13,9 @@ from service.limits import Limits
 
 _OPTIMAL = {"kind": "optimal"}
 _CHAIN = {"kind": "chain", "states": 100, "horizon": 50}
+_TAXI = {"kind": "gymnasium", "id": "Taxi-v4"}
+_CLIFF = _TAXI | {"id": "CliffWalking-v1", "horizon": 500}
+_TEXTBOOK = {"kind": "q_learning"}
 _SELECTORS = [{"step": n // 200, "state": n // 2 % 100, "action": n % 2} for n in range(10_000)]
 _FORGETFUL = UCB_H | {"reuse": {"source": _OPTIMAL, "unknown": _SELECTORS}}
 _REUSING = UCB_H | {"reuse": {"source": _OPTIMAL, "noise": {"epsilon": 0.1}}}
@@ -31,21 +34,27 @@ def _cases() -> dict[str, Spec]:
     perturbed = {"kind": "perturbed", "transitions": 0.1, "rewards": 0.1}
     sequence = {"kind": "sequence", "tasks": [garnet(100) | {"seed": "run"}] * 100}
     return {
-        "1,500 × 1,500 grid": _once(grid(1500, 1) | {"slip": 0}),
+        "1,450 × 1,450 grid": _once(grid(1450, 1) | {"slip": 0}),
         "780 × 780 grid, slippery": _once(grid(780, 2)),
         "680 × 680 grid, drawn rewards": _once(grid(680, 2), rewards="drawn"),
         "580 × 580 grid, perturbed": _once(perturbed | {"mdp": grid(580, 2)}),
         "chain of 10⁷ cells, H = 4": _once(_CHAIN | {"states": 1_250_000, "horizon": 4}),
         "chain of 10⁷ cells, H = 1,000": _once(_CHAIN | {"states": 5000, "horizon": 1000}),
-        "the same, with noisy reuse": _once(_CHAIN | {"states": 5000, "horizon": 1000}, _REUSING),
+        "nearly so, with noisy reuse": _once(_CHAIN | {"states": 4700, "horizon": 1000}, _REUSING),
         "Garnet of 10⁷ transitions": _once(garnet(625_000) | {"horizon": 2}),
         "Garnet of 10⁷ cells, 500 episodes": _once(garnet(25_000) | {"horizon": 100}, UCB_H, 500),
         "ucbvi, 10⁶ cells": _once(grid(50, 100), {"kind": "ucbvi", "pool_steps": False}, 200),
         "psrl, 1,600 states": _once(grid(40, 20), {"kind": "psrl"}, 3),
+        "Taxi, which ends early": _once(_TAXI, _TEXTBOOK, 3000, seeds=50),
+        "Taxi, for long": _once(_TAXI, _TEXTBOOK, 200_000, seeds=5),
+        "a lake, which ends early": _once(
+            _TAXI | {"id": "FrozenLake-v1"}, _TEXTBOOK, seeds=100, episodes=10_000
+        ),
+        "a cliff, which ends early": _once(_CLIFF, _TEXTBOOK, 10_000, seeds=100),
         "10⁷ episodes": _once(RIVER, UCB_H, 10**7),
         "a sequence of 100 Garnets": _once(sequence, UCB_H, 10_000, seeds=3),
         "a hedge": _once(GRID, {"kind": "hedge", "algorithms": [UCB_H, _REUSING]}, 50_000),
-        "10,000 selectors × 300 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(300)),
+        "10,000 selectors × 40 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(40)),
         "10,000 selectors × 1,000 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(1000)),
         "100 × 100 lake × 100 rows": _once(lake(100, 20), sweep={"mdp.options.desc.1": rows}),
         "10,000 seeds": PAPER | {"seeds": 10_000},

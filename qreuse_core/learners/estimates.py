@@ -38,6 +38,8 @@ class _Needs(NamedTuple):
 def estimate(learner: Algorithm, outline: Outline, episodes: int) -> Estimate:
     seen, steps = as_seen_by(learner, outline), float(outline.horizon)
     step_seconds, plan_seconds, memory, changes = _needs(learner, seen)
+    planned = _share_planned(learner, seen, episodes)
+    plan_seconds, changes = planned * plan_seconds, math.ceil(planned * changes)
     if outline.absorbing and not outline.continuing:
         # No step is simulated after an ending. How soon one comes is a guess from the MDP's size.
         once_learned = 10 + 1.5 * math.sqrt(outline.states)
@@ -45,11 +47,23 @@ def estimate(learner: Algorithm, outline: Outline, episodes: int) -> Estimate:
     return Estimate(_EPISODE_SECONDS + plan_seconds + steps * step_seconds, memory, changes)
 
 
+def _share_planned(spec: Algorithm, seen: Outline, episodes: int) -> float:
+    """UCBVI from scratch stops planning at the first step of which it has seen too little."""
+    if not isinstance(spec, algorithms.Ucbvi) or seen.discount < 1:
+        return 1.0
+    if spec.reuse or spec.experience or spec.has_lower_ceiling():
+        return 1.0
+    visits_a_pair = episodes * seen.horizon / _model_pairs(spec, seen)
+    return min(1.0, max(0.1, math.sqrt(visits_a_pair)))
+
+
 @singledispatch
 def _needs(spec: Algorithm, seen: Outline) -> _Needs:
     """Of a Q-learner. A step slows down as its table outgrows one processor cache after another."""
     step = 11 + 0.5 * seen.actions + seen.cells**0.3
-    memory = 34 * seen.cells + 25 * seen.layers * seen.states
+    reuse = spec.reused()
+    has_limits = spec.has_lower_ceiling() or bool(reuse and reuse.cap)
+    memory = (26 + 8 * has_limits) * seen.cells + 25 * seen.layers * seen.states
     return _Needs(step * _NANOSECOND, 0.0, memory, seen.horizon)
 
 
@@ -87,9 +101,11 @@ def _planner(spec: Planner, seen: Outline) -> _Needs:
 @_needs.register
 def _psrl(spec: algorithms.Psrl, seen: Outline) -> _Needs:
     mass = seen.states * spec.prior if spec.prior else 1
-    a_draw = 100 + seen.states + min(35 * seen.states, 300 * mass)
+    a_draw = 100 + 2 * seen.states + min(35 * seen.states, 150 * mass)
+    # A large model outgrows the processor's caches.
+    a_term = 0.1 if seen.states**2 * seen.actions < 2**20 else 0.5
     backed_up = seen.cells * (_SWEEPS_A_PLAN if seen.continuing else 1)
-    plan = _model_pairs(spec, seen) * a_draw + backed_up * (6 + 0.2 * seen.states)
+    plan = _model_pairs(spec, seen) * a_draw + backed_up * (6 + a_term * seen.states)
     memory = 16 * seen.cells + _counts_bytes(spec, seen) + 8 * seen.states**2 * seen.actions
     return _Needs(30 * _NANOSECOND, plan * _NANOSECOND, memory, seen.layers * seen.states)
 

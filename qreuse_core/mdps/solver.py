@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.jit import kernel, larger, signed, unsigned
+from qreuse_core.jit import inline, kernel, larger, signed, unsigned
 from qreuse_core.mdps.continuing import ContinuingTask
-from qreuse_core.mdps.model import Dynamics, Flags, Floats, Indices, Integers, Mdp, entries
+from qreuse_core.mdps.model import Dynamics, Flags, Floats, Indices, Mdp, entries
 
 # Relative to V*, a gap that the solver's own rounding may have made.
 _ROUNDING = 1e-13
@@ -148,24 +148,6 @@ def greedy_weights(
     return weights
 
 
-class _Choices(NamedTuple):
-    """The cells that a policy may take, which are mostly one for each row."""
-
-    firsts: Integers
-    """Where those of each layer begin, and where the last ones end."""
-    states: Indices
-    pairs: Indices
-    weights: Floats
-
-
-def _choices(weights: Floats) -> _Choices:
-    layers, states, actions = weights.shape
-    cells = (weights.ravel() > 0).nonzero()[0]
-    firsts = cells.searchsorted(np.arange(layers + 1) * (states * actions))
-    pairs = (cells % (states * actions)).astype(np.uint32)
-    return _Choices(firsts, pairs // np.uint32(actions), pairs, weights.ravel()[cells])
-
-
 def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[Floats, Floats]:
     """By row: a policy's visits, and what it collects of amounts that are by cell or by pair."""
     _, states, actions = mdp.outline.shape
@@ -175,7 +157,9 @@ def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[F
         return visits, visits * (weights * amounts).sum(axis=2)
     visits, totals = np.zeros((2, layers, states))
     visits[0] = mdp.start
-    _flow(mdp.dynamics, _choices(weights), amounts.reshape(len(amounts), -1), visits, totals)
+    by_pair = np.ascontiguousarray(weights, dtype=np.float64).reshape(len(weights), -1)
+    room = np.empty((2, states * actions), dtype=np.uint32)
+    _flow(mdp.dynamics, by_pair, amounts.reshape(len(amounts), -1), visits, totals, room)
     return visits, totals
 
 
@@ -213,26 +197,44 @@ def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
 
 @kernel
 def _flow(
-    dynamics: Dynamics, choices: _Choices, amounts: Floats, visits: Floats, totals: Floats
+    dynamics: Dynamics,
+    weights: Floats,
+    amounts: Floats,
+    visits: Floats,
+    totals: Floats,
+    taken: Indices,
 ) -> None:
     """Carry the first step's visits forward, and add up the amount of each choice.
 
     With fewer layers than steps, the steps take turns in them.
     """
     for step in range(dynamics.horizon):
-        layer, amount = min(step, len(choices.firsts) - 2), amounts[min(step, len(amounts) - 1)]
+        if step < len(weights):
+            policy, count = weights[step], _list_taken(weights[step], dynamics.actions, taken)
+        amount = amounts[min(step, len(amounts) - 1)]
         now, later = visits[step % len(visits)], visits[(step + 1) % len(visits)]
         total, has_next = totals[step % len(visits)], step + 1 < dynamics.horizon
         if has_next:
             later[:] = 0
-        for choice in range(unsigned(choices.firsts[layer]), unsigned(choices.firsts[layer + 1])):
-            state, pair = choices.states[choice], choices.pairs[choice]
+        for choice in range(count):
+            state, pair = taken[0, choice], taken[1, choice]
             if now[state] > _NEVER:
-                taken = now[state] * choices.weights[choice]
-                total[state] += taken * amount[pair]
-                arriving = dynamics.discount * taken * has_next
+                share = now[state] * policy[pair]
+                total[state] += share * amount[pair]
+                arriving = dynamics.discount * share * has_next
                 for entry in range(*entries(dynamics, step, signed(pair))):
                     later[dynamics.successors[entry]] += arriving * dynamics.probabilities[entry]
+
+
+@inline
+def _list_taken(policy: Floats, actions: int, taken: Indices) -> int:
+    """Write down the states and pairs that a policy may take, which are mostly one a state."""
+    count = 0
+    for state in range(len(policy) // actions):
+        for pair in range(state * actions, (state + 1) * actions):
+            taken[0, unsigned(count)], taken[1, unsigned(count)] = state, pair
+            count += policy[unsigned(pair)] > 0
+    return count
 
 
 @kernel

@@ -23,7 +23,11 @@ def _describe_kind(schema: dict[str, Any]) -> None:
 
 class Spec(BaseModel):
     model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, json_schema_extra=_describe_kind
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        json_schema_extra=_describe_kind,
+        defer_build=True,
     )
 
 
