@@ -54,7 +54,7 @@ def _cases() -> dict[str, Spec]:
         "10⁷ episodes": _once(RIVER, UCB_H, 10**7),
         "a sequence of 100 Garnets": _once(sequence, UCB_H, 10_000, seeds=3),
         "a hedge": _once(GRID, {"kind": "hedge", "algorithms": [UCB_H, _REUSING]}, 50_000),
-        "10,000 selectors × 40 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(40)),
+        "10,000 selectors × 300 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(300)),
         "10,000 selectors × 1,000 arms": _once(_CHAIN, _FORGETFUL, sweep=_margins(1000)),
         "100 × 100 lake × 100 rows": _once(lake(100, 20), sweep={"mdp.options.desc.1": rows}),
         "10,000 seeds": PAPER | {"seeds": 10_000},

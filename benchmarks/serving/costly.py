@@ -64,11 +64,10 @@ def _requests() -> Iterator[tuple[str, str, str]]:
     lakes = _paper(mdp=lake, algorithms=[{"kind": "ucb_h"}], sweep=holes, seeds=1)
     yield "a 100 × 100 lake with a row swept over 100 values", _DRY_RUN, lakes
 
-    yield (
-        "10,000 selectors × 200 arms",
-        _DRY_RUN,
-        _paper(algorithms=[{"kind": "ucb_h", "reuse": reuse}] * 200),
-    )
+    for name, field in ("margins", "algorithms.0.reuse.margin"), ("MDPs", "mdp.slip"):
+        points = {field: [number / 1000 for number in range(200)]}
+        selectors = _paper(algorithms=[{"kind": "ucb_h", "reuse": reuse}], sweep=points)
+        yield f"10,000 selectors × 200 {name}", _DRY_RUN, selectors
 
     shares = [number / 1000 for number in range(500)]
     taxi = {"kind": "gymnasium", "id": "Taxi-v4", "options": {"is_rainy": True}}

@@ -21,6 +21,7 @@ from qreuse_core.learners.tables import ceilings
 from qreuse_core.mdps.model import Outline
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
+from qreuse_core.specs.caching import SameItems
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.reuse import Reuse, Source
@@ -31,7 +32,7 @@ from qreuse_core.transfer.first_table import selected
 from qreuse_core.transfer.written import value_notes
 
 # Checking this many selectors takes about as long as checking one learner.
-_SELECTORS_A_PART = 50
+_SELECTORS_A_PART = 20
 
 
 class ResolvedArm(NamedTuple):
@@ -47,6 +48,7 @@ class Resolver:
     def __init__(self, guard: Guard = allow_all) -> None:
         self.guard, self._parts = guard, 0
         self.notes: dict[str, None] = {}
+        self.checked: set[object] = set()
         self._mdps: dict[object, list[ResolvedMdp]] = {}
         self._sequences: set[str] = set()
 
@@ -170,11 +172,7 @@ class Scope:
         return ResolvedLearner(spec, seen, source, past, price)
 
     def _reuse(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> ResolvedSource:
-        with under("reuse", "unknown"):
-            self.resolver.count_parts(len(reuse.unknown) // _SELECTORS_A_PART)
-        for path, selector in learner.selectors():
-            with under(*path):
-                selected(selector, seen)
+        self._check_selectors(learner, reuse, seen)
         with under("reuse"):
             with under("source"):
                 source = self.source(reuse.source, reuse, seen)
@@ -186,3 +184,13 @@ class Scope:
         price = source.price if is_fixed else source.price.in_every_run()
         fitting = costs.fitting(reuse, seen, source_is_fixed=is_fixed)
         return source._replace(is_fixed=is_fixed, price=price.plus(fitting))
+
+    def _check_selectors(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> None:
+        key = SameItems(reuse.unknown), self.task.digest, seen.layers
+        if key not in self.resolver.checked:
+            with under("reuse", "unknown"):
+                self.resolver.count_parts(len(reuse.unknown) // _SELECTORS_A_PART)
+            for path, selector in learner.selectors():
+                with under(*path):
+                    selected(selector, seen)
+            self.resolver.checked.add(key)

@@ -119,8 +119,7 @@ class Table:
     def _grid_cell(self, arm: ArmSummary) -> str:
         if not (stat := arm.total_regret):
             return ""
-        margin = "" if stat.ci_high is None else f" ± {roughly(stat.ci_high - stat.mean)}"
-        text = number(stat.mean) + margin
+        text = _with_margin(stat)
         return Bold(text) if arm.index in self._leading else text
 
 
@@ -159,3 +158,12 @@ def _with_interval(stat: Stat | None) -> str:
     if stat is None or stat.ci_low is None:
         return number(stat.mean if stat else None)
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"
+
+
+def _with_margin(stat: Stat) -> str:
+    """Rare failures make an interval lopsided, which ± cannot say."""
+    if stat.ci_low is not None and stat.ci_high is not None:
+        margin = roughly(stat.ci_high - stat.mean)
+        if margin == roughly(stat.mean - stat.ci_low):
+            return f"{number(stat.mean)} ± {margin}"
+    return _with_interval(stat)

@@ -4,6 +4,7 @@ import tracemalloc
 
 import pytest
 
+from qreuse_core import SpecError
 from service.limits import Limits
 from tests.core.helpers import (
     CHAIN,
@@ -245,3 +246,13 @@ def test_each_learner_of_a_hedge_needs_the_memory_of_an_evaluator():
 
 def test_library_has_no_limits():
     assert run(CHAIN | {"horizon": 1001}, episodes=2, seeds=1).regret(0).shape == (1, 2)
+
+
+def test_selectors_that_arms_share_are_checked_once_and_others_are_counted():
+    reuse = {"source": {"kind": "optimal"}, "unknown": [{"state": 2}] * 10_000}
+    spec, values = experiment(CHAIN, UCB_H | {"reuse": reuse}), [n / 1000 for n in range(200)]
+    assert len(planned(spec | {"sweep": {"algorithms.0.reuse.margin": values}}).arms) == 200
+    with pytest.raises(SpecError, match="`parts`"):
+        planned(spec | {"sweep": {"mdp.slip": values}})
+    with pytest.raises(SpecError, match="no state 2"):
+        planned(spec | {"sweep": {"mdp.states": [3, 2]}})

@@ -93,3 +93,14 @@ def test_latex_compiles_and_fits_the_page(drifting, results, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout[-2000:]
     assert "Overfull" not in done.stdout
+
+
+def test_a_grid_gives_both_ends_of_a_lopsided_interval():
+    mdp = {"kind": "river_swim", "states": 3, "horizon": 5}
+    careless, careful = (UCB_H | {"c": c, "ceiling": "steps_left"} for c in (0.0001, 0.3))
+    results = run(mdp, careless, careful, episodes=300, seeds=300, rewards="bernoulli")
+    assert [each.arms for each in results.summary().findings if each.code == "rare_failures"] == [
+        [0]
+    ]
+    first, second = results.tabulate("markdown", layout="grid").splitlines()[2:4]
+    assert ("±" in first, "[" in first, "±" in second) == (False, True, True)
