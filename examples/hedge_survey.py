@@ -15,7 +15,7 @@ import qreuse_core
 
 Spec = dict[str, Any]
 
-EPISODES, BUDGETS, SEEDS = (300, 3000, 30_000), (0.4, 1, 10), 20
+EPISODES, BUDGETS, SEEDS = (300, 3000, 30_000), (1, 10), 20
 LEARNER = {"kind": "ucb_h", "ceiling": "steps_left"}
 
 

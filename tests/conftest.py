@@ -1,6 +1,7 @@
 """Fixtures for both stacks: SQLite with the embedded broker, and Postgres with Redis."""
 
 import json
+import multiprocessing
 import os
 from contextlib import ExitStack
 from functools import cache
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.core.helpers import CHAIN, EVERY_LEARNER, run
+from tests.core.helpers import CHAIN, EVERY_LEARNER, UCB_H, run
 from tests.stack import Postgres, Stack, find_program
 from worker.simulation import warm_up
 
@@ -24,8 +25,12 @@ def require(*programs):
 def pytest_sessionstart(session):
     """Compile the kernels once, or every process of the tests would begin to."""
     if not hasattr(session.config, "workerinput"):
-        warm_up(niceness=0)
+        run(CHAIN, UCB_H)
+        # Each compiles on a core of its own.
+        other = multiprocessing.get_context("fork").Process(target=warm_up, args=(0,))
+        other.start()
         run(CHAIN, *EVERY_LEARNER)
+        other.join()
 
 
 @pytest.hookimpl(wrapper=True)

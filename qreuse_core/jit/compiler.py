@@ -31,13 +31,33 @@ class _NoteCompiling(numba.core.event.Listener):
 _numba.core.event.register("numba:compile", _NoteCompiling())
 
 
+class _CheckedFiles:
+    """Numba numbers a kernel's variants without a lock, so two processes may take one file.
+
+    Its index would then lead to the other's code. So each file also says whose it is.
+    """
+
+    def __init__(self, files: Any) -> None:
+        self._files, self.flush = files, files.flush
+
+    def save(self, key: object, code: object) -> None:
+        self._files.save(key, (key, code))
+
+    def load(self, key: object) -> object:
+        saved_key, code = self._files.load(key) or (None, None)
+        return code if saved_key == key else None
+
+
 def kernel(function: AnyFunction) -> Any:
-    users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(cache_folder())
-    try:
-        can_cache = os.access(cache_folder(), os.W_OK)
-        return _numba.njit(function, **_OPTIONS, cache=can_cache, no_cfunc_wrapper=True)
-    finally:
-        _numba.config.CACHE_DIR = users_folder
+    compiled = _numba.njit(function, **_OPTIONS, no_cfunc_wrapper=True)
+    if _numba.extending.is_jitted(compiled) and os.access(cache_folder(), os.W_OK):
+        users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(cache_folder())
+        try:
+            compiled.enable_caching()
+        finally:
+            _numba.config.CACHE_DIR = users_folder
+        compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
+    return compiled
 
 
 def inline(function: AnyFunction) -> Any:
