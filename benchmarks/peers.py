@@ -31,12 +31,11 @@ def measure() -> None:
     spec = experiment(_RAIN, {"kind": "q_learning"}, _EPISODES, seeds=_SEEDS, rewards="drawn")
     steps = _SEEDS * qreuse_core.run(spec | {"keep_q": True, "seeds": 20}).visits(0).sum() / 20
     theirs = partial(_peer, "jax", _built(_RAIN))
-    compare("q_learning, against JAX", theirs, lambda: _timed(qreuse_core.run, spec) / steps, 4, 3)
+    compare("q_learning, against JAX", theirs, lambda: _warm(qreuse_core.run, spec) / steps, 4, 5)
 
     garnet = _built(_GARNET)
-    solve(garnet)
     theirs = partial(_peer, "quantecon", garnet)
-    compare("solving, against QuantEcon", theirs, partial(_timed, solve, garnet), 1, turns=3)
+    compare("solving, against QuantEcon", theirs, partial(_warm, solve, garnet), 1, turns=5)
 
     assess = partial(qreuse_core.assess, _RAIN, pairs.trained(pairs.TAXI, 3000), episodes=3000)
     assess(seeds=2, tuning_seeds=1)
@@ -57,6 +56,12 @@ def _timed(work: Callable[..., object], *arguments: object) -> float:
     began = time.process_time()
     work(*arguments)
     return time.process_time() - began
+
+
+def _warm(work: Callable[..., object], *arguments: object) -> float:
+    """The second of two runs, as for the peers."""
+    work(*arguments)
+    return _timed(work, *arguments)
 
 
 def _peer(name: str, mdp: Mdp) -> float:

@@ -90,6 +90,11 @@ class Sheet:
             if kept := [(line, cells) for line, cells in rows if cells and not is_aside(cells)]:
                 yield Rows(*zip(*kept, strict=True))
 
+    def below(self, line: int) -> bytes:
+        """The bytes after this line, if all lines end alike."""
+        is_mixed = b"\r" in self._data and self._data.count(b"\r") != self._data.count(b"\r\n")
+        return b"" if is_mixed else self._data.split(b"\n", line)[-1]
+
     def _records(self, delimiter: str, after: int) -> Iterator[Rows]:
         lines = map(add, map(str.rstrip, self._lines(after), repeat(" \n")), repeat("\n"))
         # Strict, or a stray quote in a remark would swallow the rows after it.

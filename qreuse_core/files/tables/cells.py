@@ -11,6 +11,8 @@ Row = tuple[int, list[str]]
 """A line's number, and its cells."""
 
 _WHOLE = re.compile(r"(\d+)[.,]0+(?:[eE]\+?0+)?")
+# A Markdown table's fence, and the rule under its header.
+DECORATION = re.compile(r"```\w*|:?---+:?")
 UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 STATE_COLUMN = re.compile(r"s|(?:id)?states?(?:id|index|name|actions?)?|obs(?:ervation)?")
 
@@ -44,3 +46,12 @@ def _as_value(numbers: Numbers, line: int, cell: str) -> float:
     if is_infinite(cell):
         return -np.inf if cell[0] in "-−" else np.inf
     raise on_line(line, f"{shown(cell)} is not a number; write one, or NaN for what is unknown")
+
+
+def is_aside(cells: list[str]) -> bool:
+    is_marked = is_comment(cells[0]) or DECORATION.fullmatch(cells[-1])
+    return bool(is_marked) and not cells[0][:1].isalnum()
+
+
+def is_comment(cell: str) -> bool:
+    return cell.startswith("#") and not re.match("#[A-Z/0]+[!?]|#N/A", cell)

@@ -11,12 +11,15 @@ from numpy.typing import NDArray
 from qreuse_core.files import sheets
 from qreuse_core.files.sheets import Numbers, Rows, Sheet, is_number, key, on_line, shown, split
 from qreuse_core.files.tables.cells import (
+    DECORATION,
     STATE_COLUMN,
     UNKNOWN,
     Row,
     as_label,
     as_state,
     as_values,
+    is_aside,
+    is_comment,
     is_infinite,
 )
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
@@ -26,15 +29,13 @@ from qreuse_core.specs.errors import invalid
 _COORDINATES = (["row", "col"], ["row", "column"], ["x", "y"], ["y", "x"], ["i", "j"], ["r", "c"])
 _AXES = set(chain(*_COORDINATES))
 _TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
-# A Markdown table's fence, and the rule under its header.
-_DECORATION = re.compile(r"```\w*|:?---+:?")
 
 
 def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
     # Every line but a title holds a value, so a file far too long is refused unread.
     check_size(data.count(b"\n") - sheets.MOST_TITLE_LINES, most_cells)
     sheet = Sheet(data)
-    head = [entry for entry in sheet.head() if not _DECORATION.match(entry[1].lstrip("| "))]
+    head = [entry for entry in sheet.head() if not DECORATION.match(entry[1].lstrip("| "))]
     delimiter = max(sheets.DELIMITERS, key=lambda each: _count_numbers(head, each))
     above = list(takewhile(lambda entry: not _holds_values(split(entry[1], delimiter)), head))
     # A header may end in a number, as pandas names an unnamed column.
@@ -46,12 +47,12 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
             is_a_title = each == " " and (number, line) not in above[-1:]
             layout = None if is_a_title else layout_of(line, each, number)
             if layout:
-                return read_long(layout, sheet.blocks(each, number, _is_aside), most_cells)
+                return read_long(layout, sheet, number, most_cells)
     if len(above) == len(head):
         raise invalid("no row of numbers; give a row for each state, and a column for each action")
 
     names = [name for _, line in above for name in split(line, delimiter)]
-    rows = _rows(sheet.blocks(delimiter, head[len(above)][0] - 1, _is_aside), names, most_cells)
+    rows = _rows(sheet.blocks(delimiter, head[len(above)][0] - 1, is_aside), names, most_cells)
     header = _header(above, rows, delimiter)
     may_be_a_title = not header or (header[0] and not rows[0][1][0])
     if may_be_a_title and _numbers_the_columns(rows):
@@ -76,17 +77,8 @@ def _rows(blocks: Iterable[Rows], names_above: list[str], most_cells: int | None
     return rows
 
 
-def _is_aside(cells: list[str]) -> bool:
-    is_marked = _is_comment(cells[0]) or _DECORATION.fullmatch(cells[-1])
-    return bool(is_marked) and not cells[0][:1].isalnum()
-
-
 def _count_numbers(lines: list[tuple[int, str]], delimiter: str) -> int:
     return sum(is_number(cell) for _, line in lines for cell in split(line, delimiter))
-
-
-def _is_comment(cell: str) -> bool:
-    return cell.startswith("#") and not re.match("#[A-Z/0]+[!?]|#N/A", cell)
 
 
 def _is_value(cell: str) -> bool:
@@ -95,7 +87,7 @@ def _is_value(cell: str) -> bool:
 
 def _holds_values(cells: list[str]) -> bool:
     """Whether a row belongs to the table, not to a title or to a header of words."""
-    if len(cells) < 2 or _is_comment(cells[0]):
+    if len(cells) < 2 or is_comment(cells[0]):
         return False
     filled = [cell for cell in cells if cell]
     values = sum(_is_value(cell) for cell in filled)

@@ -53,7 +53,9 @@ class Labelled(NamedTuple):
                 check_labels(labels, axis)
                 names[f"{axis}_names"] = list(labels)
         values = np.where(np.isnan(q), np.array(None), q) if np.isnan(q).any() else q
-        return {"kind": "table", "q": values.tolist(), **names}
+        # In parts, between which other threads get their turn.
+        parts = np.array_split(values, 1 + values.size // 100_000)
+        return {"kind": "table", "q": [row for part in parts for row in part.tolist()], **names}
 
 
 class Policy(NamedTuple):

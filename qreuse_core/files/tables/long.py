@@ -17,13 +17,22 @@ from qreuse_core.files.sheets import (
     REMARKS_COLUMN,
     Numbers,
     Rows,
+    Sheet,
     key,
     on_line,
     shown,
     split,
 )
-from qreuse_core.files.tables.cells import STATE_COLUMN, UNKNOWN, as_label, as_state, as_values
+from qreuse_core.files.tables.cells import (
+    STATE_COLUMN,
+    UNKNOWN,
+    as_label,
+    as_state,
+    as_values,
+    is_aside,
+)
 from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.tidy import tidy_columns
 from qreuse_core.specs.errors import invalid
 
 Integers = NDArray[np.int64]
@@ -71,22 +80,12 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
     return Layout(names, delimiter, state, action, step, next(iter(values or after), None))
 
 
-def read_long(layout: Layout, blocks: Iterable[Rows], most_cells: int | None) -> Labelled | Policy:
-    is_policy, numbers = layout.value is None, Numbers(layout.delimiter)
-    steps, states, actions = axes = _Axis(), _Axis(), _Axis()
-    lines, values = array("i"), array("d")
-    for block in blocks:
-        check_size(len(lines), most_cells)
-        columns = _columns(layout, block)
-        lines.extend(block.lines)
-        if layout.step is not None:
-            steps.extend(columns[layout.step])
-        parts = [columns[n] for n in layout.state]
-        states.extend(map(as_state, zip(*parts, strict=True)) if parts[1:] else parts[0])
-        actions.extend(columns[layout.action])
-        if layout.value is not None:
-            values.fromlist(as_values(numbers, block.lines, columns[layout.value]))
-    numbers.refuse_ambiguity()
+def read_long(
+    layout: Layout, sheet: Sheet, after: int, most_cells: int | None
+) -> Labelled | Policy:
+    blocks, is_policy = sheet.blocks(layout.delimiter, after, is_aside), layout.value is None
+    lines, axes, values = _read_tidy(layout, sheet, after) or _read(layout, blocks, most_cells)
+    steps, states, actions = axes
     if not lines:
         raise invalid("no row follows the header")
 
@@ -108,14 +107,52 @@ def read_long(layout: Layout, blocks: Iterable[Rows], most_cells: int | None) ->
     return Labelled(table, states.labels, actions.labels, "cost" in key(layout.names[layout.value]))
 
 
+class _Read(NamedTuple):
+    lines: Sequence[int]
+    axes: list["_Axis"]
+    """Of steps, states and actions."""
+    values: Sequence[float] | NDArray[np.float64]
+
+
+def _read(layout: Layout, blocks: Iterable[Rows], most_cells: int | None) -> _Read:
+    """Each distinct label is held once."""
+    lines, values, numbers = array("i"), array("d"), Numbers(layout.delimiter)
+    axes = [(defaultdict[str, int](count().__next__), array("i")) for _ in range(3)]
+    for block in blocks:
+        check_size(len(lines), most_cells)
+        columns = _columns(layout, block)
+        lines.extend(block.lines)
+        parts = [columns[n] for n in layout.state]
+        states = map(as_state, zip(*parts, strict=True)) if parts[1:] else parts[0]
+        steps = () if layout.step is None else columns[layout.step]
+        for (distinct, codes), cells in zip(
+            axes, (steps, states, columns[layout.action]), strict=True
+        ):
+            codes.fromlist(list(map(distinct.__getitem__, cells)))
+        if layout.value is not None:
+            values.fromlist(as_values(numbers, block.lines, columns[layout.value]))
+    numbers.refuse_ambiguity()
+    return _Read(lines, [_Axis(list(each), np.asarray(codes)) for each, codes in axes], values)
+
+
+def _read_tidy(layout: Layout, sheet: Sheet, after: int) -> _Read | None:
+    if layout.delimiter != "," or layout.value is None or layout.state[1:]:
+        return None
+    labels = [n for n in (layout.step, *layout.state, layout.action) if n is not None]
+    if not (found := tidy_columns(sheet.below(after), len(layout.names), labels, layout.value)):
+        return None
+    coded, values = found
+    axes = [_Axis([], np.empty(0, np.int32))] * (layout.step is None) + [
+        _Axis(*each) for each in coded
+    ]
+    return _Read(range(after + 1, after + 1 + len(values)), axes, values)
+
+
 class _Axis:
-    """A column of labels. Each distinct cell is held and read once."""
+    """A column of labels. Each distinct cell is read once."""
 
-    def __init__(self) -> None:
-        self._codes, self._distinct = array("i"), defaultdict[str, int](count().__next__)
-
-    def extend(self, cells: Iterable[str]) -> None:
-        self._codes.fromlist(list(map(self._distinct.__getitem__, cells)))
+    def __init__(self, distinct: list[str], codes: NDArray[np.int32]) -> None:
+        self._spelt, self._codes = list(map(as_label, distinct)), codes
 
     @cached_property
     def labels(self) -> list[str]:
@@ -125,10 +162,6 @@ class _Axis:
     def indices(self) -> Integers:
         places = dict(zip(self.labels, count()))
         return np.fromiter(map(places.__getitem__, self._spelt), np.int64)[self._codes]
-
-    @cached_property
-    def _spelt(self) -> list[str]:
-        return list(map(as_label, self._distinct))
 
 
 def _columns(layout: Layout, block: Rows) -> list[tuple[str, ...]]:
