@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.serving.probes import deployment, megabytes, report, sampled, timed
 from benchmarks.workloads import PAPER
-from tests.stack import QREUSE
+from tests.stack import QREUSE, stop_process
 
 # Beyond the idle process. Twice the target, so that a miss is measured and still harms nothing.
 _CAP_BYTES = 10**9
@@ -30,20 +30,29 @@ _ALIASES = f"a: &a {'x' * 8000}\nb: &b [{'*a,' * 350}]\nc: [{'*b,' * 350}]"
 
 def measure() -> None:
     with deployment() as stack:
-        api = stack.serve(workers=0).pid
-        stack.http.post(_DRY_RUN, json=PAPER).raise_for_status()
-        idle = psutil.Process(api).memory_info()
-        _cap(api, idle.data)
         for what, route, body in _requests():
-            _post(stack, api, idle.rss / 1e6, what, route, body.encode())
+            # A new process each time, since one keeps much of the memory that it has freed.
+            api, idle = _fresh_api(stack)
+            _post(stack, api.pid, idle.rss / 1e6, what, route, body.encode())
+            stop_process(api)
 
+        api, idle = _fresh_api(stack)
         for what, route in _readings(stack):
-            _post(stack, api, idle.rss / 1e6, what, route, None)
+            _post(stack, api.pid, idle.rss / 1e6, what, route, None)
 
         files = {"a small spec": json.dumps(PAPER), "merge keys": _MERGES, "aliases": _ALIASES}
         for what, text in files.items():
             (file := stack.folder / "spec.yaml").write_text(text)
             _read(stack, f"`qreuse run --dry-run`, {len(text):,} bytes of YAML: {what}", file, idle)
+
+
+def _fresh_api(stack: Any) -> tuple[Any, Any]:
+    """Its process, and its memory when idle."""
+    api = stack.serve(workers=0)
+    stack.http.post(_DRY_RUN, json=PAPER).raise_for_status()
+    idle = psutil.Process(api.pid).memory_info()
+    _cap(api.pid, idle.data)
+    return api, idle
 
 
 def _requests() -> Iterator[tuple[str, str, str]]:
