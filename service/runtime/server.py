@@ -28,6 +28,8 @@ from service.runtime.supervisor import slot_count, supervised_worker
 
 # By default, reading a large table would set off one collection after another.
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# Longer than clients and proxies keep a connection, or it could close under their next request.
+_KEEP_ALIVE_SECONDS = 75
 # By name, since the worker imports the service.
 _WORKER = "worker.duties:working"
 
@@ -37,7 +39,13 @@ log = logging.getLogger(__name__)
 class _Server(uvicorn.Server):
     def __init__(self, context: Context, *, loopback: bool, root_path: str) -> None:
         app = create_app(context, loopback=loopback, root_path=root_path)
-        super().__init__(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=5))
+        config = uvicorn.Config(
+            app,
+            log_config=None,
+            timeout_graceful_shutdown=5,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        )
+        super().__init__(config)
         self.context = context
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

@@ -120,6 +120,7 @@ def test_tabs_share_a_sign_in_and_a_colleague_is_offered_only_what_they_may_do(t
 
 
 def test_the_next_member_in_a_tab_sees_no_draft_of_the_last(tab, page, guarded):
+    tab.allow("422")  # The draft is no whole spec.
     first, second = Member(guarded), Member(guarded)
     tab.open(guarded, "/new")
     sign_in(page, first.token)
