@@ -27,6 +27,7 @@ _LONGEST_SHOWN = 30
 _LONGEST_SPLIT = 100_000
 # Stricter than `float`, which also takes `nan`, `inf` and `1_0`.
 _NUMBER = re.compile(r"[-+]?(?=[.,]?\d)\d*+(?P<mark>[.,])?\d*+(?:[eE][-+]?\d++)?", re.ASCII)
+_QUOTED_COMMA = re.compile(rb'"[^",\n]*+,\d[^",\n]*+"')
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 # What `_NUMBER` leaves has only one reading: `1 200`, `1,200,000`, `1.200,5`.
 _GROUPED = re.compile(
@@ -90,6 +91,9 @@ class Sheet:
             if kept := [(line, cells) for line, cells in rows if cells and not is_aside(cells)]:
                 yield Rows(*zip(*kept, strict=True))
 
+    def numbers(self, delimiter: str) -> "Numbers":
+        return Numbers(delimiter, bool(_QUOTED_COMMA.search(self._data)))
+
     def below(self, line: int) -> bytes:
         """The bytes after this line, if all lines end alike."""
         is_mixed = b"\r" in self._data and self._data.count(b"\r") != self._data.count(b"\r\n")
@@ -124,15 +128,16 @@ def is_number(cell: str) -> bool:
 class Numbers:
     """Reads the numbers of one file, and learns from them which decimal mark it uses."""
 
-    def __init__(self, delimiter: str) -> None:
+    def __init__(self, delimiter: str, may_have_decimal_commas: bool) -> None:
+        self._are_plain = delimiter == "," and not may_have_decimal_commas
         # Only commas between the cells rule out a locale in which the point groups thousands.
         self._presumed_marks = {"."} if delimiter == "," else set()
         self._proven_marks: set[str] = set()
         self._first_doubts: dict[str, tuple[int, str]] = {}
 
     def plainly(self, cells: Collection[str]) -> list[float] | None:
-        """Between commas, cells of nothing but a float's characters have only one reading."""
-        if not self._presumed_marks or "".join(cells).encode().translate(None, _IN_FLOATS):
+        """Where the mark must be a point, cells of only a float's characters have one reading."""
+        if not self._are_plain or "".join(cells).encode().translate(None, _IN_FLOATS):
             return None
         with suppress(ValueError):
             return list(map(float, cells))

@@ -293,3 +293,9 @@ def test_arrow_takes_a_tidy_table_with_steps(monkeypatch):
     monkeypatch.setattr(tidy, "LEAST_BYTES", 1)
     monkeypatch.delattr(long, "_read")
     assert read_table(text)["q"] == [[[1, 2]], [[3, 4]]]
+
+
+def test_a_decimal_comma_anywhere_makes_a_point_before_three_digits_ambiguous():
+    rows = "".join(f"{state},0,1\n" for state in range(1, 300))
+    with pytest.raises(SpecError, match=r"line 2: '1\.200' could be"):
+        read_table(f'state,action,q\n0,0,1.200\n{rows}300,0,"0,5"\n'.encode())

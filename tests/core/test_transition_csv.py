@@ -235,3 +235,9 @@ def test_a_damaged_file_is_read_or_refused_with_its_line(text, start, length, da
         if isinstance(outcome, str)
         else len(outcome) > 0
     )
+
+
+def test_a_decimal_comma_in_another_column_makes_a_reward_ambiguous():
+    text = b'state,action,next_state,probability,reward\n0,0,0,"0,5",1.200\n0,0,1,"0,5",0\n'
+    with pytest.raises(SpecError, match=r"line 2: '1\.200' could be"):
+        read_transitions(text)

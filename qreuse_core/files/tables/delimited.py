@@ -57,7 +57,7 @@ def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
     may_be_a_title = not header or (header[0] and not rows[0][1][0])
     if may_be_a_title and _numbers_the_columns(rows):
         header = list(map(as_label, rows.pop(0)[1]))
-    numbers = Numbers(delimiter)
+    numbers = sheet.numbers(delimiter)
     table = _table(*_tidied(header, rows), numbers, most_cells)
     numbers.refuse_ambiguity()
     return _without_totals(table)

@@ -4,7 +4,7 @@ import math
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import count, zip_longest
 from typing import NamedTuple
@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from qreuse_core.files.sheets import (
     INDEX_COLUMN,
     REMARKS_COLUMN,
-    Numbers,
     Rows,
     Sheet,
     key,
@@ -83,8 +82,10 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
 def read_long(
     layout: Layout, sheet: Sheet, after: int, most_cells: int | None
 ) -> Labelled | Policy:
-    blocks, is_policy = sheet.blocks(layout.delimiter, after, is_aside), layout.value is None
-    lines, axes, values = _read_tidy(layout, sheet, after) or _read(layout, blocks, most_cells)
+    is_policy = layout.value is None
+    lines, axes, values = _read_tidy(layout, sheet, after) or _read(
+        layout, sheet, after, most_cells
+    )
     steps, states, actions = axes
     if not lines:
         raise invalid("no row follows the header")
@@ -114,11 +115,11 @@ class _Read(NamedTuple):
     values: Sequence[float] | NDArray[np.float64]
 
 
-def _read(layout: Layout, blocks: Iterable[Rows], most_cells: int | None) -> _Read:
+def _read(layout: Layout, sheet: Sheet, after: int, most_cells: int | None) -> _Read:
     """Each distinct label is held once."""
-    lines, values, numbers = array("i"), array("d"), Numbers(layout.delimiter)
+    lines, values, numbers = array("i"), array("d"), sheet.numbers(layout.delimiter)
     axes = [(defaultdict[str, int](count().__next__), array("i")) for _ in range(3)]
-    for block in blocks:
+    for block in sheet.blocks(layout.delimiter, after, is_aside):
         check_size(len(lines), most_cells)
         columns = _columns(layout, block)
         lines.extend(block.lines)

@@ -11,7 +11,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from qreuse_core.files.sheets import Numbers, is_number, on_line, shown
+from qreuse_core.files.sheets import is_number, on_line, shown
 from qreuse_core.files.transitions.header import OUTCOME, Header
 from qreuse_core.logs.counting import Columns
 from qreuse_core.specs.base import LARGEST_INTEGER, LARGEST_NUMBER
@@ -29,7 +29,7 @@ class Reader:
 
     def __init__(self, header: Header, first_id: int) -> None:
         self._header, self._first_id = header, first_id
-        self._numbers = Numbers(header.delimiter)
+        self._numbers = header.numbers
         self._lines = array("i")
         self._codes = {field: array("i") for field in header.fields}
         self._distinct: dict[str, dict[str, _Sighting]] = {f: {} for f in header.fields}

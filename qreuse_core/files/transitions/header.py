@@ -49,6 +49,7 @@ class Header:
         for _, first in sheet.head(self.line)[:1]:
             fitting = (each for each in self.delimiter + DELIMITERS if _is_row(first, each))
             self.delimiter = next(fitting, self.delimiter)
+        self.numbers = sheet.numbers(self.delimiter)
 
     def columns(self) -> Iterator[tuple[Sequence[int], list[tuple[str, ...]]]]:
         """A block of rows at a time: their lines, and their cells for each of `fields`."""
