@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from pydantic import StrictBool, TypeAdapter
+from pydantic import TypeAdapter
 from scipy.sparse import csgraph, csr_array
 
 from qreuse_core.logs.counting import as_rows, count_transitions, start_of
@@ -15,7 +15,7 @@ from qreuse_core.logs.exploring import Explorer, History
 from qreuse_core.logs.hidden_state import hidden_dependence, limit_in_disguise
 from qreuse_core.logs.numbering import Numbering, name_of, numbered
 from qreuse_core.progress import is_watched, progress_bar
-from qreuse_core.specs.base import Count, Seed
+from qreuse_core.specs.base import Count, Flag, Seed
 from qreuse_core.specs.errors import invalid, parse, under
 from qreuse_core.specs.logs import Logged
 
@@ -43,7 +43,7 @@ def mdp_from_simulator(
     whose outcomes depend on more than the observation is refused, unless `average_hidden` is set.
     """
     steps, seed = _checked("steps", Count, steps), _checked("seed", Seed, seed)
-    average_hidden = _checked("average_hidden", StrictBool, average_hidden)
+    average_hidden = _checked("average_hidden", Flag, average_hidden)
     environment = Environment(env, actions, masked=action_mask)
     horizon = _checked("horizon", Count | None, horizon) or environment.time_limit
     # A continuing task goes on past its horizon.
