@@ -8,6 +8,9 @@ from typing import Any
 import numba
 import numba.core.event
 import numba.extending
+from llvmlite.binding import Linkage
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 
 from qreuse_core.jit.cache import cache_folder, note_compiling
 
@@ -71,11 +74,33 @@ def specialised(compiled: Any, arguments: tuple[object, ...]) -> Any:
     return compiled.compile(tuple(map(_numba.typeof, arguments)))
 
 
+class _LinkedOnly(JITCodeLibrary):
+    """Code that runs only where it is inlined, so it is not optimised or assembled on its own.
+
+    Otherwise each round of an unrolled loop would compile all the kernels that it calls again.
+    """
+
+    def _optimize_final_module(self) -> None:
+        # Callers link the copy. The original's functions are marked as needing no machine code.
+        self._shared_module = self._final_module.clone()
+        pairs = zip(self._shared_module.functions, self._final_module.functions, strict=True)
+        for copy, original in pairs:
+            if not original.is_declaration:
+                copy.linkage, original.linkage = Linkage.linkonce_odr, Linkage.available_externally
+
+
+class _RoundCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        library = _LinkedOnly(target.codegen(), "round")  # type: ignore[no-untyped-call]
+        super().__init__(typing, target, library, *others)  # type: ignore[no-untyped-call]
+
+
 def unroll(call: AnyFunction, function: AnyFunction) -> None:
     def nothing(*arguments: Any) -> int:
         return 0
 
-    overload = _numba.extending.overload(call, jit_options=_INLINED, strict=False)
+    options = _INLINED | {"pipeline_class": _RoundCompiler}
+    overload = _numba.extending.overload(call, jit_options=options, strict=False)
     overload(wraps(function)(lambda items, *_: function if len(items) else nothing))
 
 
