@@ -1,22 +1,9 @@
-"""The worker's process, which `qreuse worker` and `qreuse serve` start."""
+"""The worker's command line, which `qreuse worker` and `qreuse serve` start."""
 
 import argparse
-import gc
-import os
-import signal
 import sys
-import threading
-from contextlib import closing, suppress
 
-from service.errors import SetupError
-from service.runtime import children, plugins
-from service.runtime.logs import configure_logging
-from service.runtime.settings import Settings
-from service.runtime.startup import open_backends
-from worker.duties import working
-from worker.simulation import warm_up
-
-_WARMING_NICENESS = 10
+from service.runtime import children, garbage
 
 
 def main() -> None:
@@ -24,41 +11,12 @@ def main() -> None:
     parser.add_argument("--slots", type=int, required=True)
     parser.add_argument("--until-eof", action="store_true", help="leave when stdin closes")
     arguments = parser.parse_args()
-    try:
-        settings = Settings.from_environment()
-        configure_logging(settings.log_level)
-        installed = plugins.load(settings.plugins)
-        database, broker = open_backends(settings, migrate=False)
-    except SetupError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    garbage.collect_seldom()
+    # First, so that its imports and ours run side by side.
+    children.start_server()
+    from worker.process import work
 
-    asked_to_stop = _stop_signal(until_eof=arguments.until_eof)
-    threading.Thread(target=_warm_up, daemon=True).start()
-    gc.freeze()
-    with working(settings, database, broker, arguments.slots, installed) as broken:
-        while not (asked_to_stop.is_set() or broken.wait(0.05)):
-            pass
-    sys.exit(0 if asked_to_stop.is_set() else 1)
-
-
-def _warm_up() -> None:
-    with suppress(children.ChildDiedError), closing(children.Child()) as child:
-        child.call(warm_up, _WARMING_NICENESS, watch=lambda: None)
-
-
-def _stop_signal(*, until_eof: bool) -> threading.Event:
-    asked = threading.Event()
-    for number in signal.SIGTERM, signal.SIGINT:
-        signal.signal(number, lambda *_: asked.set())
-
-    def await_eof() -> None:
-        os.read(sys.stdin.fileno(), 1)
-        asked.set()
-
-    if until_eof:
-        threading.Thread(target=await_eof, daemon=True).start()
-    return asked
+    sys.exit(work(arguments.slots, until_eof=arguments.until_eof))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,14 @@
 """What happens in a slot's child process: simulating shards."""
 
+import math
 import os
 import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-import qreuse_core
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import Simulator
 from qreuse_core.experiment.tasks import MdpCache
@@ -58,5 +58,10 @@ def warm_up(niceness: int) -> None:
     os.nice(niceness)
     usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
     hedge = {"kind": "hedge", "algorithms": usual[:1] * 2}
-    mdp = {"kind": "chain", "horizon": 2}
-    qreuse_core.run({"mdp": mdp, "algorithms": [*usual, hedge], "episodes": 1, "seeds": 1})
+    spec = {
+        "mdp": {"kind": "chain", "horizon": 2},
+        "algorithms": [*usual, hedge],
+        "episodes": 1,
+        "seeds": 1,
+    }
+    simulate(to_json(spec), [Job(arm, 0, False, [0]) for arm in range(3)], math.inf)

@@ -33,11 +33,14 @@ class Sweeper:
             time.sleep(_SWEEP_SECONDS)
 
     def sweep(self) -> None:
-        if self._node.heartbeat_is_steady():
-            self._requeue_overdue()
-            self._fail_stranded()
-        self._wake_for_unclaimed()
-        self._purge_deleted()
+        with self._database.read() as connection:
+            is_quiet = lifecycle.is_quiet(connection)
+        if self._has_space or not is_quiet:
+            if self._node.heartbeat_is_steady():
+                self._requeue_overdue()
+                self._fail_stranded()
+            self._wake_for_unclaimed()
+            self._purge_deleted()
         if time.monotonic() >= self._next_tidying:
             self._tidy()
             self._next_tidying = time.monotonic() + _TIDY_SECONDS

@@ -1,6 +1,5 @@
 """The `qreuse` command. Commands import what they use when they run, so that `--help` is quick."""
 
-import gc
 import io
 import os
 import sys
@@ -10,8 +9,7 @@ import typer
 
 from service.cli import admin, assessing, catalogue, experiments, figures, importing, running
 from service.cli.exits import Exit
-
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+from service.runtime import garbage
 
 app = typer.Typer(
     help="Tabular RL experiments: does reusing a Q table lower regret?",
@@ -37,17 +35,15 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    if context.invoked_subcommand != "serve":
-        # A brief command makes little garbage, and collections would walk its imports many times.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    pass
 
 
 def main() -> None:
+    garbage.collect_seldom()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to withhold a result.
         sys.stdout.reconfigure(errors="backslashreplace")

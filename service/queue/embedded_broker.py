@@ -10,16 +10,23 @@ from kombu.transport import TRANSPORT_ALIASES, sqlalchemy
 from sqlalchemy.exc import OperationalError
 
 TRANSPORT_ALIASES["embedded"] = f"{__name__}:Transport"
+_ANY_TASK = "SELECT 1 FROM kombu_message WHERE visible LIMIT 1"
 
 
 class _Channel(sqlalchemy.Channel):
     def _get(self, queue: str, timeout: float | None = None) -> object:
         """Taking a task is a write. On a full disk, Celery would reconnect and log without end."""
         try:
-            return super()._get(queue)  # type: ignore[no-untyped-call]
-        except OperationalError:
+            if self._has_task():
+                return super()._get(queue)  # type: ignore[no-untyped-call]
+        except (OperationalError, sqlite3.OperationalError):
             self.session.rollback()
-            raise Empty from None
+        raise Empty
+
+    def _has_task(self) -> bool:
+        """Kombu's own poll locks the file, and would cost an idle worker 2% of a core."""
+        with closing(self.session.bind.raw_connection()) as connection:
+            return bool(connection.execute(_ANY_TASK).fetchall())
 
 
 class Transport(sqlalchemy.Transport):

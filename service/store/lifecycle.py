@@ -3,7 +3,7 @@
 Stopping an experiment leaves its shards alone: they are the list of what a resume has to run.
 """
 
-from sqlalchemy import ColumnElement, Connection, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, exists, func, select, true, update
 
 from qreuse_core.analysis.records import ENGINE_VERSION
 from service.errors import ConflictError, TooManyError
@@ -17,6 +17,11 @@ RUNNING_SECONDS = experiments.c.running_seconds + func.coalesce(
 )
 _STARTED_AT = func.coalesce(experiments.c.started_at, Now())
 _ENDED = {"finished_at": Now(), "running_seconds": RUNNING_SECONDS, "running_since": None}
+_IS_QUIET = select(
+    ~exists().where(ACTIVE)
+    & ~exists().where(experiments.c.deleted)
+    & ~exists().where(shards.c.lease_until.is_not(None))
+)
 _ENGINE_CHANGED = (
     "another version of the engine began it, and their runs cannot be mixed; "
     "`qreuse rerun ID` submits its spec again"
@@ -119,6 +124,11 @@ def hide(connection: Connection, pk: int) -> None:
     """Delete, as far as anyone can tell. `purging` removes the rows."""
     visible = ~experiments.c.deleted
     _change(connection, pk, visible, deleted=True, status="cancelled", idempotency_key=None)
+
+
+def is_quiet(connection: Connection) -> bool:
+    """Whether nothing is unfinished, leased or left to purge."""
+    return bool(connection.scalar(_IS_QUIET))
 
 
 def stranded(connection: Connection) -> list[tuple[int, str]]:
