@@ -20,10 +20,10 @@ serve: $(PRODUCT)
 	$(BIN)/qreuse serve
 
 test: $(TOOLS)
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
+	$(BIN)/pytest --numprocesses 3
 
 quick: $(TOOLS)
-	$(BIN)/pytest --numprocesses 2 --dist loadfile tests/core
+	$(BIN)/pytest --numprocesses 2 tests/core
 
 lint: $(TOOLS)
 	$(BIN)/ruff check

@@ -1,7 +1,6 @@
 """Fixtures for both stacks: SQLite with the embedded broker, and Postgres with Redis."""
 
 import json
-import multiprocessing
 import os
 from contextlib import ExitStack
 from functools import cache
@@ -9,12 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.core.helpers import CHAIN, EVERY_LEARNER, UCB_H, run
+from service.runtime import garbage
+from tests.kernels import compile_kernels
 from tests.stack import Postgres, Stack, find_program
-from worker.simulation import warm_up
 
 ROOT = Path(__file__).parents[1]
 PAPER = json.loads((ROOT / "examples/paper.json").read_text())
+# The folders and files that share services. Any other file is a group of its own.
+_GROUPS = {
+    "api": "api",
+    "cli": "clients",
+    "client": "clients",
+    "dashboard": "dashboard",
+    "dashboard/test_team.py": "team",
+}
 
 
 def require(*programs):
@@ -22,15 +29,25 @@ def require(*programs):
         pytest.skip(f"{' and '.join(missing)} not installed")
 
 
-def pytest_sessionstart(session):
-    """Compile the kernels once, or every process of the tests would begin to."""
-    if not hasattr(session.config, "workerinput"):
-        run(CHAIN, UCB_H)
-        # Each compiles on a core of its own.
-        other = multiprocessing.get_context("fork").Process(target=warm_up, args=(0,))
-        other.start()
-        run(CHAIN, *EVERY_LEARNER)
-        other.join()
+def pytest_configure():
+    garbage.collect_seldom()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    """While xdist's workers are collecting."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        compile_kernels()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """A group runs in one process, so its services start once. The large groups go first."""
+    for item in items:
+        file = item.path.relative_to(ROOT / "tests")
+        group = _GROUPS.get(file.as_posix(), _GROUPS.get(file.parts[0]))
+        item.add_marker(pytest.mark.xdist_group(group or str(file)))
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args[0].endswith(".py"))
 
 
 @pytest.hookimpl(wrapper=True)
@@ -64,7 +81,7 @@ def lasting(tmp_path_factory):
         def serving(backend, workers, **settings):
             folder = tmp_path_factory.mktemp("service")
             stack = cleanup.enter_context(Stack(folder, backend, **settings))
-            stack.serve(workers)
+            stack.fork_service(workers)
             return stack
 
         yield serving

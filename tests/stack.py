@@ -11,6 +11,7 @@ import tempfile
 import time
 import uuid
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -20,22 +21,32 @@ from sqlalchemy import text
 
 from service.runtime.settings import Settings
 from service.store.database import Database
+from tests.forking import Forked
 
 QREUSE = str(Path(sys.executable).with_name("qreuse"))
+_WORKER_STARTED = r"worker=\w+ started"
 
 
 def eventually(condition, seconds=90):
     """Poll until `condition()` is true, and return it. The limit only keeps a failure finite."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.01
     while not (outcome := condition()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
-        time.sleep(0.03)
+        # A long wait is one for a busy core, which eager polling would keep busier.
+        time.sleep(pause := min(1.3 * pause, 0.2))
     return outcome
 
 
 def free_port():
+    """A port that the kernel gives to nobody else for a minute, though a server may ask for it.
+
+    That is how long a connection lingers on the side that closed it first.
+    """
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        address = listener.getsockname()
+        with socket.create_connection(address):
+            listener.accept()[0].close()
+    return address[1]
 
 
 def find_program(name):
@@ -154,20 +165,27 @@ class Stack:
 
     def serve(self, workers=2, *options, **env):
         """Start `qreuse serve`, and point `url` and `http` at it."""
-        seen = len(self.log())
-        process = self.start("serve", "--port", 0, "--workers", workers, *options, **env)
-        served = self._await_line(process, r"serving on http://\S+:(\d+)", seen)
-        self.use(f"http://127.0.0.1:{served[1]}")
-        return process
+        arguments = "serve", "--port", 0, "--workers", workers, *options
+        return self._serving(partial(self.start, *arguments, **env))
+
+    def worker(self, slots=1, **env):
+        start = partial(self.start, "worker", "--concurrency", slots, **env)
+        return self._started(start, _WORKER_STARTED)[0]
+
+    def fork_service(self, workers=2, **env):
+        """Like `serve`, but far sooner, and with the worker beside the API instead of under it."""
+        arguments = "serve", "--port", 0, "--workers", 0
+        api = self._serving(partial(self._fork, "service.cli:main", *arguments, **env))
+        if workers:
+            self.fork_worker(workers, **env)
+        return api
+
+    def fork_worker(self, slots=1, **env):
+        start = partial(self._fork, "worker.__main__:main", "--slots", slots, **env)
+        return self._started(start, _WORKER_STARTED)[0]
 
     def use(self, url):
         self.url, self.http = url, httpx.Client(base_url=url, timeout=120, trust_env=False)
-
-    def worker(self, slots=1, **env):
-        seen = len(self.log())
-        process = self.start("worker", "--concurrency", slots, **env)
-        self._await_line(process, r"worker=\w+ started", seen)
-        return process
 
     def start(self, *arguments, **env):
         with self._log.open("a") as log:
@@ -219,9 +237,21 @@ class Stack:
         assert experiment["status"] == "succeeded", experiment
         return path
 
-    def _await_line(self, process, pattern, seen):
+    def _fork(self, main, *arguments, **env):
+        self._processes.append(Forked(main, arguments, self.env | env, self._log))
+        return self._processes[-1]
+
+    def _serving(self, start):
+        process, served = self._started(start, r"serving on http://\S+:(\d+)")
+        self.use(f"http://127.0.0.1:{served[1]}")
+        return process
+
+    def _started(self, start, pattern):
+        """The new process, and the match of the line by which it says that it is ready."""
+        seen, process = len(self.log()), start()
+
         def found():
             assert process.poll() is None, self.log()[seen:]
             return re.search(pattern, self.log()[seen:])
 
-        return eventually(found)
+        return process, eventually(found)

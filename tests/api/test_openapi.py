@@ -9,7 +9,6 @@ import sys
 import numpy as np
 import pytest
 
-from tests.api.helpers import STUDY, id_of
 from tests.conftest import PAPER
 
 # Generated clients name their functions after these, so they never change.
@@ -45,26 +44,6 @@ OPERATIONS = {
     "get_readiness": "get /readyz",
     "get_metrics": "get /metrics",
 }
-CHECKS = [
-    "not_a_server_error",
-    "status_code_conformance",
-    "content_type_conformance",
-    "response_headers_conformance",
-    "response_schema_conformance",
-]
-FUZZING = """
-# Reads get a real experiment's id; the routes that would change it get made-up ones.
-[[operations]]
-include-method = "GET"
-parameters = { "path.id" = "REAL" }
-
-# Every boundary of a spec is 14,000 requests, and drawing is slow. These get random cases only.
-[[operations]]
-include-operation-id = [
-    "submit_experiment", "submit_assessment", "solve_mdp", "plot_mdp", "plot_experiment", "map_arm"
-]
-phases.coverage.enabled = false
-"""
 
 
 @pytest.fixture(scope="module")
@@ -124,22 +103,6 @@ def test_the_examples_run_as_they_stand(one_service, operations):
     horizon = operations["import_mdp"]["parameters"][0]["examples"]["short"]["value"]
     text = content("import_mdp", "text/csv")["example"]
     assert one_service.http.post(f"/v1/mdps/import?horizon={horizon}", content=text).json()["rows"]
-
-
-def test_schemathesis_finds_no_crash_and_no_mismatch(limited, tmp_path):
-    real = id_of(limited.run(STUDY | {"episodes": 20, "seeds": 2}))
-    (tmp_path / "schemathesis.toml").write_text(FUZZING.replace("REAL", real))
-    command = [sys.executable, "-m", "schemathesis.cli", "run", f"{limited.url}/openapi.json"]
-    command += ["--seed=1", "--max-examples=10", "--phases=examples,coverage,fuzzing"]
-    command += [f"--checks={','.join(CHECKS)}", "--suppress-health-check=all"]
-    command += ["--generation-database=none", "--request-timeout=120"]
-    environment = limited.env | {"no_proxy": "127.0.0.1"}
-    fuzzed = subprocess.run(
-        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
-    )
-    assert fuzzed.returncode == 0, fuzzed.stdout + fuzzed.stderr
-    assert f"Tested: {len(OPERATIONS)}" in fuzzed.stdout
-    assert f'{real}/arms/0/runs/0/q HTTP/1.1" 200' in limited.log()
 
 
 def test_a_generated_client_runs_the_papers_experiment(

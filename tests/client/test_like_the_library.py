@@ -93,7 +93,8 @@ def test_parquet_carries_the_spec_and_the_versions(client, study, tmp_path):
 
 
 def test_an_assessment(client):
-    table, options = np.array([[0.5, 0.8], [0.5, 0.9], [0.5, 1]]), {"episodes": 30, "seeds": 8}
+    table = np.array([[0.5, 0.8], [0.5, 0.9], [0.5, 1]])
+    options = {"episodes": 30, "seeds": 8, "tuning_seeds": 40}
     experiment = client.wait(client.assess(CHAIN, table, **options))
     assert client.comparison(experiment) == qreuse_core.assess(CHAIN, table, **options).comparison()
     with pytest.raises(InvalidRequestError, match=r"/source.*transposed"):

@@ -58,7 +58,8 @@ def test_the_bar_is_shown_only_when_asked_for(capsys):
 
 
 def assessed(mdp, table, **fields):
-    results = qreuse_core.assess(mdp, table, **{"episodes": 300, "seeds": 10} | fields)
+    effort = {"episodes": 300, "seeds": 10, "tuning_seeds": 10}
+    results = qreuse_core.assess(mdp, table, **effort | fields)
     comparison = results.comparison()
     assert "unequal_terms" not in [finding.code for finding in comparison.findings]
     return comparison, [results.arms[arm].label for arm in comparison.recommended_arms]

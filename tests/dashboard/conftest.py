@@ -35,11 +35,10 @@ def launched(downloads):
         @cache
         def launch(name):
             require(name)
-            start = {
-                "chromium": partial(playwright.chromium.launch, args=FLAGS),
+            start = partial(playwright.chromium.launch, args=FLAGS)
+            if name == "firefox-esr":
                 # This channel drives an unpatched Firefox, by WebDriver BiDi.
-                "firefox-esr": partial(playwright.firefox.launch, channel="moz-firefox"),
-            }[name]
+                start = partial(playwright.firefox.launch, channel="moz-firefox")
             browser = start(executable_path=find_program(name), downloads_path=downloads)
             return cleanup.enter_context(browser)
 
@@ -48,7 +47,8 @@ def launched(downloads):
 
 @pytest.fixture(scope="package")
 def browser(launched):
-    return launched("chromium")
+    """Chromium's engine without its windows, which take longer to open than most tests to run."""
+    return launched("chromium-headless-shell")
 
 
 @pytest.fixture
@@ -77,5 +77,5 @@ def sweep(browser, one_service):
 def idle_service(browser, tmp_path_factory):
     """A service without workers, whose experiments change only when a test changes them."""
     with Stack(tmp_path_factory.mktemp("idle")) as stack:
-        stack.serve(workers=0)
+        stack.fork_service(workers=0)
         yield stack

@@ -89,7 +89,7 @@ def test_uploaded_files_are_read_or_their_faults_named(tab, page, idle_service):
     tab.open(idle_service, "/assess")
     answer = tab.card("3. The answer")
     tab.choose("MDP", "your own file")
-    tab.button("Assess").click()
+    tab.button("Assess").press("Enter")
     expect(answer).to_contain_text("Choose the missing file")
 
     tab.upload("Choose an MDP…", "steps.csv", STEPS)
@@ -100,7 +100,7 @@ def test_uploaded_files_are_read_or_their_faults_named(tab, page, idle_service):
     tab.choose("first_id", "1")
     tab.upload("Choose a table…", "q.pkl", b"\x80\x04.")
     expect(tab.card("2. The table").get_by_role("alert")).to_contain_text("pickle")
-    tab.button("Assess").click()
+    tab.button("Assess").press("Enter")
     expect(answer).to_contain_text("file was refused")
     tab.upload("Choose a table…", "q.csv", b"0.5,1\n0,2\n")
     expect(answer).to_contain_text("Ready to run")

@@ -13,7 +13,7 @@ from tests.stack import Stack
 @pytest.fixture(scope="module")
 def guarded(browser, tmp_path_factory):
     with Stack(tmp_path_factory.mktemp("guarded"), auth="token") as stack:
-        stack.serve(workers=0)
+        stack.fork_service(workers=0)
         yield stack
 
 

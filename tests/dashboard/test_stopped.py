@@ -12,7 +12,7 @@ from tests.store.helpers import Queue
 def by_hand(browser, tmp_path_factory):
     """A service whose only worker is the test."""
     with Stack(tmp_path_factory.mktemp("by_hand")) as stack:
-        stack.serve(workers=0)
+        stack.fork_service(workers=0)
         yield stack
 
 

@@ -18,7 +18,7 @@ from tests.stack import Stack, eventually
 def team(postgres, tmp_path_factory):
     folder = tmp_path_factory.mktemp("team")
     with Stack(folder, postgres, auth="token", root_path="/qreuse") as stack:
-        stack.serve(workers=2)
+        stack.fork_service(workers=2)
         with nginx(MANUAL.replace("http://127.0.0.1:8000", stack.url)) as url:
             yield stack, f"{url}/qreuse"
 

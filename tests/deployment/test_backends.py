@@ -57,7 +57,7 @@ def test_a_pooler_rounded_floats_and_a_tls_broker_change_no_bit(postgres, tls_re
             tmp_path, database_url=pooled, broker_url=f"{broker}?ssl_ca_certs={certificate}"
         ) as stack,
     ):
-        stack.serve(CELERY_BROKER_URL=nowhere.replace("http", "redis"))
+        stack.fork_service(CELERY_BROKER_URL=nowhere.replace("http", "redis"))
         expected = qreuse_core.run(STUDY)
 
         def run_and_compare(_):
@@ -149,7 +149,7 @@ def test_the_options_in_the_urls_are_obeyed(postgres, tmp_path):
     with Stack(tmp_path, postgres) as stack:
         url = stack.redis.url.removesuffix("/0") + "?db=1&socket_timeout=5"
         database = stack.env["QREUSE_DATABASE_URL"] + "?connect_timeout=30"
-        stack.serve(1, QREUSE_BROKER_URL=url, QREUSE_DATABASE_URL=database)
+        stack.fork_service(1, QREUSE_BROKER_URL=url, QREUSE_DATABASE_URL=database)
         stack.run(PAPER)
         assert list(stack.redis.client.info("keyspace")) == ["db1"]
         with Database(Settings(database_url=database)).read() as connection:

@@ -23,7 +23,7 @@ LARGE = TINY | {"algorithms": [{"kind": "ucb_h", "label": "x" * 60}], "episodes"
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
     with Stack(tmp_path_factory.mktemp("nginx"), auth="token", root_path="/qreuse") as stack:
-        stack.serve(workers=1)
+        stack.fork_service(workers=1)
         stack.http.headers.update(new_owner(stack)[1])
         stack.token = stack.http.headers["Authorization"].split()[1]
         yield stack

@@ -11,7 +11,7 @@ from tests.stack import eventually
 @pytest.fixture(scope="module")
 def rig(backend, tmp_path_factory):
     with Rig(tmp_path_factory.mktemp("control"), backend) as rig:
-        rig.serve(workers=1)
+        rig.fork_service(workers=1)
         yield rig
 
 

@@ -27,11 +27,11 @@ class Shared(Rig):
             "QREUSE_DATABASE_URL": database.replace("@", f":{DATABASE_PASSWORD}@"),
             "QREUSE_BROKER_URL": self.redis.url.replace("//", f"//:{BROKER_PASSWORD}@"),
         }
-        self.api = self.serve(workers=0)
+        self.api = self.fork_service(workers=0)
         with self.database.write() as connection:
             self.token = tokens.create(connection, tokens.Holder("lab-a", admin=False))
         self.sign_in()
-        self.its_worker = self.worker()
+        self.its_worker = self.fork_worker()
 
     def sign_in(self):
         self.http.headers["Authorization"] = f"Bearer {self.token}"
@@ -149,7 +149,7 @@ def test_work_goes_on_while_the_api_is_dead(shared):
     lift()
     eventually(lambda: not shared.shards(path))
 
-    shared.api = shared.serve(workers=0)
+    shared.api = shared.fork_service(workers=0)
     shared.sign_in()
     shared.assert_undisturbed(path, spec)
 
