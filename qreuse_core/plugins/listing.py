@@ -3,6 +3,7 @@
 import inspect
 
 from pydantic import JsonValue
+from pydantic.json_schema import JsonSchemaValue, models_json_schema
 
 from qreuse_core.analysis.reports import Report
 from qreuse_core.registry import ALGORITHMS, MDPS, RULES, SOURCES, Kind
@@ -43,14 +44,20 @@ class Kinds(Report):
 
 def kinds() -> Kinds:
     registries = {"algorithms": ALGORITHMS, "mdps": MDPS, "sources": SOURCES, "rules": RULES}
-    return Kinds(**{name: list(map(_describe, each)) for name, each in registries.items()})
+    # In one pass, since most kinds can hold most others.
+    references, described = models_json_schema(
+        [(kind.spec, "validation") for registry in registries.values() for kind in registry],
+        ref_template="#/components/schemas/{model}",
+    )
+
+    def describe(kind: Kind) -> KindDescription:
+        name = references[kind.spec, "validation"]["$ref"].rpartition("/")[2]
+        return _described(kind, described["$defs"][name])
+
+    return Kinds(**{name: list(map(describe, each)) for name, each in registries.items()})
 
 
-def _describe(kind: Kind) -> KindDescription:
-    schema = kind.spec.model_json_schema(ref_template="#/components/schemas/{model}")
-    # A kind that can hold its own kind is described among the definitions.
-    if "$ref" in schema:
-        schema = schema["$defs"][schema["$ref"].rpartition("/")[2]]
+def _described(kind: Kind, schema: JsonSchemaValue) -> KindDescription:
     plugin = kind.spec if issubclass(kind.spec, Plugin) else None
     fields = [
         KindField(

@@ -39,6 +39,8 @@ def create_app(context: Context, *, loopback: bool, root_path: str = "") -> Fast
     app.state.answers = Answers(context.database, context.limits.heavy_bytes // 4)
     app.state.registry = metrics.make_registry(context.database)
 
+    # Routes are tried in order, and one page asks for dozens of these files.
+    app.mount("/dashboard", dashboard.Assets(), name="dashboard")
     for resource in experiments, assessments, results, figures, mdps, tables, kinds, editor:
         app.include_router(
             resource.router,
@@ -48,10 +50,9 @@ def create_app(context: Context, *, loopback: bool, root_path: str = "") -> Fast
         )
     app.include_router(operations.router)
     app.include_router(dashboard.router)
-    app.mount("/dashboard", dashboard.Assets(), name="dashboard")
 
     problems.add_handlers(app)
-    openapi.add_problem_schema(app)
+    openapi.complete_document(app)
     if not context.needs_token:
         app.add_middleware(SameOriginOnly, loopback=loopback)
     app.add_middleware(metrics.TimeRequests, registry=app.state.registry)

@@ -1,10 +1,12 @@
 """The parts of the OpenAPI document that FastAPI cannot infer: bodies, errors and examples."""
 
 import json
+from functools import cache
 from http import HTTPStatus
 from typing import Any
 
 from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
 
 from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.evaluation import EvaluationSpec
@@ -119,17 +121,19 @@ def files(description: str, *media_types: str) -> Responses:
     return {200: {"description": description, "content": content}}
 
 
-def add_problem_schema(app: FastAPI) -> None:
+def complete_document(app: FastAPI) -> None:
     """No route returns these as its model, so FastAPI leaves them out of the components."""
     generate = app.openapi
 
+    @cache
     def complete() -> dict[str, Any]:
         document = generate()
         schemas = document["components"]["schemas"]
-        for model in Problem, Assessment, EvaluationSpec:
-            schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
-            for name, part in {**schema.pop("$defs"), model.__name__: schema}.items():
-                schemas.setdefault(name, part)
+        _, others = models_json_schema(
+            [(model, "validation") for model in (Problem, Assessment, EvaluationSpec)],
+            ref_template="#/components/schemas/{model}",
+        )
+        schemas |= others["$defs"] | schemas
         # Pydantic describes the base classes of the kinds too, though nothing refers to them.
         text = json.dumps(document)
         for name in [name for name in schemas if json.dumps(_reference(name))[1:-1] not in text]:
