@@ -2,23 +2,23 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, CompoundSelect, Connection, Select, Table, select, union_all
+from sqlalchemy import Connection, select
 
 from qreuse_core.analysis.records import MOST_BINS, ArmRuns, CandidateRuns, RunRecord
 from qreuse_core.experiment.stages import Score
 from qreuse_core.mdps.model import Floats
 from service.errors import NotFoundError
+from service.store import held
 from service.store.codec import CHUNK_VALUES, PackedRun, decode
 from service.store.experiments import StoredArm
 from service.store.rows import insert_columns, insert_rows
-from service.store.tables import batches, candidates, chunks, loans, runs
+from service.store.tables import batches, candidates, chunks, runs
 
-_RECORD = [runs.c[field] for field in RunRecord._fields]
 _NO_RUN = "run_not_found", "no run with this seed has finished"
 
 
@@ -41,21 +41,19 @@ def add(
 
 
 def seeds(connection: Connection, arm: StoredArm) -> list[int]:
-    return [row.seed for row in connection.execute(_in_order(arm, runs.c.seed))]
+    return [row.seed for row in connection.execute(held.SEEDS, _its_runs(arm))]
 
 
 def records(connection: Connection, arm: StoredArm) -> list[RunRecord]:
-    return [_record(row) for row in connection.execute(_in_order(arm, *_RECORD))]
+    return [_record(row) for row in connection.execute(held.RECORDS, _its_runs(arm))]
 
 
 def scores(connection: Connection, experiment: int) -> dict[int | None, dict[int, Score]]:
     """Of all its runs, by batch and seed."""
     its_own = select(batches.c.batch, batches.c.keeps_q).where(batches.c.experiment == experiment)
     keeps_q = dict(connection.execute(its_own).all())
-    columns = runs.c.seed, runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret
-    query = _held(runs, experiment, its_own.with_only_columns(batches.c.batch), columns)
     found = defaultdict[int | None, dict[int, Score]](dict)
-    for run in connection.execute(query):
+    for run in connection.execute(held.SCORES, {"experiment": experiment}):
         score = Score(run.total_regret, run.random_regret, run.policy_regret, keeps_q[run.holder])
         found[run.holder][run.seed] = score
     return found
@@ -65,21 +63,16 @@ def _of_batches(
     connection: Connection, experiment: int, numbers: Sequence[int]
 ) -> list[list[RunRecord]]:
     found = defaultdict(list)
-    for row in connection.execute(_held(runs, experiment, numbers, _RECORD).order_by("place")):
+    for row in connection.execute(held.RECORDS, {"experiment": experiment, "batches": numbers}):
         found[row.holder].append(_record(row))
     return [found[number] for number in numbers]
 
 
 def with_bins(connection: Connection, arm: StoredArm) -> ArmRuns:
-    rows = connection.execute(_in_order(arm, *_RECORD, runs.c.bins)).all()
-    bins = np.array([decode(row.bins) for row in rows])
-    return _arm_runs(connection, arm, [_record(row) for row in rows], bins)
-
-
-def without_bins(connection: Connection, arm: StoredArm) -> ArmRuns:
-    """For statistics that need no curve."""
-    found = records(connection, arm)
-    return _arm_runs(connection, arm, found, np.empty((len(found), 0)))
+    rows = connection.execute(held.RECORDS_WITH_BINS, _its_runs(arm)).all()
+    found, bins = [_record(row) for row in rows], np.array([decode(row.bins) for row in rows])
+    tried = _candidates(connection, arm) if arm.facts.tuned else []
+    return ArmRuns(arm.arm, arm.episodes, found, bins, arm.facts, tried, arm.chosen)
 
 
 def regret(connection: Connection, arm: StoredArm, seeds: Sequence[int], window: range) -> Floats:
@@ -96,12 +89,9 @@ def regret(connection: Connection, arm: StoredArm, seeds: Sequence[int], window:
 def kept_seeds(connection: Connection, arm: StoredArm, name: str) -> list[int]:
     """Of the runs whose "q" or "visits" was kept."""
     # A borrowed run may have tables that this experiment did not ask for.
-    kept = seeds(connection, arm._replace(batch=arm.tables_batch))
-    has_it = (
-        kept
-        and _series(connection, arm._replace(batch=arm.tables_batch), name, kept[:1], range(1))
-        is not None
-    )
+    with_tables = arm._replace(batch=arm.tables_batch)
+    kept = seeds(connection, with_tables)
+    has_it = kept and _series(connection, with_tables, name, kept[:1], range(1)) is not None
     return kept if has_it else []
 
 
@@ -121,13 +111,6 @@ def kept_table(connection: Connection, arm: StoredArm, seed: int, name: str) -> 
     )
 
 
-def _arm_runs(
-    connection: Connection, arm: StoredArm, found: list[RunRecord], bins: Floats
-) -> ArmRuns:
-    tried = _candidates(connection, arm) if arm.facts.tuned else []
-    return ArmRuns(arm.arm, arm.episodes, found, bins, arm.facts, tried, arm.chosen)
-
-
 def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
     query = select(candidates).where(
         candidates.c.experiment == arm.experiment, candidates.c.arm == arm.arm.index
@@ -140,14 +123,14 @@ def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
 
 
 def _record(row: Sequence[Any]) -> RunRecord:
-    return RunRecord(*row[: len(_RECORD)])
+    return RunRecord(*row[: len(RunRecord._fields)])
 
 
 def _bins(
     connection: Connection, arm: StoredArm, seeds: Sequence[int], window: range
 ) -> Floats | None:
-    query = _held(runs, arm.experiment, _batch(arm), [runs.c.seed, runs.c.bins], seeds)
-    found = {row.seed: row.bins for row in connection.execute(query)}
+    rows = connection.execute(held.BINS, _its_runs(arm) | {"seeds": list(seeds)})
+    found = {row.seed: row.bins for row in rows}
     if len(found) < len(seeds):
         return None
     return np.array([decode(found[seed])[window.start : window.stop] for seed in seeds])
@@ -157,10 +140,9 @@ def _series(
     connection: Connection, arm: StoredArm, name: str, seeds: Sequence[int], window: range
 ) -> NDArray[Any] | None:
     numbers = range(window.start // CHUNK_VALUES, (window.stop - 1) // CHUNK_VALUES + 1)
-    wanted = chunks.c.series == name, chunks.c.number.between(numbers[0], numbers[-1])
-    columns = chunks.c.seed, chunks.c.number, chunks.c.data
-    query = _held(chunks, arm.experiment, _batch(arm), columns, seeds, *wanted)
-    found = {(row.seed, row.number): row.data for row in connection.execute(query)}
+    wanted = {"seeds": list(seeds), "series": name, "first": numbers[0], "last": numbers[-1]}
+    rows = connection.execute(held.CHUNKS, _its_runs(arm) | wanted)
+    found = {(row.seed, row.number): row.data for row in rows}
     if len(found) < len(seeds) * len(numbers):
         return None
     whole = np.concatenate([decode(found[seed, number]) for seed in seeds for number in numbers])
@@ -168,34 +150,5 @@ def _series(
     return whole.reshape(len(seeds), -1)[:, skipped : skipped + len(window)]
 
 
-def _batch(arm: StoredArm) -> list[int]:
-    return [] if arm.batch is None else [arm.batch]
-
-
-def _in_order(arm: StoredArm, *columns: ColumnElement[Any]) -> CompoundSelect[Any]:
-    return _held(runs, arm.experiment, _batch(arm), columns).order_by("place")
-
-
-def _held(
-    table: Table,
-    experiment: int,
-    numbers: Collection[int] | Select[int],
-    columns: Sequence[ColumnElement[Any]],
-    seeds: Collection[int] | None = None,
-    *conditions: ColumnElement[bool],
-) -> CompoundSelect[Any]:
-    """The runs or chunks of these batches, own and borrowed, each with its batch as `holder`.
-
-    It is one statement, so that a run that is being handed over is seen exactly once.
-    """
-    parts = []
-    for holder in table, loans:
-        query = select(*columns, holder.c.batch.label("holder")).where(
-            holder.c.experiment == experiment, holder.c.batch.in_(numbers), *conditions
-        )
-        if table is runs:
-            query = query.add_columns(holder.c.position.label("place"))
-        parts.append(query if seeds is None else query.where(holder.c.seed.in_(seeds)))
-    own, borrowed = parts
-    lent = (table.c.experiment == loans.c.lender) & (table.c.batch == loans.c.lender_batch)
-    return union_all(own, borrowed.where(lent, table.c.seed == loans.c.seed))
+def _its_runs(arm: StoredArm) -> dict[str, object]:
+    return {"experiment": arm.experiment, "batches": [] if arm.batch is None else [arm.batch]}
