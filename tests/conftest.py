@@ -16,11 +16,10 @@ ROOT = Path(__file__).parents[1]
 PAPER = json.loads((ROOT / "examples/paper.json").read_text())
 # The folders and files that share services. Any other file is a group of its own.
 _GROUPS = {
-    "api": "api",
-    "cli": "clients",
-    "client": "clients",
+    **dict.fromkeys(["api", "cli", "client", "test_docs.py"], "service"),
     "dashboard": "dashboard",
     "dashboard/test_team.py": "team",
+    "store": "store",
 }
 
 

@@ -24,7 +24,6 @@ from service.store.database import Database
 from tests.forking import Forked
 
 QREUSE = str(Path(sys.executable).with_name("qreuse"))
-_WORKER_STARTED = r"worker=\w+ started"
 
 
 def eventually(condition, seconds=90):
@@ -163,26 +162,25 @@ class Stack:
             self.redis.stop()
         self.database.engine.dispose()
 
-    def serve(self, workers=2, *options, **env):
+    def serve(self, workers=2, *options, forked=False, **env):
         """Start `qreuse serve`, and point `url` and `http` at it."""
-        arguments = "serve", "--port", 0, "--workers", workers, *options
-        return self._serving(partial(self.start, *arguments, **env))
+        start = partial(self._fork, "service.cli:main") if forked else self.start
+        start = partial(start, "serve", "--port", 0, "--workers", workers, *options, **env)
+        process, served = self._started(start, r"serving on http://\S+:(\d+)")
+        self.use(f"http://127.0.0.1:{served[1]}")
+        return process
 
-    def worker(self, slots=1, **env):
+    def worker(self, slots=1, *, forked=False, **env):
         start = partial(self.start, "worker", "--concurrency", slots, **env)
-        return self._started(start, _WORKER_STARTED)[0]
+        if forked:
+            start = partial(self._fork, "worker.__main__:main", "--slots", slots, **env)
+        return self._started(start, r"worker=\w+ started")[0]
 
     def fork_service(self, workers=2, **env):
-        """Like `serve`, but far sooner, and with the worker beside the API instead of under it."""
-        arguments = "serve", "--port", 0, "--workers", 0
-        api = self._serving(partial(self._fork, "service.cli:main", *arguments, **env))
+        """The quickest to start, since its worker is beside the API instead of under it."""
+        self.serve(0, forked=True, **env)
         if workers:
-            self.fork_worker(workers, **env)
-        return api
-
-    def fork_worker(self, slots=1, **env):
-        start = partial(self._fork, "worker.__main__:main", "--slots", slots, **env)
-        return self._started(start, _WORKER_STARTED)[0]
+            self.worker(workers, forked=True, **env)
 
     def use(self, url):
         self.url, self.http = url, httpx.Client(base_url=url, timeout=120, trust_env=False)
@@ -240,11 +238,6 @@ class Stack:
     def _fork(self, main, *arguments, **env):
         self._processes.append(Forked(main, arguments, self.env | env, self._log))
         return self._processes[-1]
-
-    def _serving(self, start):
-        process, served = self._started(start, r"serving on http://\S+:(\d+)")
-        self.use(f"http://127.0.0.1:{served[1]}")
-        return process
 
     def _started(self, start, pattern):
         """The new process, and the match of the line by which it says that it is ready."""

@@ -197,7 +197,8 @@ def test_an_absent_server_gets_one_line_and_status_3(qreuse, monkeypatch):
 def test_assess_leads_with_the_conclusion(qreuse):
     Path("q.csv").write_text("0.5,0.8\n0.5,0.9\n0.5,1\n")
     Path("chain.yaml").write_text("{kind: chain, horizon: 3}")
-    result = qreuse("assess", "q.csv", "--mdp=chain.yaml", "--episodes=50", "--plot=answer.svg")
+    effort = "--episodes=50", "--seeds=30", "--set=tuning_seeds=10"
+    result = qreuse("assess", "q.csv", "--mdp=chain.yaml", *effort, "--plot=answer.svg")
     assert result.stdout.startswith("Use the table")
     assert "From scratch: ignores the table" in result.stdout
     assert Path("answer.svg").read_bytes().startswith(b"<?xml")

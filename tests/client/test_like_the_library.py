@@ -94,7 +94,7 @@ def test_parquet_carries_the_spec_and_the_versions(client, study, tmp_path):
 
 def test_an_assessment(client):
     table = np.array([[0.5, 0.8], [0.5, 0.9], [0.5, 1]])
-    options = {"episodes": 30, "seeds": 8, "tuning_seeds": 40}
+    options = {"episodes": 30, "seeds": 8, "tuning_seeds": 20}
     experiment = client.wait(client.assess(CHAIN, table, **options))
     assert client.comparison(experiment) == qreuse_core.assess(CHAIN, table, **options).comparison()
     with pytest.raises(InvalidRequestError, match=r"/source.*transposed"):

@@ -26,7 +26,6 @@ from tests.core.helpers import (
     UCB_H,
     experiment,
     parsed,
-    parsed_mdp,
     reusing,
 )
 from tests.core.test_mdps import MDPS
@@ -101,8 +100,7 @@ def test_these_tests_cover_every_learner():
     "name", {mdp["kind"]: name for name, mdp in reversed(MDPS.items())}.values()
 )
 def test_an_mdp(name):
-    document = {"mdp": parsed_mdp(MDPS[name]).model_dump(mode="json"), "source": OPTIMAL}
-    assert_every_change_works_or_is_refused(evaluate, document, "mdp")
+    assert_every_change_works_or_is_refused(submit, in_full(MDPS[name]), "mdp")
 
 
 @pytest.mark.parametrize("kind", LEARNERS)
@@ -128,12 +126,13 @@ def test_reuse_on_a_sequence():
 @pytest.mark.parametrize("source", [TABLE, {"kind": "policy", "actions": [0, 1, 1]}])
 def test_an_evaluation(source):
     document = parse(EVALUATION, {"mdp": CHAIN, "source": source}).model_dump(mode="json")
-    for field in "source", "state_map", "action_map":
+    for field in document:
         assert_every_change_works_or_is_refused(evaluate, document, field)
 
 
 def test_an_assessment():
     asked = {"mdp": CHAIN, "source": TABLE, "episodes": 3, "seeds": 2, "tuning_seeds": 2}
-    document = parse(ASSESSMENT, asked).model_dump(mode="json")
+    untuned = {"learner": {"kind": "q_learning", "alpha": 0.1, "epsilon": 0.1}}
+    document = parse(ASSESSMENT, asked).model_dump(mode="json") | untuned
     for field in sorted(document.keys() - {"mdp"}):
         assert_every_change_works_or_is_refused(assess, document, field)

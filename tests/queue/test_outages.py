@@ -27,11 +27,11 @@ class Shared(Rig):
             "QREUSE_DATABASE_URL": database.replace("@", f":{DATABASE_PASSWORD}@"),
             "QREUSE_BROKER_URL": self.redis.url.replace("//", f"//:{BROKER_PASSWORD}@"),
         }
-        self.api = self.fork_service(workers=0)
+        self.api = self.serve(workers=0, forked=True)
         with self.database.write() as connection:
             self.token = tokens.create(connection, tokens.Holder("lab-a", admin=False))
         self.sign_in()
-        self.its_worker = self.fork_worker()
+        self.its_worker = self.worker(forked=True)
 
     def sign_in(self):
         self.http.headers["Authorization"] = f"Bearer {self.token}"
@@ -149,7 +149,7 @@ def test_work_goes_on_while_the_api_is_dead(shared):
     lift()
     eventually(lambda: not shared.shards(path))
 
-    shared.api = shared.fork_service(workers=0)
+    shared.api = shared.serve(workers=0, forked=True)
     shared.sign_in()
     shared.assert_undisturbed(path, spec)
 
@@ -157,7 +157,7 @@ def test_work_goes_on_while_the_api_is_dead(shared):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
 def test_a_full_disk_gives_503_and_loses_nothing(embedded_rig):
     rig = embedded_rig
-    api = psutil.Process(rig.serve(workers=1).pid)
+    api = psutil.Process(rig.serve(workers=1, forked=True).pid)
     spec, lift = small(1, 100), rig.fault("hold", 100)
     earlier, path = rig.run(small(1)), rig.submit(spec)
     eventually(lambda: rig.running(100))

@@ -46,7 +46,7 @@ def rig(tmp_path_factory):
     # Compiling the kernels would pass these limits.
     qreuse_core.run(faulty())
     with Rig(tmp_path_factory.mktemp("plugins"), **LIMITS) as rig:
-        rig.serve(3, "--plugin", FILE)
+        rig.serve(3, "--plugin", FILE, forked=True)
         yield rig
 
 
@@ -106,7 +106,7 @@ def test_workers_claim_only_their_plugins_and_results_open_without_them(rig):
     listed = {each["kind"]: each["version"] for each in rig.get("/v1/kinds")["algorithms"]}
     assert (listed["lab.versioned"], listed["lab.faulty"]) == ("1", None)
     done, url = rig.run(spec), rig.url
-    newer = rig.serve(0, "--plugin", FILE, LAB_VERSION="2")
+    newer = rig.serve(0, "--plugin", FILE, forked=True, LAB_VERSION="2")
     waiting = rig.submit(spec)
     rig.run(small(1))
     experiment = rig.get(waiting)

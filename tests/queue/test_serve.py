@@ -10,7 +10,7 @@ from tests.stack import eventually, stop_process
 
 def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
     spec, held_spec = small(1, 2, 3, arms=4), small(1, 100, arms=4)
-    killed, lift = rig.serve(workers=1), rig.fault("hold", 100)
+    killed, lift = rig.serve(workers=1, forked=True), rig.fault("hold", 100)
     finished, unfinished = rig.run(spec), rig.submit(held_spec)
     eventually(lambda: rig.running(100))
     before = rig.get(finished), rig.get(f"{finished}/summary")
@@ -33,7 +33,7 @@ def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
 
 def test_a_shard_that_kills_its_process_fails_alone(embedded_rig):
     rig = embedded_rig
-    rig.serve(workers=2)
+    rig.serve(workers=2, forked=True)
     spec, lift = small(1, 100), rig.fault("hold", 100)
     innocent = rig.submit(spec)
     eventually(lambda: rig.running(100))

@@ -19,8 +19,8 @@ def api(backend, tmp_path_factory):
 def start_worker(api):
     started = []
 
-    def start(how=api.fork_worker, **env):
-        started.append(how(**env))
+    def start(forked=True, **env):
+        started.append(api.worker(forked=forked, **env))
         return started[-1]
 
     yield start
@@ -79,7 +79,7 @@ def test_a_worker_of_another_engine_version_adds_no_run(api, start_worker):
     spec, lift = small(1, 120), api.fault("hold", 120)
     path = api.submit(spec)
     # One that mixed its runs in would be held here, and the experiment would never end.
-    newer = start_worker(api.worker, ENGINE_VERSIONS_AHEAD="1")
+    newer = start_worker(forked=False, ENGINE_VERSIONS_AHEAD="1")
     failed = api.ended(path)
     assert (failed["status"], failed["error"]["code"]) == ("failed", "engine_changed")
     assert (failed["started_at"], failed["progress"]["runs_done"]) == (None, 0)

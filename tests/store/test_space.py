@@ -12,6 +12,12 @@ from tests.fixtures.kept import RELEASES
 from tests.store.helpers import Queue, spec_of
 
 
+@pytest.fixture
+def queue(database):
+    """On a new database, whose size owes nothing to other tests."""
+    return Queue(database)
+
+
 @pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 @pytest.mark.parametrize("released", [False, True])
 def test_the_space_of_a_deleted_experiment_is_given_back(empty, tmp_path, monkeypatch, released):
