@@ -1,6 +1,5 @@
 """The commands that turn results into figures, tables and files, and that verify a bundle."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -22,7 +21,7 @@ def plot(
     x: options.X = None,
     y: options.Y = None,
     log_x: options.LogX = None,
-    log_y: options.LogY = False,
+    log_y: options.LogY = None,
     width: Width = None,
     height: Height = None,
     title: Title = None,
@@ -133,7 +132,7 @@ def verify(
 
     with explained():
         settings = settings_with(plugins)
-        load(filter(None, os.environ.get("QREUSE_PLUGINS", "").split(",")))
+        load(settings.plugins)
         try:
             verdict = verifying.verify(
                 file,

@@ -48,7 +48,10 @@ Y = Annotated[str | None, _of_figure("--y", metavar="PATH", help="A second field
 LogX = Annotated[
     bool | None, _of_figure("--log-x/--linear-x", help="By default, as the values of --x suggest.")
 ]
-LogY = Annotated[bool, _of_figure("--log-y", help="A logarithmic axis of regret.")]
+LogY = Annotated[
+    bool | None,
+    _of_figure("--log-y/--linear-y", help="By default, logs only for colours of a wide range."),
+]
 Width = Annotated[float | None, _of_figure(help="In inches; 3.25 fits a column.")]
 Height = Annotated[float | None, _of_figure(help="In inches.")]
 Title = Annotated[str | None, _of_figure(help="An empty one is left out.")]

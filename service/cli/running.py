@@ -30,7 +30,7 @@ def run(
     x: options.X = None,
     y: options.Y = None,
     log_x: options.LogX = None,
-    log_y: options.LogY = False,
+    log_y: options.LogY = None,
     width: options.Width = None,
     height: options.Height = None,
     title: options.Title = None,
@@ -45,7 +45,9 @@ def run(
     drawing = options.plot_options(metric, arms=arms, x=x, y=y, log_x=log_x, log_y=log_y, **frame)
     if plot and not waits:
         raise typer.BadParameter("--plot needs the results; drop --detach and --dry-run")
-    if not plot and (metric or arms or x or log_x or log_y or any(frame.values())):
+    if not plot and any(
+        each is not None for each in (metric, arms, x, log_x, log_y, *frame.values())
+    ):
         raise typer.BadParameter("the figure's options need --plot FILE")
     options.check_output(plot)
     with explained():

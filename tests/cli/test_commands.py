@@ -236,6 +236,15 @@ def test_figures_and_tables_for_a_paper(qreuse, one_service, study):
     assert qreuse("table", id_of(study), "--format=latex").stdout == latex
 
 
+def test_a_heat_map_has_the_services_scale_unless_another_is_asked_for(qreuse, one_service):
+    path = one_service.run(TINY | {"sweep": {"episodes": [2, 4, 2000], "mdp.slip": [0.2, 0.4]}})
+    query = {"metric": "total", "x": "episodes", "y": "mdp.slip"}
+    for file, *scale in ["default.png"], ["linear.png", "--linear-y"]:
+        qreuse("plot", id_of(path), file, "--x=episodes", "--y=mdp.slip", *scale)
+    served = one_service.http.get(f"{path}/plot", params=query).content
+    assert Path("default.png").read_bytes() == served != Path("linear.png").read_bytes()
+
+
 def test_verify_exits_by_what_it_finds(qreuse, study):
     qreuse("export", id_of(study), "study.zip")
     assert qreuse("verify", "study.zip").stdout.startswith("Verified: 16 runs")
