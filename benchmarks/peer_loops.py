@@ -57,8 +57,6 @@ def _warm_seconds(work: Callable[[], object]) -> float:
 
 
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-saved, measure = (
-    np.load(f"{sys.argv[2]}/task.npz"),
-    {"jax": jax_seconds, "quantecon": quantecon_seconds},
-)
+saved = np.load(f"{sys.argv[2]}/task.npz")
+measure = {"jax": jax_seconds, "quantecon": quantecon_seconds}
 print(measure[sys.argv[1]](load_npz(f"{sys.argv[2]}/moves.npz"), saved["rewards"], saved["start"]))

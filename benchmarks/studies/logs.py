@@ -78,10 +78,8 @@ def _import_of_a_million_rows() -> None:
     state, action, move = random.integers([[500], [4], [3]], size=(3, rows))
     columns = state, action, random.random(rows), (state + move) % 500
     lines = ("{},{},{},{}\n".format(*row) for row in zip(*columns, strict=True))
-    data, began = (
-        ("state,action,reward,next_state\n" + "".join(lines)).encode(),
-        time.process_time(),
-    )
+    data = ("state,action,reward,next_state\n" + "".join(lines)).encode()
+    began = time.process_time()
     outcomes = len(read_transitions(data).columns["state"])
     print(f"{rows:,} rows became {outcomes:,} in {time.process_time() - began:.1f} s", flush=True)
 

@@ -46,7 +46,7 @@ def _decisive_pairs(field: Standings) -> list[Pair]:
         return [field.against_baseline[arm] for arm in field.rivals]
     pairs = [field.against_baseline[choice]]
     if choice is field.leader:
-        # That a rival would do better in the end matters more than how narrowly it is beaten.
+        # The beaten rivals are checked too, since one may be on course to win a longer run.
         others = (field.against_leader[arm] for arm in field.rivals[1:])
         pairs += [pair for pair in others if pair.is_worse]
     return pairs

@@ -6,7 +6,7 @@ from qreuse_core.analysis.inference import Estimate, estimate
 from qreuse_core.mdps.model import Floats
 
 _FEW = 0.1
-# Where a blunder is ruinous, random play is far worse than any way in which a learner fails.
+# Caps an unseen failure. With a huge penalty, random play's regret would overstate it by far.
 _MOST_TIMES_THE_WORST = 10
 
 
@@ -15,7 +15,7 @@ def rare_failures(totals: Floats) -> list[float]:
     if len(totals) * _FEW < 1:
         return []
     low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
-    # Tukey's fence for values that are far out. Where most runs are equal, it is too close.
+    # Tukey's fence for outliers, with a floor for when most runs are equal and have no spread.
     is_far = totals > max(high + 3 * (high - low), 1.5 * median)
     squares = (totals - totals.mean()) ** 2
     is_rare = is_far.mean() <= _FEW and squares[is_far].sum() > squares.sum() / 2

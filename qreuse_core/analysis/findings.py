@@ -14,9 +14,9 @@ Remark = tuple[str, str]
 """A fact, and what to do about it."""
 
 STOPPED: tuple[Status, ...] = ("cancelled", "failed")
-# A crossing that lies further off, in lengths of the run, is only a guess.
+# Two curves that would cross after more than this many times K are not said to cross.
 _FARTHEST_CROSSING = 10
-# Each fact, with what it means and how to level it.
+# Each field of `ArmFacts` that favours an arm: its wording, and the option that evens it out.
 _ADVANTAGES = {
     "tuned": ("is tuned", "`tune`"),
     "pools_steps": ("pools its steps", "`pool_steps: false`"),

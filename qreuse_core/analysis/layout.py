@@ -16,7 +16,7 @@ LINES = 4
 MOST_PANELS = 36
 
 
-class Place(NamedTuple):
+class PanelPlace(NamedTuple):
     panel: int
     series: int
     """Arms that differ only by their panel are one series, and look alike."""
@@ -24,21 +24,21 @@ class Place(NamedTuple):
     """Without what the panel's title says."""
 
 
-class Layout(NamedTuple):
+class Panels(NamedTuple):
     titles: list[str]
-    places: list[Place]
+    places: list[PanelPlace]
     """For each arm. A repeated arm is shown again in each panel that it belongs to."""
 
-    def panels_of(self, arms: Iterable[int]) -> dict[int, dict[Place, int]]:
+    def panels_of(self, arms: Iterable[int]) -> dict[int, dict[PanelPlace, int]]:
         """The panels that show these arms, each with an arm for every line.
 
         Lines that were dealt over several panels come together again if few enough are left.
         """
-        by_title: defaultdict[str, dict[Place, int]] = defaultdict(dict)
+        by_title: defaultdict[str, dict[PanelPlace, int]] = defaultdict(dict)
         for arm in arms:
             place = self.places[arm]
             by_title[self.titles[place.panel]].setdefault(place, arm)
-        panels: defaultdict[int, dict[Place, int]] = defaultdict(dict)
+        panels: defaultdict[int, dict[PanelPlace, int]] = defaultdict(dict)
         for title, lines in by_title.items():
             fit = len(lines) == len({look(place.series) for place in lines}) <= COLOURS
             for place, arm in lines.items():
@@ -51,7 +51,7 @@ def look(series: int) -> tuple[int, int]:
     return series % COLOURS, series % LINES
 
 
-def lay_out(arms: Sequence[Arm], algorithms: Sequence[int], names: Names) -> Layout:
+def lay_out(arms: Sequence[Arm], algorithms: Sequence[int], names: Names) -> Panels:
     """Swept fields make panels until each panel has a colour for each of its lines.
 
     Where that is not enough, the lines are dealt over more panels, in order.
@@ -73,9 +73,9 @@ def lay_out(arms: Sequence[Arm], algorithms: Sequence[int], names: Names) -> Lay
     for title, members in lines.items():
         for position, (line, indices) in enumerate(members.items()):
             panel = panels.setdefault((title, position // room), len(panels))
-            place = Place(panel, series.setdefault(line, len(series)), line.name)
+            place = PanelPlace(panel, series.setdefault(line, len(series)), line.name)
             places.update(dict.fromkeys(indices, place))
-    return Layout([title for title, _ in panels], [places[arm.index] for arm in arms])
+    return Panels([title for title, _ in panels], [places[arm.index] for arm in arms])
 
 
 class _Line(NamedTuple):

@@ -67,9 +67,9 @@ class Pair(NamedTuple):
 def judge(arms: Iterable[tuple[Profile, Profile]], status: Status, level: float) -> list[Pair]:
     """Each arm against its baseline."""
     samples = [_Sample(arm, baseline) for arm, baseline in arms]
-    on_totals = _Family(samples, [each.total for each in samples], status, level)
-    on_finals = _Family(samples, [each.final for each in samples], status, level)
-    on_rewards = _Family(samples, [each.reward for each in samples], status, level)
+    on_totals = _HolmCorrection(samples, [each.total for each in samples], status, level)
+    on_finals = _HolmCorrection(samples, [each.final for each in samples], status, level)
+    on_rewards = _HolmCorrection(samples, [each.reward for each in samples], status, level)
     tests = zip(samples, on_totals.tests, on_finals.tests, on_rewards.tests, strict=True)
     return [
         sample.judged(total, final.verdict, reward.verdict, level)
@@ -138,7 +138,7 @@ class _Sample:
         return float(np.subtract(theirs, ours).mean())
 
 
-class _Family:
+class _HolmCorrection:
     """Holm's correction over the distinct tests of one figure."""
 
     def __init__(
@@ -150,12 +150,12 @@ class _Family:
     ) -> None:
         self._alpha, self._has_ended = 1 - level, status not in UNFINISHED
         p_values = [figure.p_value() if figure else None for figure in figures]
-        # Two repeats of a test differ, and both count, if they were stopped at different seeds.
+        # A repeated test counts once, unless its p differs because it had other finished seeds.
         tests = [
             (frozenset({sample.arm.facts.key, sample.baseline.facts.key}), p)
             for sample, p in zip(samples, p_values, strict=True)
         ]
-        # An arm and its twin share one key, and so are no test.
+        # Two arms with one key have the same runs, so comparing them is no test.
         counted = {(keys, p): p for keys, p in tests if len(keys) == 2 and p is not None}
         adjusted = dict(zip(counted, holm(list(counted.values())), strict=True))
         self._size = max(1, len(counted))

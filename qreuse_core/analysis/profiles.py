@@ -153,7 +153,7 @@ def _ends_as_it_began(runs: ArmRuns, *, or_worse: bool) -> bool:
     ended, falls = endings.mean(), [each - endings for each in beginnings]
     if any(fall.mean() - 3 * _error(fall) > _SLIGHT * ended for fall in falls):
         return False
-    # The noise of a few seeds must not hide a fall that their means show over a whole tenth.
+    # A clear fall in mean regret counts as learning, even if the intervals overlap.
     if ended < (1 - _ABOUT_EQUAL) * beginnings[-1].mean():
         return False
     most = max(each.mean() + 2 * _error(each) for each in beginnings)

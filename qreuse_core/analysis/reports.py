@@ -274,11 +274,11 @@ class Solution(Report):
     def _save(self, what: Learned, file: str | PathLike[str], first_id: int) -> None:
         import numpy as np
 
-        from qreuse_core.files.tables.writing import Written
+        from qreuse_core.files.tables.writing import LearnedTable
 
         q = np.array(self.q, dtype=np.float64)[..., : len(self.start), :]
         states, actions = (self.state_names or [])[: len(self.start)], self.action_names or []
-        Written(q, states, actions, self.costs).save(what, file, first_id)
+        LearnedTable(q, states, actions, self.costs).save(what, file, first_id)
 
 
 class Mistake(Report):

@@ -11,7 +11,7 @@ from qreuse_core.analysis.pairs import NEGLIGIBLE, Pair, judge
 from qreuse_core.analysis.profiles import Profile
 from qreuse_core.analysis.reports import Status
 
-# Regrets within this share of each other are those of one behaviour.
+# Arms whose regrets are within this share of each other are taken to behave alike.
 _ALIKE = 0.05
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.failures import estimate_total
 from qreuse_core.analysis.inference import Estimate, estimate, plain
-from qreuse_core.analysis.layout import Place, lay_out, look
+from qreuse_core.analysis.layout import PanelPlace, lay_out, look
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.profiles import SETTLED, profile
 from qreuse_core.analysis.records import ArmRuns, RunRecord, bin_ends
@@ -49,7 +49,7 @@ def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: 
     )
 
 
-def _style(place: Place) -> Style:
+def _style(place: PanelPlace) -> Style:
     colour, line = look(place.series)
     return Style(colour=colour, line=line, panel=place.panel)
 

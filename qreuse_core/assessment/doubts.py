@@ -25,7 +25,7 @@ def with_doubts(
 ) -> Evaluation:
     log = log_of(spec)
     uses = (followed.visits[..., None] * weights).sum(axis=0).ravel()[log.pairs]
-    # A pair's share of the variance, but for that of its outcomes, which few samples would hide.
+    # Pairs are ranked by uses² / samples. Their own variance is left out: few samples hide it.
     order = np.argsort(-(uses**2) / log.samples, kind="stable")[:_MOST_PAIRS]
     pairs = [
         ThinPair(

@@ -25,7 +25,7 @@ from qreuse_core.transfer import labels
 from qreuse_core.transfer.written import as_array
 
 # A reading is far better if it leaves at most this share of the regret, and of what is at stake.
-# Among the many that change several guesses, one often does fairly well by luck.
+# The bar is high because many readings are tried, and one often does fairly well by luck.
 _FAR_BETTER = 0.25, 0.02
 # A table that loses less than this share of what is at stake is read well enough.
 _GOOD_ENOUGH = 0.1

@@ -70,7 +70,7 @@ def _located(fault: Fault) -> Fault:
         return Fault(path[path.index("reuse") + 1 :], fault.detail)
     if path[:1] == ("algorithms",) and path[2:] and "tune" not in path:
         return Fault(("learner", path[-1]), fault.detail)
-    # What remains of an algorithm or of tuning is a price, which the episodes decide.
+    # Any other fault there is a limit on cost, and the user lowers the cost by `episodes`.
     is_a_price = path[:1] in (("algorithms",), ("tuning_seeds",))
     return Fault(("episodes",), fault.detail) if is_a_price else fault
 

@@ -72,10 +72,8 @@ def _tell(
     reward: float,
     successor: int,
 ) -> None:
-    paid, terminated = (
-        (reward - agent.reward_low) * agent.reward_factor,
-        successor == environment.end,
-    )
+    paid = (reward - agent.reward_low) * agent.reward_factor
+    terminated = successor == environment.end
     is_last = (step + 1 == environment.dynamics.horizon) | (
         terminated & (not environment.continuing)
     )

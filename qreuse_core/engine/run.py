@@ -27,7 +27,7 @@ _Advance = Callable[[Environment, Keys, int, int], int]
 """Plays on from an episode towards a stop, and returns the next. The same one means a full log."""
 
 
-class Schedule(NamedTuple):
+class Pacing(NamedTuple):
     episodes: int
     chunk: int
     """The episodes between two checkpoints. No result depends on it."""
@@ -65,32 +65,28 @@ class Simulation:
         solved: SolvedMdp,
         entries: Sequence[Entry],
         ledger: Ledger | None,
-        schedule: Schedule,
+        pacing: Pacing,
         *,
         count_visits: bool,
     ) -> None:
-        self._solved, self._schedule, self.ledger = solved, schedule, ledger
-        self._environment = new_environment(solved.mdp, bernoulli=schedule.bernoulli)
-        self._regret = np.empty(schedule.episodes)
+        self._solved, self._pacing, self.ledger = solved, pacing, ledger
+        self._environment = new_environment(solved.mdp, bernoulli=pacing.bernoulli)
+        self._regret = np.empty(pacing.episodes)
         self._visits = np.zeros(solved.q.size * count_visits, dtype=np.uint32)
         self._total_reward = np.zeros(int(solved.mdp.outline.continuing))
         self.players = [self._player(entry) for entry in entries]
-        self._advance, self._evaluate = (
-            _advance(self.players, ledger),
-            with_fixed_types(evaluate_log),
-        )
+        self._advance = _advance(self.players, ledger)
+        self._evaluate = with_fixed_types(evaluate_log)
         self._evaluators = [
-            (new_evaluator(solved, player.first_weights(), player.log, schedule.lanes), player.log)
+            (new_evaluator(solved, player.first_weights(), player.log, pacing.lanes), player.log)
             for player in self.players
             if player.log.rows.size
         ]
 
     def play(self, streams: Streams, checkpoint: Checkpoint) -> Played:
-        (episodes, chunk, *_), environment, keys = (
-            self._schedule,
-            self._environment,
-            streams.loop_keys(),
-        )
+        episodes, chunk, *_ = self._pacing
+        environment = self._environment
+        keys = streams.loop_keys()
         for episode in range(0, episodes, chunk):
             stop = min(episodes, episode + chunk)
             while episode < stop:
@@ -120,8 +116,8 @@ class Simulation:
     def _player(self, entry: Entry) -> Player:
         learner, task, optimistic = entry
         # Only a table with steps holds its policy for a whole episode, so that it can be evaluated.
-        is_exact = self._schedule.lanes > 0 and not task.outline.continuing
-        log = empty_log(task.outline, self._schedule.chunk * is_exact)
+        is_exact = self._pacing.lanes > 0 and not task.outline.continuing
+        log = empty_log(task.outline, self._pacing.chunk * is_exact)
         gaps = np.empty(0) if is_exact else self._solved.discounted_gaps
         alike_until = 0 if is_exact else self._solved.last_step_like_the_first
         shared = self._regret, gaps, alike_until, self._visits, self._total_reward

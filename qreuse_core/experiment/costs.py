@@ -6,7 +6,7 @@ The constants are fitted to one core of the machine named in docs/performance.md
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.engine.log import MOST_LOGGED_CELLS
 from qreuse_core.engine.price import Price
-from qreuse_core.experiment.pacing import estimate_of, evaluation_seconds, is_evaluated, lane_count
+from qreuse_core.experiment.pacing import cost_of, evaluation_seconds, is_evaluated, lane_count
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm
@@ -49,7 +49,7 @@ def remembering(source: Outline) -> Price:
 
 def learning(outline: Outline, learner: Algorithm, episodes: int) -> Price:
     """Of one learner. Those in a hedge all learn from every episode."""
-    estimate = estimate_of(learner, outline, episodes)
+    estimate = cost_of(learner, outline, episodes)
     seconds = episodes * estimate.episode_seconds + 50e-9 * as_seen_by(learner, outline).cells
     seconds += following(outline)
     memory = _BUFFER_BYTES + estimate.memory_bytes + 16 * episodes
@@ -67,11 +67,11 @@ def evaluating(outline: Outline, algorithm: Algorithm, episodes: int) -> Price:
     """Exact regret. In a hedge only the acting policy is evaluated, but each has an evaluator."""
     if not is_evaluated(algorithm, outline):
         return Price()
-    estimate = estimate_of(algorithm, outline, episodes)
+    estimate = cost_of(algorithm, outline, episodes)
     lanes = lane_count(outline, estimate, episodes)
     memory = 0
     for _, learner in algorithm.learners():
-        changes = estimate_of(learner, outline, episodes).episode_changes * outline.actions
+        changes = cost_of(learner, outline, episodes).episode_changes * outline.actions
         logged = min(episodes * changes, changes + MOST_LOGGED_CELLS)
         memory += 12 * outline.cells + 30 * logged + 16 * outline.states * lanes
     return Price(0.0, evaluation_seconds(outline, estimate, episodes, lanes), memory)

@@ -34,10 +34,8 @@ def facts_of(
     """`variants` are the candidates of the arm's algorithm."""
     written, outline = arm.algorithm, tasks[0].outline
     learners = [each for variant in variants for _, each in variant.learners()]
-    ceilings, names = (
-        {each.has_lower_ceiling() for each in learners},
-        {each.name for each in learners},
-    )
+    ceilings = {each.has_lower_ceiling() for each in learners}
+    names = {each.name for each in learners}
     return ArmFacts(
         algorithm=algorithm,
         key=key,

@@ -3,9 +3,9 @@
 import math
 
 from qreuse_core.engine.log import MOST_LOGGED_CELLS
-from qreuse_core.engine.run import Schedule
+from qreuse_core.engine.run import Pacing
 from qreuse_core.experiment.arms import ArmSpec
-from qreuse_core.learners.estimates import Estimate, estimate
+from qreuse_core.learners.estimates import LearnerCost, learner_cost
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm
 
@@ -16,18 +16,18 @@ _PASS_SECONDS = 1.0
 
 _LANE_COUNTS = 128, 64, 32, 16, 8, 4, 2, 1
 _MOST_LANE_VALUES = 2**22
-# Each width under 8 is compiled apart, which a pass as quick as this would never repay.
+# Fewer than 8 lanes need a kernel of their own, which is not worth compiling for quick passes.
 _QUICK_PASS_SECONDS = 2e-3
 
 
-def schedule_of(outline: Outline, algorithm: Algorithm, episodes: int, arm: ArmSpec) -> Schedule:
-    learners, lanes = estimate_of(algorithm, outline, episodes), 0
+def pacing_of(outline: Outline, algorithm: Algorithm, episodes: int, arm: ArmSpec) -> Pacing:
+    learners, lanes = cost_of(algorithm, outline, episodes), 0
     chunk = int(_CHUNK_SECONDS / learners.episode_seconds)
     if arm.measure == "exact" and is_evaluated(algorithm, outline):
         lanes = lane_count(outline, learners, episodes)
         passes = int(_CHUNK_SECONDS / _pass_seconds(outline, lanes))
         chunk = min(chunk, _CHUNK_STEPS // outline.horizon, lanes * max(1, passes))
-    return Schedule(episodes, min(episodes, max(1, chunk)), lanes, arm.rewards == "bernoulli")
+    return Pacing(episodes, min(episodes, max(1, chunk)), lanes, arm.rewards == "bernoulli")
 
 
 def is_evaluated(algorithm: Algorithm, outline: Outline) -> bool:
@@ -35,13 +35,13 @@ def is_evaluated(algorithm: Algorithm, outline: Outline) -> bool:
     return not outline.continuing and any(each.has_steps for _, each in algorithm.learners())
 
 
-def estimate_of(algorithm: Algorithm, outline: Outline, episodes: int) -> Estimate:
+def cost_of(algorithm: Algorithm, outline: Outline, episodes: int) -> LearnerCost:
     """Of all its learners together."""
-    estimates = [estimate(each, outline, episodes) for _, each in algorithm.learners()]
-    return Estimate(*map(sum, zip(*estimates, strict=True)))
+    costs = [learner_cost(each, outline, episodes) for _, each in algorithm.learners()]
+    return LearnerCost(*map(sum, zip(*costs, strict=True)))
 
 
-def lane_count(outline: Outline, learner: Estimate, episodes: int) -> int:
+def lane_count(outline: Outline, learner: LearnerCost, episodes: int) -> int:
     """More lanes share a pass's overhead, but may stay empty, or crowd the processor's cache."""
     if _pass_seconds(outline, _LANE_COUNTS[0]) < _QUICK_PASS_SECONDS:
         return _LANE_COUNTS[0]
@@ -56,7 +56,7 @@ def lane_count(outline: Outline, learner: Estimate, episodes: int) -> int:
     )
 
 
-def evaluation_seconds(outline: Outline, learner: Estimate, episodes: int, lanes: int) -> float:
+def evaluation_seconds(outline: Outline, learner: LearnerCost, episodes: int, lanes: int) -> float:
     """Assumes that the policy changes in every episode; one that settles is cheaper."""
     a_log = MOST_LOGGED_CELLS // (learner.episode_changes * outline.actions)
     a_chunk = int(_CHUNK_SECONDS / learner.episode_seconds)

@@ -92,10 +92,10 @@ def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = 
     guard("arms", len(spec.algorithms), "algorithms")
     arms = Arms(spec)
     guard("arms", len(arms), "sweep")
-    planner = _Planner(arms, guard)
-    planned = [arm for index in range(arms.sweep.size) for arm in planner.arms_at(index)]
+    pricer = _ArmPricer(arms, guard)
+    planned = [arm for index in range(arms.sweep.size) for arm in pricer.arms_at(index)]
     spec = with_seed_counts(spec, planned)
-    notes = [*arms.sweep.notes(), *planner.resolver.notes][:_MOST_NOTES]
+    notes = [*arms.sweep.notes(), *pricer.resolver.notes][:_MOST_NOTES]
     whole = Plan(spec, planned, _design(spec, arms.sweep, planned, guard), notes, shares_runs)
     guard("runs", whole.runs, "tuning_seeds")
     guard("stored_bytes", whole.stored_bytes, "seeds")
@@ -118,7 +118,7 @@ def _design(spec: ExperimentSpec, sweep: Sweep, arms: list[ArmPlan], guard: Guar
     )
 
 
-class _Planner:
+class _ArmPricer:
     def __init__(self, arms: Arms, guard: Guard) -> None:
         self._arms, self._sweep, self._guard = arms, arms.sweep, guard
         self.resolver = Resolver(guard)

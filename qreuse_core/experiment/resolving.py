@@ -97,7 +97,7 @@ class Resolver:
 
     def _single(self, spec: BaseMdp, drawn: bool, heading: str = "") -> ResolvedMdp:
         outline = guarded_outline(instance(spec, 0), self.guard, drawn=drawn)
-        # What holds for the task too is said once.
+        # A note that was already given for the task is not repeated for its source.
         self.note(*(heading + note for note in outline.notes if note not in self.notes))
         return ResolvedMdp(spec, outline, drawn, digest_of(spec), differs_by_run(spec))
 

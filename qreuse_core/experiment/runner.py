@@ -65,7 +65,7 @@ class Runner:
         has_plugins = any(each.plugins for arm in planned.arms for each in arm.candidates)
         forks = has_plugins and workers > 1 and sys.platform == "linux"
         self._stop = multiprocessing.get_context("fork").Event() if forks else threading.Event()
-        self._own = _Bench(spec, self._stop.is_set)
+        self._own = _Worker(spec, self._stop.is_set)
         self._pool = _pool(workers, spec, self._stop.is_set, forks=forks)
         self._bar = progress_bar(planned.runs, shown=progress)
 
@@ -147,7 +147,7 @@ def _counted(batches: Iterable[Batch]) -> int:
     return sum(len(batch.seeds) for batch in batches if batch.role != "tables")
 
 
-class _Bench:
+class _Worker:
     """One worker's state. Its next job is mostly of the same arm, which it keeps prepared."""
 
     def __init__(self, spec: ExperimentSpec, is_stopped: Callable[[], bool]) -> None:
@@ -166,7 +166,7 @@ class _Bench:
             raise CancelledError
 
 
-_worker = threading.local()
+_thread = threading.local()
 
 
 def _pool(
@@ -176,7 +176,7 @@ def _pool(
         if forks:
             # Ctrl-C reaches the children too, and should end them without a traceback each.
             signal.signal(signal.SIGINT, signal.SIG_DFL)
-        _worker.bench = _Bench(spec, is_stopped)
+        _thread.worker = _Worker(spec, is_stopped)
 
     if forks:
         return ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), start)
@@ -184,5 +184,5 @@ def _pool(
 
 
 def _work(job: Batch) -> list[Run]:
-    runs: list[Run] = _worker.bench.work(job)
+    runs: list[Run] = _thread.worker.work(job)
     return runs

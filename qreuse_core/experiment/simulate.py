@@ -53,11 +53,9 @@ class Simulator:
         for outcome in self._outcomes(seed, checkpoint):
             tasks.append(_figures(outcome))
         regret = np.concatenate([task.regret for task in tasks]) if tasks[1:] else tasks[0].regret
-        bins, outline, is_alone = (
-            binned(regret),
-            outcome.solved.mdp.outline,
-            not outcome.learners[1:],
-        )
+        bins = binned(regret)
+        outline = outcome.solved.mdp.outline
+        is_alone = not outcome.learners[1:]
         record = RunRecord(
             seed=seed,
             **_of_regret(regret, bins),

@@ -14,7 +14,7 @@ from qreuse_core.mdps.model import Outline
 from qreuse_core.specs import sources
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
-from qreuse_core.transfer.first_table import Table
+from qreuse_core.transfer.first_table import ReusedTable
 from qreuse_core.transfer.maps import check_alike
 from qreuse_core.transfer.merging import Merger
 from qreuse_core.transfer.written import laid_out
@@ -23,10 +23,10 @@ from qreuse_core.transfer.written import laid_out
 def optimal(spec: sources.OptimalSource, scope: Scope, *_: object) -> ResolvedSource:
     mdp, price = scope.other_mdp(spec.mdp)
 
-    def table(context: RunContext, *_: object) -> Table:
+    def table(context: RunContext, *_: object) -> ReusedTable:
         solved = context.solved(mdp)
         # An action that the source lacks says nothing about the task's action of that index.
-        return Table(np.where(solved.mdp.available, solved.q, np.nan), mdp.outline)
+        return ReusedTable(np.where(solved.mdp.available, solved.q, np.nan), mdp.outline)
 
     return ResolvedSource(mdp.outline, price, not mdp.differs_by_run, table)
 
@@ -39,9 +39,9 @@ def trained(spec: sources.TrainedSource, scope: Scope, *_: object) -> ResolvedSo
         training = there.training(spec.algorithm, spec.episodes)
     outline, earlier = training.learners[0].seen, [Merger()] * scope.in_sequence
 
-    def table(context: RunContext, streams: Streams, _: Merger) -> Table:
+    def table(context: RunContext, streams: Streams, _: Merger) -> ReusedTable:
         outcome = training.run(context, streams, earlier, count_visits=True)
-        return Table(outcome.known_q(), outline, float(outcome.played.regret.sum()))
+        return ReusedTable(outcome.known_q(), outline, float(outcome.played.regret.sum()))
 
     return ResolvedSource(outline, price.plus(training.price), False, table)
 
@@ -54,7 +54,7 @@ def written(
     if outline.continuing:
         # So that it can be combined with tables that have steps.
         outline = replace(outline, continuing=target.continuing)
-    table = Table(np.broadcast_to(q, outline.shape), outline)
+    table = ReusedTable(np.broadcast_to(q, outline.shape), outline)
     price = Price(setup_seconds=80e-9 * q.size, memory_bytes=8 * q.size)
     return ResolvedSource(outline, price, True, lambda *_: table)
 
@@ -70,14 +70,14 @@ def combined(
     # An MDP, which has transitions, knows more about its states than a written table does.
     outline = max((part.outline for part in parts), key=lambda outline: outline.nonzeros > 0)
 
-    def table(context: RunContext, streams: Streams, earlier: Merger) -> Table:
+    def table(context: RunContext, streams: Streams, earlier: Merger) -> ReusedTable:
         merger, regrets = Merger(), []
         for number, part in enumerate(parts):
             given = part.table(context, streams.of_part(number), earlier)
             merger.add(given.q if given else np.full(outline.shape, np.nan))
             if given and given.training_regret is not None:
                 regrets.append(given.training_regret)
-        return Table(merger.merged(spec.by), outline, sum(regrets) if regrets else None)
+        return ReusedTable(merger.merged(spec.by), outline, sum(regrets) if regrets else None)
 
     merging = Price(0.0, 10e-9 * len(parts) * outline.cells, 40 * outline.cells)
     price = reduce(Price.then, (part.price for part in parts)).plus(merging)
@@ -90,8 +90,8 @@ def previous(
     if not scope.in_sequence:
         raise invalid("`previous` needs earlier tasks, so it serves only a `sequence` of MDPs")
 
-    def table(context: RunContext, streams: Streams, earlier: Merger) -> Table | None:
-        return Table(earlier.merged(spec.by), target) if earlier.count >= spec.after else None
+    def table(context: RunContext, streams: Streams, earlier: Merger) -> ReusedTable | None:
+        return ReusedTable(earlier.merged(spec.by), target) if earlier.count >= spec.after else None
 
     price = Price(0.0, 20e-9 * target.cells, 52 * target.cells)
     return ResolvedSource(target, price, False, table)

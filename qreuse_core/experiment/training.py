@@ -9,12 +9,12 @@ import numpy as np
 
 from qreuse_core.engine.hedge import new_ledger
 from qreuse_core.engine.price import Price
-from qreuse_core.engine.run import Entry, Played, Schedule, Simulation
+from qreuse_core.engine.run import Entry, Pacing, Played, Simulation
 from qreuse_core.engine.snapshot import Snapshot
 from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.arms import ArmSpec
 from qreuse_core.experiment.bounds import bound
-from qreuse_core.experiment.pacing import schedule_of
+from qreuse_core.experiment.pacing import pacing_of
 from qreuse_core.experiment.tasks import ResolvedMdp, RunContext
 from qreuse_core.learners import base
 from qreuse_core.learners.tables import ceilings, learning_cells
@@ -24,7 +24,7 @@ from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.hedge import Hedge
 from qreuse_core.transfer.experience import past_experience
-from qreuse_core.transfer.first_table import FirstTable, Table, finished, fitted
+from qreuse_core.transfer.first_table import FirstTable, ReusedTable, finished, fitted
 from qreuse_core.transfer.merging import Merger
 
 # Beyond this, setting a run up is work on arrays either way, and a snapshot only takes memory.
@@ -36,7 +36,7 @@ class ResolvedSource(NamedTuple):
     price: Price
     is_fixed: bool
     """Whether every run gets the same table."""
-    table: Callable[[RunContext, Streams, Merger], Table | None]
+    table: Callable[[RunContext, Streams, Merger], ReusedTable | None]
     """Given the learner's tables from earlier tasks. None lets it start from scratch."""
 
 
@@ -57,7 +57,7 @@ class ResolvedLearner:
     source: ResolvedSource | None
     past: ResolvedMdp | None
     price: Price
-    _fixed_table: Table | None = field(default=None, init=False)
+    _fixed_table: ReusedTable | None = field(default=None, init=False)
 
     @property
     def starts_alike(self) -> bool:
@@ -136,8 +136,8 @@ class Training:
         return Outcome(solved, started, simulation, simulation.play(streams, context.checkpoint))
 
     @cached_property
-    def _schedule(self) -> Schedule:
-        return schedule_of(self.mdp.outline, self.algorithm, self.episodes, self.arm)
+    def _pacing(self) -> Pacing:
+        return pacing_of(self.mdp.outline, self.algorithm, self.episodes, self.arm)
 
     def _can_rewind(self) -> bool:
         mdps = [self.mdp, *(each.past for each in self.learners if each.past)]
@@ -170,4 +170,4 @@ class Training:
         if isinstance(self.algorithm, Hedge):
             can_improve = [not each.spec.is_frozen() for each in self.learners]
             ledger = new_ledger(self.algorithm.budget, self.episodes, self.mdp.outline, can_improve)
-        return Simulation(solved, entries, ledger, self._schedule, count_visits=visits)
+        return Simulation(solved, entries, ledger, self._pacing, count_visits=visits)

@@ -183,7 +183,7 @@ def _width(frame: Frame, ax: Axes | None, default: float) -> float:
 
 def _rows_and_columns(width: float, panels: int) -> tuple[int, int]:
     widest = max(1, min(int(width // _LEAST_PANEL_WIDTH), max(3, math.ceil(math.sqrt(panels)))))
-    # Full rows tend to line up with the axes of the sweep.
+    # A width that divides the panels evenly usually gives each swept value a row or a column.
     full = (count for count in (widest, widest - 1) if count > 1 and panels % count == 0)
     rows = math.ceil(panels / next(full, widest))
     return rows, math.ceil(panels / rows)

@@ -26,7 +26,7 @@ def name_ticks(axis: Axis, names: Sequence[str], length: float) -> None:
     if axis is axis.axes.xaxis:
         widest = max(inches(name[:40], SMALL) for name in names[::step]) + 0.06
         level_step = math.ceil(len(names) * widest / length)
-        # A number that is left out can be guessed, but a name cannot.
+        # Crowded numbers are thinned out. Names are turned upright instead, so that more are shown.
         upright = level_step > 1 and not all(name.isdecimal() for name in names[::step])
         step = step if upright else _round_up(level_step)
     texts = [wrapped(name, _LONGEST_NAME, SMALL, 1) for name in names[::step]]

@@ -18,9 +18,9 @@ from matplotlib.textpath import TextPath
 
 from qreuse_core.analysis.wording import counted
 from qreuse_core.figures import cells
+from qreuse_core.figures.arm_tables import ArmMap
 from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, Entries, styled
 from qreuse_core.figures.options import Frame
-from qreuse_core.figures.tallies import Tally
 from qreuse_core.mdps.grids import tile_array
 from qreuse_core.mdps.model import Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
@@ -52,27 +52,27 @@ class _Picture(NamedTuple):
     is_log: bool = False
 
 
-def draw_tally(tally: Tally, frame: Frame, ax: Axes | None = None) -> Figure:
-    values, is_policy = tally.values, tally.view == "policy"
+def draw_arm_map(arm_map: ArmMap, frame: Frame, ax: Axes | None = None) -> Figure:
+    values, is_policy = arm_map.values, arm_map.view == "policy"
     positive = values[values > 0]
     picture = _Picture(
-        tally.outline,
+        arm_map.outline,
         values,
         None if is_policy else values.sum(axis=1),
-        _UNITS[tally.view],
-        "Oranges" if tally.view == "regret" else "Blues",
-        marks=values if is_policy and tally.outline.tiles else None,
+        _UNITS[arm_map.view],
+        "Oranges" if arm_map.view == "regret" else "Blues",
+        marks=values if is_policy and arm_map.outline.tiles else None,
         marks_mean="greedy action",
-        unvisited=~tally.visited,
-        is_log=tally.view == "visits"
+        unvisited=~arm_map.visited,
+        is_log=arm_map.view == "visits"
         and positive.size > 0
         and positive.max() > 50 * positive.min(),
     )
     when = "at each state's busiest step" if is_policy else "over all steps"
-    when = when if tally.step is None else f"at step {tally.step}"
-    what = "greedy actions" if is_policy else tally.view
-    last = " of the last task" * tally.is_of_last_task
-    title = f"{tally.name}: {what} {when}{last}, {counted(tally.runs, 'run')}"
+    when = when if arm_map.step is None else f"at step {arm_map.step}"
+    what = "greedy actions" if is_policy else arm_map.view
+    last = " of the last task" * arm_map.is_of_last_task
+    title = f"{arm_map.name}: {what} {when}{last}, {counted(arm_map.runs, 'run')}"
     return _draw(picture, title, frame, ax)
 
 

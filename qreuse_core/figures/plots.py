@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qreuse_core.analysis import curves
-from qreuse_core.analysis.layout import Layout, Place, lay_out
+from qreuse_core.analysis.layout import PanelPlace, Panels, lay_out
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.study import Study
@@ -39,7 +39,7 @@ def first_arms(study: Study, panels: int) -> list[int]:
     return [arm for arms in list(by_panel.values())[:panels] for arm in arms.values()]
 
 
-def _layout(study: Study) -> Layout:
+def _layout(study: Study) -> Panels:
     return lay_out(study.arms, [facts.algorithm for facts in study.facts], Names(study.arms))
 
 
@@ -72,7 +72,7 @@ def _paint_curves(panels: list[Panel], plot: Plot, ax: Axes | None) -> Canvas:
     return canvas
 
 
-def _line(study: Study, plot: Plot, place: Place, arm: int, points: int) -> Line:
+def _line(study: Study, plot: Plot, place: PanelPlace, arm: int, points: int) -> Line:
     runs = study.runs(arm)
     # With as many points in each task, no point averages over a change of task.
     points = max(points // runs.facts.tasks, 4) * runs.facts.tasks

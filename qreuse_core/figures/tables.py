@@ -24,7 +24,7 @@ class Row(NamedTuple):
     verdict: str
 
 
-class Table:
+class ResultsTable:
     def __init__(self, summary: Summary, comparisons: Comparisons) -> None:
         self._level = f"{100 * summary.level:g}%"
         by_arm = {each.arm: each for each in comparisons.comparisons}

@@ -18,9 +18,9 @@ INDEX_COLUMN = re.compile(r"unnamed0\d*|x|index|row")
 """The `key` of a column of row numbers, as pandas and R name it."""
 REMARKS_COLUMN = re.compile(r"notes?|comments?|remarks?|description")
 
-# So few that they are gone before the garbage collector looks at them.
+# A block this small is freed before the garbage collector would walk it.
 _ROWS_AT_ONCE = 250
-# What comments and Markdown's decorations hold.
+# A line with one of these may be a comment, or a Markdown fence or rule.
 _MARKS_OF_ASIDES = "#", "```", "---"
 _IN_FLOATS = b"-+.0123456789eE"
 _LONGEST_SHOWN = 30

@@ -97,7 +97,7 @@ def _with_contents(node: dict[str, Any], folder: Path, importer: _Importer) -> d
         raise invalid(f"{path}: {error.strerror}", "file") from None
     except SpecError as error:
         raise invalid(f"{path}: {error}", "file") from None
-    # The file shows which kind it is. What it only suggests, the spec may overrule.
+    # The file decides the kind. Its `start` and `costs` are guesses, which the spec may overrule.
     contents = contents | {field: fields.pop(field) for field in {"start", "costs"} & fields.keys()}
     for field in sorted(contents.keys() & fields.keys() - {"kind"}):
         raise invalid(f"the file gives `{field}` too; keep one of them", field)

@@ -20,7 +20,7 @@ _TRIES_A_CELL = 25
 _SWEEPS_A_PLAN = 60
 
 
-class Estimate(NamedTuple):
+class LearnerCost(NamedTuple):
     episode_seconds: float
     memory_bytes: float
     episode_changes: int
@@ -35,7 +35,7 @@ class _Needs(NamedTuple):
     episode_changes: int
 
 
-def estimate(learner: Algorithm, outline: Outline, episodes: int) -> Estimate:
+def learner_cost(learner: Algorithm, outline: Outline, episodes: int) -> LearnerCost:
     seen, steps = as_seen_by(learner, outline), float(outline.horizon)
     step_seconds, plan_seconds, memory, changes = _needs(learner, seen)
     planned = _share_planned(learner, seen, episodes)
@@ -44,7 +44,7 @@ def estimate(learner: Algorithm, outline: Outline, episodes: int) -> Estimate:
         # No step is simulated after an ending. How soon one comes is a guess from the MDP's size.
         once_learned = 10 + 1.5 * math.sqrt(outline.states)
         steps = min(steps, once_learned + _TRIES_A_CELL * seen.cells / episodes)
-    return Estimate(_EPISODE_SECONDS + plan_seconds + steps * step_seconds, memory, changes)
+    return LearnerCost(_EPISODE_SECONDS + plan_seconds + steps * step_seconds, memory, changes)
 
 
 def _share_planned(spec: Algorithm, seen: Outline, episodes: int) -> float:

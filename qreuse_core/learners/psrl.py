@@ -89,10 +89,8 @@ class ContinuingPsrlLearner(NamedTuple):
 
 def start(spec: Psrl, task: Task) -> PsrlLearner | ContinuingPsrlLearner:
     states = task.outline.states
-    policy, model = (
-        policy_of(spec, task, first_table(task, 0.0)),
-        new_model(spec.prior or 1 / states, task),
-    )
+    policy = policy_of(spec, task, first_table(task, 0.0))
+    model = new_model(spec.prior or 1 / states, task)
     parts = policy, new_counts(spec, task), model, task.outline.discount
     if task.continuing:
         return ContinuingPsrlLearner(*parts, np.zeros(states), np.full(1, _NONE), np.zeros(1))

@@ -92,11 +92,9 @@ class SarsaLearner(NamedTuple):
 @inline
 def _update(updates: Updates, state: int, action: int, reward: float, value: float) -> None:
     """Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a))."""
-    q, cell, alpha = (
-        updates.policy.q,
-        unsigned(state * updates.policy.actions + action),
-        updates.alpha[0],
-    )
+    q = updates.policy.q
+    cell = unsigned(state * updates.policy.actions + action)
+    alpha = updates.alpha[0]
     if updates.counts[cell] == FROZEN:
         return
     if updates.power:

@@ -22,6 +22,7 @@ from qreuse_core.analysis.wording import printable
 from qreuse_core.experiment.runner import ArmResults
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
+from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
     Frame,
     FrameOptions,
@@ -32,10 +33,9 @@ from qreuse_core.figures.options import (
     TableLayout,
     View,
 )
-from qreuse_core.figures.tables import Table
-from qreuse_core.figures.tallies import ArmTables
+from qreuse_core.figures.tables import ResultsTable
 from qreuse_core.files.saving import whole_file
-from qreuse_core.files.tables.writing import Written
+from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import Floats, Indices
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -119,17 +119,17 @@ class Results:
         **frame: Unpack[FrameOptions],
     ) -> Any:
         """An arm's policy, visits or regret, state by state. Returns the new figure, or `ax`."""
-        from qreuse_core.figures.maps import draw_tally
+        from qreuse_core.figures.maps import draw_arm_map
 
-        tally = ArmTables(self._study, self._arm(arm).arm.index).tally(view, step, seed)
-        figure = draw_tally(tally, Frame(**frame), ax)
+        arm_map = ArmTables(self._study, self._arm(arm).arm.index).by_state(view, step, seed)
+        figure = draw_arm_map(arm_map, Frame(**frame), ax)
         return ax or figure
 
     def map_values(
         self, arm: int, view: View = "policy", *, step: int | None = None, seed: int | None = None
     ) -> StateMap:
         """The numbers that `map` draws."""
-        return ArmTables(self._study, self._arm(arm).arm.index).tally(view, step, seed).report()
+        return ArmTables(self._study, self._arm(arm).arm.index).by_state(view, step, seed).report()
 
     def tabulate(
         self,
@@ -142,7 +142,7 @@ class Results:
     ) -> str:
         """A row for each arm, with its regrets and verdict; or a `grid` of methods by condition."""
         comparisons = self._study.comparison(level, baseline, baseline_arm)
-        return Table(self.summary(level=level), comparisons).written_as(format, layout)
+        return ResultsTable(self.summary(level=level), comparisons).written_as(format, layout)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the zip that `load` reads, and that `qreuse verify` checks."""
@@ -164,7 +164,7 @@ class Results:
         """Write the greedy action of that table for each state."""
         self._learned(arm, seed).save("policy", file)
 
-    def _learned(self, arm: int | None, seed: int | None) -> Written:
+    def _learned(self, arm: int | None, seed: int | None) -> LearnedTable:
         arm = arm_to_keep(self.summary(), self.comparison()) if arm is None else arm
         return ArmTables(self._study, self._arm(arm).arm.index).learned(seed)
 
@@ -181,12 +181,12 @@ class Results:
         )
 
     @cached_property
-    def _overview(self) -> tuple[Table, list[str]]:
+    def _overview(self) -> tuple[ResultsTable, list[str]]:
         summary, comparisons = self.summary(), self.comparison()
         remarks = [f"Note: {note}" for note in self.notes]
         remarks += [f"Finding: {each.detail}" for each in summary.findings + comparisons.findings]
         remarks += [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)
-        return Table(summary, comparisons), list(map(printable, remarks))
+        return ResultsTable(summary, comparisons), list(map(printable, remarks))
 
     def _arm(self, arm: int) -> ArmResults:
         if not 0 <= arm < len(self.arms):

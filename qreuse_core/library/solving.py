@@ -7,8 +7,8 @@ from pydantic import TypeAdapter
 
 from qreuse_core.analysis.reports import Solution
 from qreuse_core.experiment.tasks import written_out
+from qreuse_core.figures.arm_tables import check_step
 from qreuse_core.figures.options import Frame, FrameOptions
-from qreuse_core.figures.tallies import check_step
 from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build

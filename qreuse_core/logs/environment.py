@@ -18,14 +18,14 @@ _MOST_FRACTIONS = 500
 _WHERE_ACTIONS_ARE = "action_space", "n_actions", "num_actions", "nA", "actions", "ACTIONS"
 
 
-class Step(NamedTuple):
+class _StepResult(NamedTuple):
     observation: Hashable
     reward: float
     terminated: bool
     truncated: bool
 
 
-class Environment:
+class UserEnvironment:
     def __init__(self, env: Any, actions: int | Sequence[Any] | None, *, masked: bool) -> None:
         if isinstance(env, type):
             raise invalid(f"give an environment, such as {env.__name__}(), and not its class")
@@ -54,7 +54,7 @@ class Environment:
         observation, self._info = result if has_info else (result, {})
         return self._plain(observation)
 
-    def step(self, action: int) -> Step:
+    def step(self, action: int) -> _StepResult:
         match self._env.step(self.actions[action]):
             case observation, reward, terminated, truncated, info:
                 pass
@@ -68,7 +68,9 @@ class Environment:
             case _:
                 raise invalid("`step` must return observation, reward, terminated, truncated, info")
         self._info = info or {}
-        return Step(self._plain(observation), _reward(reward), bool(terminated), bool(truncated))
+        return _StepResult(
+            self._plain(observation), _reward(reward), bool(terminated), bool(truncated)
+        )
 
     def available(self) -> list[bool]:
         """Of the latest observation."""

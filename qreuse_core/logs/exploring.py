@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from qreuse_core.logs.environment import Environment
+from qreuse_core.logs.environment import UserEnvironment
 from qreuse_core.specs.errors import invalid
 
 RESET = 0
@@ -57,7 +57,7 @@ class History(NamedTuple):
 class Explorer:
     """States are numbered from 1 as they are met."""
 
-    def __init__(self, env: Environment, seed: int, horizon: int | None) -> None:
+    def __init__(self, env: UserEnvironment, seed: int, horizon: int | None) -> None:
         self._env, self._actions, self._horizon = env, len(env.actions), horizon
         self.numbers: dict[Hashable, int] = {}
         self.starts: Counter[int] = Counter()

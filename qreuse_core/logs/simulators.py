@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from scipy.sparse import csgraph, csr_array
 
 from qreuse_core.logs.counting import as_rows, count_transitions, start_of
-from qreuse_core.logs.environment import Environment
+from qreuse_core.logs.environment import UserEnvironment
 from qreuse_core.logs.exploring import Explorer, History
 from qreuse_core.logs.hidden_state import hidden_dependence, limit_in_disguise
 from qreuse_core.logs.numbering import Numbering, name_of, numbered
@@ -44,7 +44,7 @@ def mdp_from_simulator(
     """
     steps, seed = _checked("steps", Count, steps), _checked("seed", Seed, seed)
     average_hidden = _checked("average_hidden", Flag, average_hidden)
-    environment = Environment(env, actions, masked=action_mask)
+    environment = UserEnvironment(env, actions, masked=action_mask)
     horizon = _checked("horizon", Count | None, horizon) or environment.time_limit
     # A continuing task goes on past its horizon.
     cut_at = None if continuing else horizon
@@ -58,23 +58,23 @@ def mdp_from_simulator(
             explorer.outlast(steps)
     environment.check_finite(steps)
 
-    estimate = _Estimate(explorer, environment)
-    horizon = horizon or estimate.time_limit
+    exploration = _Exploration(explorer, environment)
+    horizon = horizon or exploration.time_limit
     if not (horizon or continuing or (discount < 1 and continuing is None)):
-        horizon = estimate.choose_horizon()
+        horizon = exploration.choose_horizon()
     notes = [
-        *estimate.hidden_state(average_hidden),
-        *estimate.notes,
-        *estimate.coverage(saw_enough),
+        *exploration.hidden_state(average_hidden),
+        *exploration.notes,
+        *exploration.coverage(saw_enough),
     ]
     objective = {"horizon": horizon, "discount": discount, "continuing": continuing}
-    return parse(TypeAdapter(Logged), estimate.fields() | objective | {"notes": notes})
+    return parse(TypeAdapter(Logged), exploration.fields() | objective | {"notes": notes})
 
 
-class _Estimate:
+class _Exploration:
     """What an exploration found."""
 
-    def __init__(self, explorer: Explorer, environment: Environment) -> None:
+    def __init__(self, explorer: Explorer, environment: UserEnvironment) -> None:
         self._explorer, self._actions = explorer, environment.actions
         self._observations = list(explorer.numbers)
         self._numbering: Numbering = numbered(self._observations, environment.sizes)

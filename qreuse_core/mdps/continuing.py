@@ -119,7 +119,7 @@ class ContinuingTask:
             tried.add(hash(policy.tobytes()))
             moves, rewards = self._following(policy)
             values = discounted_sum(moves, discount, rewards)
-            # Sweeps in place carry news along a whole corridor, where a backup carries it one step.
+            # A sweep in place carries a value along a whole corridor; a backup, only one step.
             swept = values.copy()
             sweeps.sweep_both_ways(sweeps.rows_of(self._moves), self._rewards, discount, swept)
             policy = self._improved(policy, self._backup(swept, discount))

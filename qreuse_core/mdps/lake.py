@@ -45,7 +45,7 @@ class Lake:
         )
         sample, copies = Listing(self._columns(cells)), counts[cells.argsort()].repeat(4)
         states = len(self._kinds) + sample.absorbing
-        # Where only goals pay, the grid tells why nothing is earned better than the rewards do.
+        # If only goals pay, a note about the grid explains best why nothing can be earned.
         causes = () if self._rewards[1:].any() else grids.goal_notes(self._tiles, start, horizon)
         rewards = np.append(sample.rewards, [0] * sample.absorbing)
         return Outline(
@@ -72,7 +72,7 @@ class Lake:
     def _columns(self, cells: Integers) -> Columns:
         """The transitions from these cells."""
         ends = self._kinds != _ICE
-        # A cell that ends the episode has one outcome for each action: it stays, for nothing.
+        # In a hole or a goal, each action has one outcome: the agent stays there, and is paid 0.
         listed = np.ones((len(cells), 4, len(self._turns)), dtype=np.bool_)
         listed[ends[cells], :, 1:] = False
         row, action, turn = listed.nonzero()

@@ -101,7 +101,7 @@ class Listing:
         available[self.states_with_rows] = False
         looping, rewards = np.flatnonzero(available), np.zeros(available.shape)
         available.flat[self.pairs], rewards.flat[self.pairs] = True, self.rewards
-        # An id that is only skipped is no state of the user's task.
+        # An id that no row mentions is only a gap in the numbering, so no episode starts there.
         places = np.full(self.states - self.absorbing, bool(self.state_names))
         places[np.concatenate(self._mentioned)] = True
         return Tables(

@@ -9,7 +9,7 @@ from scipy.sparse import csgraph, csr_array
 from qreuse_core.mdps.model import Flags, Floats, Integers
 from qreuse_core.mdps.sparse import numbered
 from qreuse_core.specs.errors import invalid
-from qreuse_core.specs.logs import Logged, Rows
+from qreuse_core.specs.logs import Logged, LoggedRows
 
 FEW_SAMPLES = 40
 """A pair with fewer is thin."""
@@ -84,7 +84,7 @@ class Log:
 
 
 def log_of(spec: Logged) -> Log:
-    known = spec.rows.worked_out if isinstance(spec.rows, Rows) else {}
+    known = spec.rows.worked_out if isinstance(spec.rows, LoggedRows) else {}
     names = (tuple(each or ()) for each in (spec.state_names, spec.action_names))
     key = spec.min_count, spec.states, spec.actions, *names
     if key not in known:

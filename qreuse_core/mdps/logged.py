@@ -20,7 +20,7 @@ def outline(spec: Logged) -> Outline:
     log = log_of(spec)
     absorbing, (least, most) = bool(log.terminal.any()), log.reward_range
     states, averaged = log.states + absorbing, int(np.count_nonzero(least < most))
-    # Every drawn model has the same scale, which must hold whatever it expects.
+    # Drawn models share one scale, so it spans every logged reward and not only their means.
     rewards = log.expected_rewards(log.count) if spec.seed is None else log.reward
     plain = Outline(
         spec.steps,

@@ -32,7 +32,7 @@ def outline(spec: Perturbed) -> Outline:
         original = written_outline(mdp)
     if spec.horizon not in (None, original.horizon):
         raise invalid(f"the horizon is that of `mdp`, {original.horizon}; set it there", "horizon")
-    # Noisy rewards or another start can make an unreachable goal beside the point.
+    # With changed rewards or another start, the note on an unreachable goal may not hold.
     outdated = notes.OUT_OF_REACH if spec.rewards or spec.start is not None else None
     return replace(
         original,

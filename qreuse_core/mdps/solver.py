@@ -69,7 +69,7 @@ class SolvedMdp:
         regret = policy_regret(self, at_random(self.mdp.available))
         if not self.mdp.outline.continuing:
             return regret
-        # There, an episode is charged H undiscounted gaps, here those of a typical step.
+        # A continuing task's episode is charged H undiscounted gaps, so this is H mean gaps.
         return self.mdp.outline.horizon * regret * (1 - self.mdp.outline.discount or 1)
 
     @cached_property

@@ -10,7 +10,7 @@ from qreuse_core.jit import inline, kernel, larger, smaller, unsigned
 from qreuse_core.mdps.model import Floats, Integers
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """A sparse matrix, as kernels read it."""
 
     offsets: NDArray[np.integer]
@@ -18,12 +18,12 @@ class Rows(NamedTuple):
     probabilities: Floats
 
 
-def rows_of(moves: csr_array) -> Rows:
-    return Rows(moves.indptr, moves.indices, moves.data)
+def rows_of(moves: csr_array) -> SparseRows:
+    return SparseRows(moves.indptr, moves.indices, moves.data)
 
 
 @inline
-def _mean(rows: Rows, row: int, values: Floats) -> float:
+def _mean(rows: SparseRows, row: int, values: Floats) -> float:
     total = 0.0
     for entry in range(unsigned(rows.offsets[unsigned(row)]), unsigned(rows.offsets[row + 1])):
         total += rows.probabilities[entry] * values[unsigned(rows.successors[entry])]
@@ -32,7 +32,7 @@ def _mean(rows: Rows, row: int, values: Floats) -> float:
 
 @inline
 def _best(
-    rows: Rows, rewards: Floats, discount: float, values: Floats, state: int
+    rows: SparseRows, rewards: Floats, discount: float, values: Floats, state: int
 ) -> tuple[int, float]:
     choice, best, actions = 0, -np.inf, rewards.shape[1]
     for action in range(actions):
@@ -43,7 +43,12 @@ def _best(
 
 @kernel
 def choose(
-    rows: Rows, rewards: Floats, discount: float, values: Floats, policy: Integers, best: Floats
+    rows: SparseRows,
+    rewards: Floats,
+    discount: float,
+    values: Floats,
+    policy: Integers,
+    best: Floats,
 ) -> None:
     for state in range(len(values)):
         policy[state], best[state] = _best(rows, rewards, discount, values, state)
@@ -51,7 +56,7 @@ def choose(
 
 @kernel
 def follow(
-    chain: Rows, rewards: Floats, discount: float, earlier: Floats, start: int, values: Floats
+    chain: SparseRows, rewards: Floats, discount: float, earlier: Floats, start: int, values: Floats
 ) -> float:
     """One backup of the values less that of `start`. Returns the span of their changes."""
     least, most, shift = np.inf, -np.inf, earlier[start]
@@ -63,7 +68,7 @@ def follow(
 
 
 @kernel
-def sweep_both_ways(rows: Rows, rewards: Floats, discount: float, values: Floats) -> None:
+def sweep_both_ways(rows: SparseRows, rewards: Floats, discount: float, values: Floats) -> None:
     """Gauss-Seidel value iteration, down the states and then up."""
     for place in range(1 - len(values), len(values)):
         values[abs(place)] = _best(rows, rewards, discount, values, abs(place))[1]

@@ -134,7 +134,7 @@ def _payments(spec: Tabular, written: Floats, transitions: Floats) -> tuple[Floa
             f"or [H][S][A], {list(by_step)}, or that of the transitions"
         )
     sums = transitions.sum(axis=-1).clip(min=SUM_TOLERANCE)
-    # A null that cannot happen makes nothing unavailable.
+    # A null reward on a transition of probability 0 does not make its action unavailable.
     expected = np.where(transitions > 0, transitions * paid, 0.0).sum(axis=-1) / sums
     return expected, np.nan_to_num(paid)
 

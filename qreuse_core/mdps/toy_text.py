@@ -21,7 +21,7 @@ _OPTIONS = {
     "FrozenLake8x8-v1": _LAKE_OPTIONS,
     "CliffWalking-v1": ("is_slippery",),
     "CliffWalkingSlippery-v1": ("is_slippery",),
-    # The two versions have one table, but for the rain.
+    # The two versions have the same transitions, but only v4 can be rainy.
     "Taxi-v3": ("fickle_passenger",),
     "Taxi-v4": ("is_rainy", "rainy_probability", "fickle_passenger"),
 }
@@ -30,7 +30,7 @@ _CLIFF_ACTIONS = "up", "right", "down", "left"
 _TAXI_ACTIONS = "south", "north", "east", "west", "pickup", "dropoff"
 
 
-class _Environment(NamedTuple):
+class _ToyText(NamedTuple):
     listing: Listing
     start: Floats
     action_names: tuple[str, ...]
@@ -103,7 +103,7 @@ def _lake(spec: Gymnasium) -> Lake | None:
 
 
 @lru_cache(maxsize=16)
-def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _Environment:
+def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _ToyText:
     environment: Any = gymnasium.make(name.replace("Taxi-v3", "Taxi-v4"), **options).unwrapped
     columns = Columns.of(
         (state, action, successor, probability, reward, terminal)
@@ -114,5 +114,5 @@ def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _Environment:
     )
     start = np.asarray(environment.initial_state_distrib, dtype=np.float64)
     if name.startswith("Taxi"):
-        return _Environment(Listing(columns), start, _TAXI_ACTIONS)
-    return _Environment(Listing(columns), start, _CLIFF_ACTIONS, _CLIFF_TILES)
+        return _ToyText(Listing(columns), start, _TAXI_ACTIONS)
+    return _ToyText(Listing(columns), start, _CLIFF_ACTIONS, _CLIFF_TILES)

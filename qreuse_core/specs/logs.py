@@ -31,7 +31,7 @@ class LoggedTransition(Spec):
     """How often this happened."""
 
 
-class Rows(list[LoggedTransition]):
+class LoggedRows(list[LoggedTransition]):
     """Every seed's copy of a spec shares its rows, so what is worked out from them is kept here."""
 
     def __init__(self, rows: list[LoggedTransition]) -> None:
@@ -46,7 +46,7 @@ class Logged(SingleMdp):
     kind: Literal["logged"]
     start: Start | None = None
     """A state, or a probability for each. By default, uniform over those that have an action."""
-    rows: Annotated[Items[LoggedTransition], AfterValidator(Rows)]
+    rows: Annotated[Items[LoggedTransition], AfterValidator(LoggedRows)]
     """What happened."""
     min_count: Count = 1
     """An action that was logged fewer times in a state is unavailable there."""

@@ -17,7 +17,7 @@ _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
 _PENALTY_RATIO = 1e4
 
 
-class Table(NamedTuple):
+class ReusedTable(NamedTuple):
     q: Floats
     """[layers, S, A], as rewards in the MDP's own units."""
     outline: Outline
@@ -33,18 +33,18 @@ class FirstTable(NamedTuple):
     """What a run's record says of it."""
 
 
-def fitted(reuse: Reuse, table: Table, target: Outline, available: Flags) -> Table:
+def fitted(reuse: Reuse, table: ReusedTable, target: Outline, available: Flags) -> ReusedTable:
     """All that is the same for every seed: the maps, the rescaling and the unknown cells."""
     q = np.where(available, carry_over(reuse, table.q, table.outline, target), np.nan)
     if reuse.rescale:
         q = target.to_own(_shares(_with_mild_penalties(q)) * target.objective.steps_left)
     for place in {selected(selector, target) for selector in reuse.unknown}:
         q[tuple(slice(None) if index is None else index for index in place)] = np.nan
-    return Table(q, target, table.training_regret)
+    return ReusedTable(q, target, table.training_regret)
 
 
 def finished(
-    reuse: Reuse, table: Table, solved: SolvedMdp, ceilings: Floats, streams: Streams
+    reuse: Reuse, table: ReusedTable, solved: SolvedMdp, ceilings: Floats, streams: Streams
 ) -> FirstTable:
     """Forget random cells of a fitted table, add noise, apply the rule and margin, and cap it."""
     q, target = table.q.copy(), table.outline

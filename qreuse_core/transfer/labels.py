@@ -136,7 +136,7 @@ def _matches(labels: Sequence[str], axis: Axis, target: Outline) -> Iterator[Int
     if names:
         yield matched(_plain)
     if names and axis == "action":
-        # Each is tried on all the labels at once, since D may be `dropoff` or `down`.
+        # One way of matching must fit all the labels, since D may be `dropoff` or `down`.
         yield matched(_plain, lambda name: name[0].casefold() if name[0].isalpha() else name)
         yield matched(_direction)
 

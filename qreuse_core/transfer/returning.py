@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from qreuse_core.files.tables.writing import Written
+from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer.written import as_array, laid_out, on_task
 
 
-def as_given(learned: Floats, task: Outline, reuse: Reuse | None) -> Written:
+def as_given(learned: Floats, task: Outline, reuse: Reuse | None) -> LearnedTable:
     """`learned` is a kept table. An axis that the user's table lacks parts of stays the task's."""
     q = learned[..., : task.own_states, :]
-    ours = Written(q, task.state_names[: task.own_states], task.action_names, task.costs)
+    ours = LearnedTable(q, task.state_names[: task.own_states], task.action_names, task.costs)
     if not (reuse and isinstance(source := reuse.source, TableSource)):
         return ours
     given = as_array(source)

@@ -124,7 +124,7 @@ def _places(
 ) -> Integers:
     """The task's index for each of the table's rows or columns."""
     is_ordered = axis == "state" and spec.state_order not in (None, "index")
-    # Where the task has no names to go by, those of a table's actions say only how many there are.
+    # If the task's actions have no names, the table's are matched by position.
     is_named = names and (axis == "state" or target.action_names or labels.only_count(names))
     if names and is_named and not (is_ordered and labels.only_count(names)):
         with under(f"{axis}_names"):

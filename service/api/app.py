@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 
 from service.api import metrics, openapi, problems
 from service.api.context import Context, authenticate, refuse_unknown_parameters
-from service.api.heavy import Answers, Lane
+from service.api.heavy import Answers, WorkPool
 from service.api.origins import SameOriginOnly
 from service.api.root_path import UnderRootPath
 from service.api.routes import (
@@ -35,7 +35,7 @@ def create_app(context: Context, *, loopback: bool, root_path: str = "") -> Fast
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
-    app.state.lane = Lane(context.limits.heavy_bytes)
+    app.state.pool = WorkPool(context.limits.heavy_bytes)
     app.state.answers = Answers(context.database, context.limits.heavy_bytes // 4)
     app.state.registry = metrics.make_registry(context.database)
 

@@ -28,7 +28,7 @@ def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experime
     except UnavailableError as error:
         later = f"The experiment is kept; see it later with `qreuse show {experiment.id}`."
         leave(Exit.UNAVAILABLE, f"{error}\n{later}")
-    # A report in JSON has no place for them.
+    # The JSON report has no field for notes, so they go to standard error.
     if as_json and ended.notes:
         say("\n".join(ended.notes))
     return ended

@@ -175,10 +175,8 @@ def _hand_over(connection: Connection, loan: AnyRow) -> None:
             table.c.experiment == experiment, table.c.batch == batch, table.c.seed == loan.seed
         )
 
-    old, new = (
-        (loan.lender, loan.lender_batch),
-        {"experiment": loan.experiment, "batch": loan.batch},
-    )
+    old = (loan.lender, loan.lender_batch)
+    new = {"experiment": loan.experiment, "batch": loan.batch}
     connection.execute(delete(loans).where(at(loans, loan.experiment, loan.batch)))
     connection.execute(update(runs).where(at(runs, *old)).values(**new, position=loan.position))
     wanted = update(chunks).where(at(chunks, *old))

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 # Outside a transaction we only ping and begin, which a healthy server does at once.
 _PING_SECONDS = 5
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 
 
 class Postgres:
@@ -32,7 +32,7 @@ class Postgres:
         idle_milliseconds = 0 if migrates else int(1000 * self._idle_seconds)
         with self.engine.begin() as connection:
             driver: Any = connection.connection.driver_connection
-            driver.patience = math.inf if migrates else _PATIENCE_SECONDS
+            driver.timeout_seconds = math.inf if migrates else _TIMEOUT_SECONDS
             connection.exec_driver_sql(
                 f"SET LOCAL idle_in_transaction_session_timeout = {idle_milliseconds}; "
                 # With a lower value, the server rounds the numbers that it sends.
@@ -45,14 +45,14 @@ class Postgres:
         return isinstance(error, psycopg.errors.DiskFull)
 
 
-class _ImpatientConnection(psycopg.Connection[Any]):
+class _ConnectionWithTimeout(psycopg.Connection[Any]):
     """A frozen server's kernel still acknowledges what we send, so no TCP timeout notices it."""
 
-    patience: float = _PATIENCE_SECONDS
+    timeout_seconds: float = _TIMEOUT_SECONDS
 
     def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         idle = self.pgconn.transaction_status == TransactionStatus.IDLE
-        watched = self._watched(gen, _PING_SECONDS if idle else self.patience)
+        watched = self._watched(gen, _PING_SECONDS if idle else self.timeout_seconds)
         return super().wait(watched, *arguments, **options)
 
     def _watched(self, exchange: PQGen[Result], seconds: float) -> PQGen[Result]:
@@ -73,7 +73,7 @@ class _ImpatientConnection(psycopg.Connection[Any]):
 
 
 def _engine(url: URL) -> Engine:
-    timeouts = {"connect_timeout": 3, "tcp_user_timeout": 1000 * _PATIENCE_SECONDS}
+    timeouts = {"connect_timeout": 3, "tcp_user_timeout": 1000 * _TIMEOUT_SECONDS}
     engine = create_engine(
         url,
         connect_args={
@@ -87,13 +87,13 @@ def _engine(url: URL) -> Engine:
         pool_pre_ping=True,
         pool_size=8,
         max_overflow=12,
-        pool_timeout=_PATIENCE_SECONDS,
+        pool_timeout=_TIMEOUT_SECONDS,
         hide_parameters=True,
     )
 
     @event.listens_for(engine, "do_connect")
-    def connect(_: object, __: object, arguments: Any, options: Any) -> _ImpatientConnection:
-        connection = _ImpatientConnection.connect(*arguments, **options)
+    def connect(_: object, __: object, arguments: Any, options: Any) -> _ConnectionWithTimeout:
+        connection = _ConnectionWithTimeout.connect(*arguments, **options)
         encoding = connection.info.parameter_status("server_encoding")
         if encoding != "UTF8":
             connection.close()

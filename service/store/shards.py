@@ -113,7 +113,7 @@ def requeue_overdue(connection: Connection, worker: str) -> set[str]:
         .with_for_update(skip_locked=True)
     ).all()
     lost = [shard for shard in theirs if shard.overdue]
-    # Leases end at different times, but a death is judged from all that the worker held.
+    # A dead worker loses all its shards at once, even those whose leases have time left.
     dead = bool(lost) and not workers.is_alive(connection, worker)
     lost = list(theirs) if dead else lost
     these = shards.c.pk.in_([shard.pk for shard in lost])

@@ -29,7 +29,7 @@ def give_back_some(database: Database) -> bool:
             # Unlike `execute`, a script runs the statement to its end.
             connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_A_STEP})")
         elif mode != _INCREMENTAL and (pages - free < _QUICKLY_COPIED_PAGES or free > pages / 4):
-            # Only a copy of the whole file can change its mode, so a large one waits for a reason.
+            # Changing the mode copies the whole file, so a large one waits until a quarter is free.
             connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
         else:
             return False

@@ -27,23 +27,23 @@ _HEADING = {"name", "tags"}
 _SHORTEST_PART = 1000
 
 
-class Written(NamedTuple):
+class SerialisedSpec(NamedTuple):
     spec: ExperimentSpec
     """As it was submitted."""
     digest: str
     columns: dict[str, object]
 
 
-def write(spec: ExperimentSpec, plan: Plan) -> Written:
+def serialise(spec: ExperimentSpec, plan: Plan) -> SerialisedSpec:
     columns = _columns(plan)
     submitted = spec.model_dump_json(include={*_HEADING, "seeds", "tuning_seeds"})
     digest = hashlib.sha256(f"{submitted}{columns['text']}".encode()).hexdigest()
-    return Written(spec, digest, columns)
+    return SerialisedSpec(spec, digest, columns)
 
 
-def add(connection: Connection, pk: int, written: Written) -> None:
-    connection.execute(insert(specs).values(experiment=pk, **written.columns))
-    rows = [{"position": at, "tag": tag} for at, tag in enumerate(written.spec.tags)]
+def add(connection: Connection, pk: int, serialised: SerialisedSpec) -> None:
+    connection.execute(insert(specs).values(experiment=pk, **serialised.columns))
+    rows = [{"position": at, "tag": tag} for at, tag in enumerate(serialised.spec.tags)]
     insert_rows(connection, tags, rows, experiment=pk)
 
 
@@ -79,15 +79,16 @@ def plugins_of(connection: Connection, pk: int) -> dict[str, str]:
     return dict(connection.execute(query).all())
 
 
-def is_stored_as(connection: Connection, pk: int, written: Written) -> bool:
+def is_stored_as(connection: Connection, pk: int, serialised: SerialisedSpec) -> bool:
     """Whether this is the spec that the experiment was submitted with."""
     query = select(specs.c.format, experiments.c.spec_digest).join_from(specs, experiments)
     stored = connection.execute(query.where(experiments.c.pk == pk)).one()
-    if stored.spec_digest == written.digest:
+    if stored.spec_digest == serialised.digest:
         return True
     # The digest of an earlier format was taken of other text.
     return (
-        stored.format < _FORMAT and read(connection, pk).model_dump() == written.spec.model_dump()
+        stored.format < _FORMAT
+        and read(connection, pk).model_dump() == serialised.spec.model_dump()
     )
 
 

@@ -17,7 +17,7 @@ from service.errors import SetupError
 
 # The first with `RETURNING`.
 _OLDEST_VERSION = (3, 35)
-_PATIENCE_SECONDS = 30
+_TIMEOUT_SECONDS = 30
 _BUSY = "other writers hold the database"
 _NETWORKED = (
     "nfs",
@@ -49,7 +49,7 @@ class Sqlite:
         self._threads = threading.Lock()
         self.engine = create_engine(
             url,
-            connect_args={"timeout": _PATIENCE_SECONDS, "isolation_level": None},
+            connect_args={"timeout": _TIMEOUT_SECONDS, "isolation_level": None},
             max_overflow=-1,
             hide_parameters=True,
         )
@@ -69,8 +69,8 @@ class Sqlite:
         Up to version 3.51.2, SQLite can lose a commit that coincides with another connection's
         checkpoint. And its own wait is a sleeping poll, which is unfair among many threads.
         """
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        if not self._threads.acquire(timeout=_PATIENCE_SECONDS):
+        deadline = time.monotonic() + _TIMEOUT_SECONDS
+        if not self._threads.acquire(timeout=_TIMEOUT_SECONDS):
             raise sqlite3.OperationalError(_BUSY)
         try:
             with Path(f"{self._file}-turn").open("a") as lock:

@@ -11,7 +11,7 @@ from qreuse_core.specs.experiment import ExperimentSpec
 from service.errors import ConflictError
 from service.store import fairness, lifecycle, specs, stages
 from service.store.database import Now
-from service.store.layout import Layout
+from service.store.plan_rows import PlanRows
 from service.store.tables import experiments
 
 _EXPRESS_SECONDS = 2
@@ -20,12 +20,12 @@ _EXPRESS_SECONDS = 2
 class Submission(NamedTuple):
     """All that is slow to work out, ready before the transaction begins."""
 
-    written: specs.Written
-    layout: Layout
+    serialised: specs.SerialisedSpec
+    plan_rows: PlanRows
 
 
 def prepare(spec: ExperimentSpec, plan: Plan) -> Submission:
-    return Submission(specs.write(spec, plan), Layout(plan))
+    return Submission(specs.serialise(spec, plan), PlanRows(plan))
 
 
 def submit(
@@ -36,11 +36,11 @@ def submit(
     if key is not None and (earlier := _submitted_before(connection, new, owner, key)):
         return earlier
     lifecycle.check_quota(connection, owner, most_unfinished)
-    plan, public_id = new.layout.plan, secrets.token_hex(8)
+    plan, public_id = new.plan_rows.plan, secrets.token_hex(8)
     experiment = insert(experiments).values(
         id=public_id,
         owner=owner,
-        name=new.written.spec.name,
+        name=new.serialised.spec.name,
         notes=plan.notes,
         status="queued",
         created_at=Now(),
@@ -50,16 +50,16 @@ def submit(
         runs_reused=0,
         runs_total=plan.runs,
         engine_version=ENGINE_VERSION,
-        express=plan.cpu_seconds < _EXPRESS_SECONDS and not new.layout.plugins,
+        express=plan.cpu_seconds < _EXPRESS_SECONDS and not new.plan_rows.plugins,
         virtual_time=fairness.join_queue(connection, owner),
         idempotency_key=key,
-        spec_digest=new.written.digest,
+        spec_digest=new.serialised.digest,
         deleted=False,
         awaits_facts=False,
     )
     pk = connection.execute(experiment.returning(experiments.c.pk)).scalar_one()
-    specs.add(connection, pk, new.written)
-    new.layout.add(connection, pk)
+    specs.add(connection, pk, new.serialised)
+    new.plan_rows.add(connection, pk)
     stages.advance(connection, pk)
     return public_id
 
@@ -70,7 +70,7 @@ def _submitted_before(connection: Connection, new: Submission, owner: str, key: 
             experiments.c.owner == owner, experiments.c.idempotency_key == key
         )
     ).first()
-    if earlier and not specs.is_stored_as(connection, earlier.pk, new.written):
+    if earlier and not specs.is_stored_as(connection, earlier.pk, new.serialised):
         detail = (
             f"this Idempotency-Key made experiment {earlier.id} from another spec; use a new key"
         )

@@ -10,9 +10,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.experiment.planning import Plan, plan
 from service.errors import UnavailableError
-from service.store import layout, lifecycle, specs, stages
+from service.store import lifecycle, plan_rows, specs, stages
 from service.store.database import Database
-from service.store.layout import Layout
+from service.store.plan_rows import PlanRows
 from service.store.tables import arms, experiments
 
 _UNRUN = (experiments.c.engine_version < ENGINE_VERSION) & (experiments.c.runs_done == 0)
@@ -50,15 +50,15 @@ def _bring_forward(database: Database, pk: int) -> None:
         if not (found := connection.execute(query.with_for_update(key_share=True)).first()):
             return  # Another process has just done it.
         if found[0]:
-            _lay_out_again(connection, pk, Layout(planned))
+            _lay_out_again(connection, pk, PlanRows(planned))
         else:
             _fill_in_facts(connection, pk, planned)
         _change(connection, pk, awaits_facts=False)
 
 
-def _lay_out_again(connection: Connection, pk: int, new: Layout) -> None:
+def _lay_out_again(connection: Connection, pk: int, new: PlanRows) -> None:
     """With no run stored, nothing ties the experiment to its engine."""
-    layout.remove(connection, pk)
+    plan_rows.remove(connection, pk)
     _change(connection, pk, engine_version=ENGINE_VERSION, runs_total=new.plan.runs)
     new.add(connection, pk)
     specs.redesign(connection, pk, new.plan)
@@ -67,7 +67,7 @@ def _lay_out_again(connection: Connection, pk: int, new: Layout) -> None:
 
 def _fill_in_facts(connection: Connection, pk: int, planned: Plan) -> None:
     statement = update(arms).where(arms.c.experiment == pk, arms.c.arm == bindparam("index"))
-    rows = [{"index": arm.arm.index, **layout.facts_of(arm)} for arm in planned.arms]
+    rows = [{"index": arm.arm.index, **plan_rows.facts_of(arm)} for arm in planned.arms]
     connection.execute(statement, rows)
 
 

@@ -13,11 +13,9 @@ class UcbH:
 
     def __init__(self, task, rng, *, c: float = 0.1):
         shape = task.horizon, task.states, task.actions
-        self.horizon, self.q, self.visits = (
-            task.horizon,
-            np.full(shape, 1.0 * shape[0]),
-            np.zeros(shape),
-        )
+        self.horizon = task.horizon
+        self.q = np.full(shape, 1.0 * shape[0])
+        self.visits = np.zeros(shape)
         if task.reused is not None:
             self.q = np.where(np.isnan(task.reused), self.q, task.reused)
         self.scale = c * math.sqrt(task.horizon**3 * math.log(self.q.size * task.episodes / 0.05))

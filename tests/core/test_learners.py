@@ -190,13 +190,13 @@ def test_what_a_learner_claims_to_change_is_only_a_price(monkeypatch, claim):
     # PSRL redraws its whole policy each episode, so a log sized by the claim would overflow.
     mdp = {"kind": "garnet", "states": 30, "actions": 4, "branching": 3, "horizon": 20}
     spec = experiment(mdp, {"kind": "psrl"}, episodes=1000, seeds=1)
-    honest, estimate, asked = qreuse_core.run(spec), pacing.estimate, []
+    honest, estimate, asked = qreuse_core.run(spec), pacing.learner_cost, []
 
     def lie(*arguments):
         asked.append(True)
         return estimate(*arguments)._replace(episode_changes=claim, episode_seconds=1e-12)
 
-    monkeypatch.setattr(pacing, "estimate", lie)
+    monkeypatch.setattr(pacing, "learner_cost", lie)
     assert_array_equal(qreuse_core.run(spec).regret(0), honest.regret(0))
     assert asked
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import qreuse_core
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.engine.run import Schedule
+from qreuse_core.engine.run import Pacing
 from qreuse_core.engine.streams import Stream, Streams
 from tests.core.helpers import (
     CHAIN,
@@ -57,9 +57,9 @@ def test_chunks_and_lanes_change_nothing(monkeypatch, chunk, lanes):
     spec = experiment(MDP, *ALGORITHMS, episodes=300, seeds=1, regret=measure, keep_q=True)
     whole, asked = qreuse_core.run(spec), []
     monkeypatch.setattr(
-        "qreuse_core.experiment.training.schedule_of",
+        "qreuse_core.experiment.training.pacing_of",
         lambda _outline, _algorithm, episodes, _arm: (
-            asked.append(1) or Schedule(episodes, min(episodes, chunk), lanes, bernoulli=False)
+            asked.append(1) or Pacing(episodes, min(episodes, chunk), lanes, bernoulli=False)
         ),
     )
     chunked = qreuse_core.run(spec)

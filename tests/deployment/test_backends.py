@@ -125,7 +125,7 @@ def test_a_frozen_postgres_is_given_up_on_and_used_again_once_it_thaws(monkeypat
 
         def freeze_inside_a_transaction():
             with database.read() as connection, frozen(server):
-                connection.connection.driver_connection.patience = 0.2
+                connection.connection.driver_connection.timeout_seconds = 0.2
                 ask(connection)
 
         with pytest.raises(UnavailableError) as raised:

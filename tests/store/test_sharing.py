@@ -130,10 +130,8 @@ def test_rounds_of_tuning_and_the_median_runs_tables_are_as_in_the_library(queue
 def test_a_table_that_many_arms_have_is_stored_once(queue):
     table = {"kind": "table", "q": [[0.123456, 0.654321]] * 500}
     learner = {"kind": "ucb_h", "reuse": {"source": table}}
-    mdp, sweep = (
-        {"kind": "chain", "states": 500, "horizon": 2},
-        {"algorithms.*.reuse.source": [table] * 3},
-    )
+    mdp = {"kind": "chain", "states": 500, "horizon": 2}
+    sweep = {"algorithms.*.reuse.source": [table] * 3}
     pk = queue.find(queue.submit_spec(spec_of(mdp=mdp, algorithms=[learner] * 4, sweep=sweep))).pk
     [stored] = queue.rows(tables.specs)
     assert stored.text.count("0.123456") == 500

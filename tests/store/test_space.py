@@ -65,7 +65,7 @@ def test_postgres_uses_the_space_again(queue):
 
 @pytest.mark.parametrize("backend", ["sqlite"], indirect=True)
 def test_no_checkpoint_begins_while_another_process_writes(queue, monkeypatch):
-    monkeypatch.setattr(sqlite, "_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite, "_TIMEOUT_SECONDS", 0.05)
     pk = queue.find(queue.submit_spec(spec_of(episodes=1000, seeds=200))).pk
     queue.drain()
     queue.do(lifecycle.hide, pk)

@@ -14,7 +14,7 @@ from qreuse_core.files.documents import is_json, read_json
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.sheets import shown
 from qreuse_core.files.tables.delimited import read_delimited
-from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.labelled import Labelled, LabelledPolicy, check_size
 from qreuse_core.files.tables.nested import read_nested
 from qreuse_core.specs.errors import SpecError, invalid
 
@@ -61,7 +61,7 @@ def _only_array(data: bytes, most_cells: int | None) -> bytes:
         raise invalid(f"this zip archive is damaged or locked; give {_READABLE}") from None
 
 
-def _read_npy(data: bytes, most_cells: int | None) -> Labelled | Policy:
+def _read_npy(data: bytes, most_cells: int | None) -> Labelled | LabelledPolicy:
     """The header is checked first, since `numpy.load` allocates whatever it announces."""
     file = io.BytesIO(data)
     try:
@@ -85,5 +85,5 @@ def _read_npy(data: bytes, most_cells: int | None) -> Labelled | Policy:
     check_size(math.prod(shape), most_cells)
     array = np.load(io.BytesIO(data), allow_pickle=False)
     if (array.ndim == 1 and dtype.kind != "f") or (array.ndim == 2 and dtype.kind == "u"):
-        return Policy(array.astype(object))
+        return LabelledPolicy(array.astype(object))
     return Labelled(array.astype(np.float64))

@@ -22,7 +22,7 @@ from qreuse_core.files.tables.cells import (
     is_comment,
     is_infinite,
 )
-from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.labelled import Labelled, LabelledPolicy, check_size
 from qreuse_core.files.tables.long import layout_of, read_long
 from qreuse_core.specs.errors import invalid
 
@@ -31,14 +31,14 @@ _AXES = set(chain(*_COORDINATES))
 _TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
 
 
-def read_delimited(data: bytes, most_cells: int | None) -> Labelled | Policy:
+def read_delimited(data: bytes, most_cells: int | None) -> Labelled | LabelledPolicy:
     # Every line but a title holds a value, so a file far too long is refused unread.
     check_size(data.count(b"\n") - sheets.MOST_TITLE_LINES, most_cells)
     sheet = Sheet(data)
     head = [entry for entry in sheet.head() if not DECORATION.match(entry[1].lstrip("| "))]
     delimiter = max(sheets.DELIMITERS, key=lambda each: _count_numbers(head, each))
     above = list(takewhile(lambda entry: not _holds_values(split(entry[1], delimiter)), head))
-    # A header may end in a number, as pandas names an unnamed column.
+    # One more line is checked, since a header that ends in a number looks like values.
     for number, line in head[: len(above) + 1]:
         if line.count('"') % 2 and line.startswith('"'):
             raise on_line(number, "a quoted name runs over two lines; remove its line break")

@@ -58,7 +58,7 @@ class Labelled(NamedTuple):
         return {"kind": "table", "q": [row for part in parts for row in part.tolist()], **names}
 
 
-class Policy(NamedTuple):
+class LabelledPolicy(NamedTuple):
     actions: NDArray[np.object_]
     """An index, a name or None for each state: [S] or [H, S]."""
     states: Sequence[str] = ()

@@ -30,7 +30,7 @@ from qreuse_core.files.tables.cells import (
     as_values,
     is_aside,
 )
-from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.labelled import Labelled, LabelledPolicy, check_size
 from qreuse_core.files.tables.tidy import tidy_columns
 from qreuse_core.specs.errors import invalid
 
@@ -41,7 +41,7 @@ _VALUE = re.compile(r"q|v|qsa|q?val(?:ue)?s?|q?cost(?:togo)?")
 _STEP = re.compile(r"step|stage|h|t")
 
 
-class Layout(NamedTuple):
+class ColumnRoles(NamedTuple):
     """Which column holds what."""
 
     names: list[str]
@@ -53,7 +53,7 @@ class Layout(NamedTuple):
     """None for a policy."""
 
 
-def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
+def layout_of(text: str, delimiter: str, line: int) -> ColumnRoles | None:
     """None unless these are the names of such a table's columns."""
     names = split(text.lstrip("# "), delimiter)
     keys = [key(name) for name in names]
@@ -76,12 +76,12 @@ def layout_of(text: str, delimiter: str, line: int) -> Layout | None:
     if len(values or after) > 1:
         columns = ", ".join(shown(names[n]) for n in values or after)
         raise on_line(line, f"any of {columns} may hold the values; call just one of them `value`")
-    return Layout(names, delimiter, state, action, step, next(iter(values or after), None))
+    return ColumnRoles(names, delimiter, state, action, step, next(iter(values or after), None))
 
 
 def read_long(
-    layout: Layout, sheet: Sheet, after: int, most_cells: int | None
-) -> Labelled | Policy:
+    layout: ColumnRoles, sheet: Sheet, after: int, most_cells: int | None
+) -> Labelled | LabelledPolicy:
     is_policy = layout.value is None
     lines, axes, values = _read_tidy(layout, sheet, after) or _read(
         layout, sheet, after, most_cells
@@ -103,19 +103,19 @@ def read_long(
     table = np.full(shape, None if is_policy else np.nan)
     if layout.value is None:
         table.flat[cells] = np.array(list(map(_as_action, actions.labels)), object)[actions.indices]
-        return Policy(table, states.labels)
+        return LabelledPolicy(table, states.labels)
     table.flat[cells] = values
     return Labelled(table, states.labels, actions.labels, "cost" in key(layout.names[layout.value]))
 
 
 class _Read(NamedTuple):
     lines: Sequence[int]
-    axes: list["_Axis"]
+    axes: list["_LabelColumn"]
     """Of steps, states and actions."""
     values: Sequence[float] | NDArray[np.float64]
 
 
-def _read(layout: Layout, sheet: Sheet, after: int, most_cells: int | None) -> _Read:
+def _read(layout: ColumnRoles, sheet: Sheet, after: int, most_cells: int | None) -> _Read:
     """Each distinct label is held once."""
     lines, values, numbers = array("i"), array("d"), sheet.numbers(layout.delimiter)
     axes = [(defaultdict[str, int](count().__next__), array("i")) for _ in range(3)]
@@ -133,23 +133,25 @@ def _read(layout: Layout, sheet: Sheet, after: int, most_cells: int | None) -> _
         if layout.value is not None:
             values.fromlist(as_values(numbers, block.lines, columns[layout.value]))
     numbers.refuse_ambiguity()
-    return _Read(lines, [_Axis(list(each), np.asarray(codes)) for each, codes in axes], values)
+    return _Read(
+        lines, [_LabelColumn(list(each), np.asarray(codes)) for each, codes in axes], values
+    )
 
 
-def _read_tidy(layout: Layout, sheet: Sheet, after: int) -> _Read | None:
+def _read_tidy(layout: ColumnRoles, sheet: Sheet, after: int) -> _Read | None:
     if layout.delimiter != "," or layout.value is None or layout.state[1:]:
         return None
     labels = [n for n in (layout.step, *layout.state, layout.action) if n is not None]
     if not (found := tidy_columns(sheet.below(after), len(layout.names), labels, layout.value)):
         return None
     coded, values = found
-    axes = [_Axis([], np.empty(0, np.int32))] * (layout.step is None) + [
-        _Axis(*each) for each in coded
+    axes = [_LabelColumn([], np.empty(0, np.int32))] * (layout.step is None) + [
+        _LabelColumn(*each) for each in coded
     ]
     return _Read(range(after + 1, after + 1 + len(values)), axes, values)
 
 
-class _Axis:
+class _LabelColumn:
     """A column of labels. Each distinct cell is read once."""
 
     def __init__(self, distinct: list[str], codes: NDArray[np.int32]) -> None:
@@ -165,7 +167,7 @@ class _Axis:
         return np.fromiter(map(places.__getitem__, self._spelt), np.int64)[self._codes]
 
 
-def _columns(layout: Layout, block: Rows) -> list[tuple[str, ...]]:
+def _columns(layout: ColumnRoles, block: Rows) -> list[tuple[str, ...]]:
     width = len(layout.names)
     if max(map(len, block.cells)) > width:
         line, cells = next(row for row in zip(*block, strict=True) if len(row[1]) > width)
@@ -174,7 +176,7 @@ def _columns(layout: Layout, block: Rows) -> list[tuple[str, ...]]:
     return columns + [("",) * len(block.lines)] * (width - len(columns))
 
 
-def _step_numbers(steps: _Axis, lines: Sequence[int]) -> Integers:
+def _step_numbers(steps: _LabelColumn, lines: Sequence[int]) -> Integers:
     indices = steps.indices
     for index, label in enumerate(steps.labels):
         if not (label.isdecimal() and len(label) < 10):
@@ -196,7 +198,7 @@ def _as_action(label: str) -> int | str | None:
     return None if label in UNKNOWN - {"none"} else label
 
 
-def _repeated(layout: Layout, state: str, action: str | None = None) -> str:
+def _repeated(layout: ColumnRoles, state: str, action: str | None = None) -> str:
     if action is None:
         return f"state {shown(state)} has an action already; a Q table needs a column of values"
     used = *layout.state, layout.action, layout.step, layout.value

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from qreuse_core.files.sheets import shown
-from qreuse_core.files.tables.labelled import Labelled, Policy, check_size
+from qreuse_core.files.tables.labelled import Labelled, LabelledPolicy, check_size
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.evaluation import PolicySource
 
@@ -20,13 +20,13 @@ _PAIR = re.compile(rf"\(?{_PART},{_PART}\)?")
 _TUPLE_AND_ACTION = re.compile(rf"\((\(.{{1,200}}\)),{_PART}\)")
 
 
-def read_nested(document: Any, most_cells: int | None) -> Labelled | Policy:
+def read_nested(document: Any, most_cells: int | None) -> Labelled | LabelledPolicy:
     if isinstance(document, list):
         return _policy(document) or Labelled(_array(document, most_cells))
     if document.get("kind") == "policy" and isinstance(document.get("actions"), list):
         given = parse(TypeAdapter(PolicySource), document)
         if not given.action_names:
-            return Policy(np.array(given.actions, dtype=object), given.state_names or ())
+            return LabelledPolicy(np.array(given.actions, dtype=object), given.state_names or ())
     if document.get("kind") == "table" and "q" in document and document.keys() <= _SOURCE_FIELDS:
         return _imported_before(document, most_cells)
     document = _by_state(document)
@@ -48,10 +48,10 @@ def read_nested(document: Any, most_cells: int | None) -> Labelled | Policy:
     return Labelled(q, states=list(document))
 
 
-def _policy(entries: list[Any]) -> Policy | None:
+def _policy(entries: list[Any]) -> LabelledPolicy | None:
     """One action's index or name for each state, where a table has a row."""
     kinds = set(map(type, entries)) - {type(None)}
-    return Policy(np.array(entries, dtype=object)) if kinds in ({int}, {str}) else None
+    return LabelledPolicy(np.array(entries, dtype=object)) if kinds in ({int}, {str}) else None
 
 
 def _by_state(document: dict[str, Any]) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from qreuse_core.files.sheets import inert
 from qreuse_core.specs.errors import invalid
 
 
-class Written(NamedTuple):
+class LearnedTable(NamedTuple):
     q: NDArray[np.float64]
     """[S, A] or [H, S, A], with NaN for an action that is unavailable."""
     states: Sequence[str] = ()

@@ -89,7 +89,7 @@ class Header:
                 return False
             row_names.add(cells[0])
             following.add(cells[1])
-        # The states of a one-action MDP can be distinct too, and then its one action follows.
+        # These may also be the states of a one-action MDP, but then the next column is constant.
         return len(following) > 1
 
 

@@ -47,7 +47,7 @@ def _beginnings(log: Columns, ends: Flags) -> Flags | None:
     if "step" in log and np.count_nonzero(firsts := log["step"] == log["step"].min()) > 1:
         return np.asarray(firsts)
     follows = log["state"][1:] == log["next_state"][:-1]
-    # Rows in no order, such as a replay buffer's sample, show nothing by following an ending.
+    # The row after an ending is a start only if the rows are in order, unlike a replay sample.
     is_in_order = ends[:-1].any() and follows.any() and (follows | ends[:-1]).all()
     return np.append(True, ends[:-1]) if is_in_order else None
 

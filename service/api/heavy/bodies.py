@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 
 from qreuse_core.files.documents import read_json
 from service.api.context import Service
-from service.api.heavy.lane import reserve
+from service.api.heavy.pool import reserve
 from service.errors import TooLargeError, UnavailableError
 
 _IN_MEMORY_BYTES = 2**17

@@ -1,4 +1,4 @@
-"""The decorators that send a route's requests through the lane."""
+"""The decorators that send a route's requests through the pool."""
 
 import asyncio
 import inspect
@@ -14,19 +14,19 @@ from starlette.types import Receive, Scope, Send
 
 from service.api.context import Caller
 from service.api.heavy.answers import Answers
-from service.api.heavy.lane import Lane
-from service.api.heavy.rooms import Patience
+from service.api.heavy.pool import WorkPool
+from service.api.heavy.semaphore import WaitBudget
 from service.api.heavy.sending import deliver, held_while_sent
 
 Route = Callable[..., object]
 Endpoint = Callable[..., Awaitable[Response]]
 
 # Half of the minute after which proxies give up, which leaves the other half for the work.
-_PATIENCE_SECONDS = 30
+_LONGEST_WAIT_SECONDS = 30
 
 
 def heavy(route: Route) -> Endpoint:
-    """Run it in the lane. One caller's requests to one route take turns."""
+    """Run it in the pool. One caller's requests to one route take turns."""
     return _endpoint(route, remember=False)
 
 
@@ -55,34 +55,34 @@ class _Queued(Response):
     def __init__(self, request: Request, caller: str, route: Route, remember: bool) -> None:
         super().__init__()
         self._request, self._caller, self._route, self._remember = request, caller, route, remember
-        self._lane: Lane = request.app.state.lane
+        self._pool: WorkPool = request.app.state.pool
         self._asked = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with AsyncExitStack() as held:
             hung_up = asyncio.create_task(_until_hung_up(receive))
             held.callback(hung_up.cancel)
-            patience = Patience(hung_up, _PATIENCE_SECONDS)
-            async with self._lane.in_line(patience, self._caller, scope["route"].name):
-                response = await self._answer(patience)
+            wait = WaitBudget(hung_up, _LONGEST_WAIT_SECONDS)
+            async with self._pool.in_line(wait, self._caller, scope["route"].name):
+                response = await self._answer(wait)
                 # Still in line, so that answers are not computed faster than they are taken.
                 # A 202 has changed something, and must not turn into a refusal.
                 if (size := held_while_sent(response)) and response.status_code != 202:
-                    await held.enter_async_context(self._lane.sending(patience, self._caller, size))
+                    await held.enter_async_context(self._pool.sending(wait, self._caller, size))
             await deliver(response, self._request, send, partial(self._step, hung_up))
         # FastAPI gives us the tasks that a route asked for by its parameter.
         for tasks in filter(None, [response.background, self.background]):
             await tasks()
 
-    async def _answer(self, patience: Patience) -> Response:
+    async def _answer(self, wait: WaitBudget) -> Response:
         if not self._remember:
-            return await self._lane.run(patience, self._compute)
+            return await self._pool.run(wait, self._compute)
         answers: Answers = self._request.app.state.answers
         question = self._request.scope["path"], self._request.scope["query_string"]
         public_id = self._request.path_params["id"]
-        async with self._lane.in_line(patience, question):
+        async with self._pool.in_line(wait, question):
             recall = partial(answers.get, public_id, question, self._asked, self._compute)
-            return await self._lane.run(patience, recall)
+            return await self._pool.run(wait, recall)
 
     def _compute(self) -> Response:
         answer = self._route()
@@ -94,9 +94,9 @@ class _Queued(Response):
         self, hung_up: asyncio.Future[None], work: Callable[[], bytes | None]
     ) -> bytes | None:
         """A download that has begun is never refused, and holds no thread while it is read."""
-        patience = Patience(hung_up, None)
-        async with self._lane.in_line(patience, self._caller, "downloads"):
-            return await self._lane.run(patience, work)
+        wait = WaitBudget(hung_up, None)
+        async with self._pool.in_line(wait, self._caller, "downloads"):
+            return await self._pool.run(wait, work)
 
 
 async def _until_hung_up(receive: Receive) -> None:

@@ -18,7 +18,7 @@ from service.errors import ServiceError
 from service.models import END_MARK
 
 Step = Callable[[Callable[[], bytes | None]], Awaitable[bytes | None]]
-"""Makes a download's next piece, in the lane."""
+"""Makes a download's next piece, in the pool."""
 
 _SLICE_BYTES = 2**18
 _DOWNLOAD_BYTES = 16 * 2**20

@@ -7,6 +7,7 @@ from pydantic_core import to_json
 
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.experiment import costs
+from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
     LEAST_INCHES,
     MOST_INCHES,
@@ -18,8 +19,7 @@ from qreuse_core.figures.options import (
     TableLayout,
     View,
 )
-from qreuse_core.figures.tables import Table
-from qreuse_core.figures.tallies import ArmTables
+from qreuse_core.figures.tables import ResultsTable
 from qreuse_core.library import solving
 from service.api.admission import admit_mdp
 from service.api.context import ExperimentId, Service
@@ -129,13 +129,13 @@ def map_arm(
     if format == "json":
         service.limit_answer(states * (actions + 1), "format", "ask for an image")
     reserve(_FIGURE_BYTES + NUMBER_BYTES * horizon * states * actions)
-    tally = ArmTables(study, arm).tally(view, step, seed, guard)
+    arm_map = ArmTables(study, arm).by_state(view, step, seed, guard)
     if format == "json":
-        return Response(to_json(tally.report()), media_type="application/json")
+        return Response(to_json(arm_map.report()), media_type="application/json")
 
-    from qreuse_core.figures.maps import draw_tally
+    from qreuse_core.figures.maps import draw_arm_map
 
-    return _image(draw_tally(tally, Frame(width=width, height=height, title=title)), format)
+    return _image(draw_arm_map(arm_map, Frame(width=width, height=height, title=title)), format)
 
 
 @router.get(
@@ -160,7 +160,7 @@ def tabulate_experiment(
     """A row for each arm: its total and final regret with their intervals, and its verdict."""
     study = StoredStudy.find(service.database, id)
     comparisons = study.comparison(level, baseline, baseline_arm)
-    text = Table(study.summary(level), comparisons).written_as(format, layout)
+    text = ResultsTable(study.summary(level), comparisons).written_as(format, layout)
     return Response(text, media_type=_TABLES[format])
 
 

@@ -13,7 +13,7 @@ from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Curves, Summary
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
-from qreuse_core.figures.tallies import ArmTables
+from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.files.formats import Learned, TableFile
 from service.api.context import Context, ExperimentId, Service
 from service.api.heavy import NUMBER_BYTES, Download, heavy, remembered, reserve

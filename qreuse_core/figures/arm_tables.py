@@ -18,7 +18,7 @@ from qreuse_core.experiment.simulate import last_mdp
 from qreuse_core.experiment.stages import median_run
 from qreuse_core.experiment.tasks import MdpCache, written_out
 from qreuse_core.figures.options import View, check_choice
-from qreuse_core.files.tables.writing import Written
+from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
@@ -32,7 +32,7 @@ _TOOK_MISSING_ACTIONS = (
 )
 
 
-class Tally(NamedTuple):
+class ArmMap(NamedTuple):
     name: str
     view: View
     step: int | None
@@ -74,13 +74,13 @@ class ArmTables:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
         self.outline = self._tasks[-1].outline
 
-    def tally(
+    def by_state(
         self,
         view: View,
         step: int | None = None,
         seed: int | None = None,
         guard: Callable[[float], None] = lambda seconds: None,
-    ) -> Tally:
+    ) -> ArmMap:
         """The mean over the kept runs, or of one. `guard` is told the cost, and may refuse it."""
         check_choice("view", view, View)
         check_step(step, self.outline)
@@ -108,9 +108,11 @@ class ArmTables:
         else:
             values, visited = values.sum(axis=0), by_row.any(axis=0)
         name = Names(self._study.arms).of(self._study.arms[self._arm])
-        return Tally(name, view, step, len(seeds), self.outline, self._in_sequence, values, visited)
+        return ArmMap(
+            name, view, step, len(seeds), self.outline, self._in_sequence, values, visited
+        )
 
-    def learned(self, seed: int | None = None) -> Written:
+    def learned(self, seed: int | None = None) -> LearnedTable:
         """A run's last table, by default the median one's, in the form of the user's own."""
         if seed is None:
             kept = set(self._kept_seeds())

@@ -9,7 +9,7 @@ from contextvars import ContextVar, copy_context
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from service.api.heavy.rooms import Patience, Room
+from service.api.heavy.semaphore import FairSemaphore, WaitBudget
 
 Outcome = TypeVar("Outcome")
 
@@ -24,43 +24,45 @@ _UNCOUNTED_BYTES = 16 * 2**20
 _SWITCH_SECONDS = 0.0005
 
 
-class Lane:
+class WorkPool:
     """`budget` bounds the memory of work in progress, and again that of answers being sent."""
 
     def __init__(self, budget: int) -> None:
         sys.setswitchinterval(_SWITCH_SECONDS)
         self._budget = budget
         self._executor = ThreadPoolExecutor(_THREADS, "heavy")
-        self._threads, self._working, self._sending = Room(_THREADS), Room(budget), Room(budget)
-        self._rooms: WeakValueDictionary[Hashable, Room] = WeakValueDictionary()
+        self._threads = FairSemaphore(_THREADS)
+        self._working = FairSemaphore(budget)
+        self._sending = FairSemaphore(budget)
+        self._named: WeakValueDictionary[Hashable, FairSemaphore] = WeakValueDictionary()
 
-    def in_line(self, patience: Patience, *name: Hashable) -> AbstractAsyncContextManager[None]:
+    def in_line(self, wait: WaitBudget, *name: Hashable) -> AbstractAsyncContextManager[None]:
         """One at a time, among the requests that give the same name."""
-        return self._rooms.setdefault(name, Room(1)).entered(patience)
+        return self._named.setdefault(name, FairSemaphore(1)).acquired(wait)
 
     @asynccontextmanager
-    async def sending(self, patience: Patience, caller: str, size: int) -> AsyncIterator[None]:
-        """One caller's slow downloads take at most half of the room."""
-        own = self._rooms.setdefault(caller, Room(self._budget // 2))
-        async with own.entered(patience, size), self._sending.entered(patience, size):
+    async def sending(self, wait: WaitBudget, caller: str, size: int) -> AsyncIterator[None]:
+        """One caller's slow downloads take at most half of the budget."""
+        own = self._named.setdefault(caller, FairSemaphore(self._budget // 2))
+        async with own.acquired(wait, size), self._sending.acquired(wait, size):
             yield
 
-    async def run(self, patience: Patience, work: Callable[[], Outcome]) -> Outcome:
-        async with self._threads.entered(patience), AsyncExitStack() as held:
-            patience.check()
+    async def run(self, wait: WaitBudget, work: Callable[[], Outcome]) -> Outcome:
+        async with self._threads.acquired(wait), AsyncExitStack() as held:
+            wait.check()
             context = copy_context()
-            context.run(_reservation.set, _Reservation(self._working, patience, held))
+            context.run(_reservation.set, _Reservation(self._working, wait, held))
             loop = asyncio.get_running_loop()
             return await loop.run_in_executor(self._executor, context.run, work)
 
 
 class _Reservation:
-    def __init__(self, memory: Room, patience: Patience, held: AsyncExitStack) -> None:
-        self._memory, self._patience, self._held = memory, patience, held
+    def __init__(self, memory: FairSemaphore, wait: WaitBudget, held: AsyncExitStack) -> None:
+        self._memory, self._wait, self._held = memory, wait, held
         self._loop, self._size = asyncio.get_running_loop(), _UNCOUNTED_BYTES
 
     def raise_to(self, size: int) -> None:
-        self._patience.check()
+        self._wait.check()
         if size > self._size:
             asyncio.run_coroutine_threadsafe(self._exchange(size), self._loop).result()
             self._size = size
@@ -68,7 +70,7 @@ class _Reservation:
     async def _exchange(self, size: int) -> None:
         # Two that each kept their share while they waited for more could wait for each other.
         await self._held.aclose()
-        await self._held.enter_async_context(self._memory.entered(self._patience, size))
+        await self._held.enter_async_context(self._memory.acquired(self._wait, size))
 
 
 _reservation = ContextVar[_Reservation]("reservation")

@@ -13,8 +13,8 @@ _MOST_WAITING = 256
 
 
 @dataclass
-class Patience:
-    """How long one request will wait, over all the rooms that it passes."""
+class WaitBudget:
+    """How long one request will wait, over all the semaphores that it passes."""
 
     hung_up: asyncio.Future[None]
     seconds: float | None
@@ -34,33 +34,33 @@ class Patience:
             raise ClientDisconnect
 
 
-class Room:
+class FairSemaphore:
     """Admits requests in order of arrival while their shares fit. One too large enters alone."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._inside: dict[asyncio.Future[None], int] = {}
+        self._holding: dict[asyncio.Future[None], int] = {}
         self._waiting: dict[asyncio.Future[None], int] = {}
 
     @asynccontextmanager
-    async def entered(self, patience: Patience, share: int = 1) -> AsyncIterator[None]:
-        if len(self._waiting) >= _MOST_WAITING and patience.seconds is not None:
+    async def acquired(self, wait: WaitBudget, share: int = 1) -> AsyncIterator[None]:
+        if len(self._waiting) >= _MOST_WAITING and wait.seconds is not None:
             raise BusyError
         admission = asyncio.get_running_loop().create_future()
         self._waiting[admission] = min(share, self._size)
         try:
             self._admit()
             if not admission.done():
-                await patience.wait_for(admission)
+                await wait.wait_for(admission)
             yield
         finally:
-            del (self._inside if admission.done() else self._waiting)[admission]
+            del (self._holding if admission.done() else self._waiting)[admission]
             self._admit()
 
     def _admit(self) -> None:
         while self._waiting:
             first, share = next(iter(self._waiting.items()))
-            if sum(self._inside.values()) + share > self._size:
+            if sum(self._holding.values()) + share > self._size:
                 return
-            self._inside[first] = self._waiting.pop(first)
+            self._holding[first] = self._waiting.pop(first)
             first.set_result(None)

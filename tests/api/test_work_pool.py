@@ -1,4 +1,4 @@
-"""The lane for costly work. Its routes here run until the test lets them end."""
+"""The pool for costly work. Its routes here run until the test lets them end."""
 
 import asyncio
 import importlib
@@ -81,23 +81,23 @@ def ask(api):
 
         yield ask
     api.go.set()
-    threads = api.app.state.lane._threads
-    eventually(lambda: not (threads._inside or threads._waiting))
+    threads = api.app.state.pool._threads
+    eventually(lambda: not (threads._holding or threads._waiting))
 
 
-def waiting_for(room):
-    return len(room._waiting)
+def waiting_for(semaphore):
+    return len(semaphore._waiting)
 
 
 def test_a_full_lane_holds_up_no_cheap_route_and_refuses_what_waits_too_long(api, ask, monkeypatch):
     path = api.stack.submit(TINY)
     working = [ask(f"/jobs/{number}") for number in range(50)]
-    eventually(lambda: len(api.begun) + waiting_for(api.app.state.lane._threads) == 50)
+    eventually(lambda: len(api.begun) + waiting_for(api.app.state.pool._threads) == 50)
     assert len(api.begun) == 3
     for cheap in path, "/v1/experiments", "/healthz", "/metrics":
         assert api.http.get(cheap).status_code == 200
 
-    monkeypatch.setattr("service.api.heavy.routes._PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("service.api.heavy.routes._LONGEST_WAIT_SECONDS", 0.05)
     refused = api.http.get(f"{path}/summary")
     problem(refused, 503, "busy")
     assert int(refused.headers["Retry-After"]) > 0
@@ -106,15 +106,15 @@ def test_a_full_lane_holds_up_no_cheap_route_and_refuses_what_waits_too_long(api
 
 
 def test_past_the_bound_a_request_is_refused_at_once(api, ask, monkeypatch):
-    monkeypatch.setattr("service.api.heavy.rooms._MOST_WAITING", 2)
+    monkeypatch.setattr("service.api.heavy.semaphore._MOST_WAITING", 2)
     for number in range(5):
         ask(f"/jobs/{number}")
-    eventually(lambda: waiting_for(api.app.state.lane._threads) == 2)
+    eventually(lambda: waiting_for(api.app.state.pool._threads) == 2)
     problem(api.http.get("/jobs/late", timeout=20), 503, "busy")
 
 
 def test_work_whose_caller_has_left_is_dropped(api, ask):
-    threads = api.app.state.lane._threads
+    threads = api.app.state.pool._threads
     working = [ask(f"/jobs/{number}") for number in range(3)]
     eventually(lambda: len(api.begun) == 3)
     left = ask("/jobs/left")
@@ -138,7 +138,7 @@ def test_one_callers_flood_leaves_room_for_others(api, ask):
 
 def test_large_work_takes_turns_at_the_memory_and_small_work_passes(api, ask):
     large = [ask(f"/jobs/large?size={size}") for size in (BUDGET // 2 + 1, 10 * BUDGET)]
-    eventually(lambda: waiting_for(api.app.state.lane._working))
+    eventually(lambda: waiting_for(api.app.state.pool._working))
     ask("/jobs/small")
     eventually(lambda: len(api.begun) == 2)
     assert sorted(api.begun) == ["large", "small"]
@@ -157,7 +157,7 @@ def test_an_answer_is_computed_once_until_its_experiment_changes(api, ask):
     problem(api.http.get(route), 404, "experiment_not_found")
 
 
-def test_only_routes_known_to_be_cheap_stay_out_of_the_lane():
+def test_only_routes_known_to_be_cheap_stay_out_of_the_pool():
     modules = [each.name for each in pkgutil.iter_modules(routes.__path__, f"{routes.__name__}.")]
     every = [route for name in modules for route in importlib.import_module(name).router.routes]
     outside = {route.name for route in every if not hasattr(route.endpoint, "__wrapped__")}

@@ -11,7 +11,7 @@ Values = dict[str, object]
 _TABLES = tables.arms, tables.candidates, tables.batches, tables.seeds, tables.plugins
 
 
-class Layout:
+class PlanRows:
     """Equal arms and candidates share a batch, unless everything is to be simulated afresh."""
 
     def __init__(self, plan: Plan) -> None:
