@@ -15,8 +15,7 @@ from qreuse_core.experiment.design import races, with_seed_counts
 from qreuse_core.experiment.facts import facts_of
 from qreuse_core.experiment.labelling import captions, labels
 from qreuse_core.experiment.limits import Guard, allow_all
-from qreuse_core.experiment.priced import ArmPlan as ArmPlan
-from qreuse_core.experiment.priced import Candidate
+from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.stages import Design
 from qreuse_core.experiment.sweep import Point, Sweep

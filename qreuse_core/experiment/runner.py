@@ -17,10 +17,10 @@ from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.planning import Plan
 from qreuse_core.experiment.priced import ArmPlan, Candidate
-from qreuse_core.experiment.progress import progress_bar
 from qreuse_core.experiment.simulate import Simulator
 from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
 from qreuse_core.experiment.tasks import MdpCache
+from qreuse_core.progress import progress_bar
 from qreuse_core.specs.experiment import ExperimentSpec
 
 _JOB_SECONDS = 0.05

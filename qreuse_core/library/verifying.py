@@ -14,7 +14,8 @@ from qreuse_core.analysis.study import LEVEL, THRESHOLD
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.analysis.wording import counted
 from qreuse_core.experiment.limits import Guard, allow_all
-from qreuse_core.experiment.planning import ArmPlan, Plan, plan
+from qreuse_core.experiment.planning import Plan, plan
+from qreuse_core.experiment.priced import ArmPlan
 from qreuse_core.experiment.runner import ArmResults, Runner
 from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
 from qreuse_core.exports.manifest import BundledArm, array_name, described

@@ -100,7 +100,7 @@ def _with_drawn_rewards(outline: Outline) -> Outline:
             "use `expected` or `bernoulli`"
         )
     # The outcomes are sorted by their rewards too.
-    outline = replace(outline, reworking=outline.reworking + 1)
+    outline = replace(outline, building_passes=outline.building_passes + 1)
     if not (outcomes := outline.outcomes):
         return outline
     outline = replace(outline, scale=scale_of(np.array([outcomes.least, outcomes.most])))

@@ -36,7 +36,7 @@ class Log:
         count = np.array([row.count for row in spec.rows], dtype=np.float64)
 
         pair = state * self.actions + action
-        self.logged_pairs, group = np.unique(pair, return_inverse=True)
+        _, group = np.unique(pair, return_inverse=True)
         self.logged_samples = np.bincount(group, count)
         frequent = self.logged_samples[group] >= spec.min_count
         if not frequent.any():

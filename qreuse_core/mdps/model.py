@@ -78,7 +78,7 @@ class Outline:
     """Whether the last state was added, for terminal transitions to lead to."""
     scattered: bool = False
     """Whether a state's successors lie anywhere among the states, not near it."""
-    reworking: float = 1.0
+    building_passes: float = 1.0
     """How many times the time and memory of simply listing its transitions it takes to build."""
     scale: Scale = field(default_factory=Scale)
     notes: tuple[str, ...] = ()

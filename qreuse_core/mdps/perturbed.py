@@ -37,7 +37,7 @@ def outline(spec: Perturbed) -> Outline:
     return replace(
         original,
         nonzeros=_most_nonzeros(original) if spec.transitions else original.nonzeros,
-        reworking=original.reworking + 2.0 * bool(spec.transitions),
+        building_passes=original.building_passes + 2.0 * bool(spec.transitions),
         outcomes=None,
         only_expected_rewards=True,
         notes=tuple(note for note in original.notes if note != outdated),

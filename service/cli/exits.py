@@ -8,6 +8,8 @@ from typing import NoReturn
 
 import typer
 
+from qreuse_core.analysis.wording import printable
+
 
 class Exit(IntEnum):
     FAILED = 1
@@ -19,11 +21,6 @@ class Exit(IntEnum):
 def say(message: str) -> None:
     """To standard error, which leaves standard output to the result."""
     print("\n".join(map(printable, message.splitlines())), file=sys.stderr)
-
-
-def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def leave(status: Exit, message: str) -> NoReturn:

@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
+from qreuse_core.analysis.wording import printable
 from service.cli import options
-from service.cli.exits import Exit, explained, leave, printable
+from service.cli.exits import Exit, explained, leave
 from service.cli.options import RESULTS, Height, Id, Image, Level, Title, Width
 
 commands = typer.Typer()
@@ -124,10 +125,10 @@ def verify(
     plugins: options.Plugins = None,
 ) -> None:
     """Simulate a bundle again, here. Exit with 0 only if all its numbers agree."""
-    from qreuse_core.experiment.progress import is_watched
     from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
     from qreuse_core.library import verifying
     from qreuse_core.plugins.loading import load
+    from qreuse_core.progress import is_watched
     from service.cli.connection import settings_with
 
     with explained():

@@ -75,6 +75,6 @@ def check_output(file: Path | None, suffixes: Collection[str] = IMAGES) -> None:
     if file is None:
         return
     if file.suffix.removeprefix(".").lower() not in suffixes:
-        raise typer.BadParameter(f"end the file's name in .{', .'.join(suffixes)}")
+        raise typer.BadParameter(f"end the name of {file} in .{', .'.join(suffixes)}")
     if not os.access(file.parent, os.W_OK) or file.is_dir():
         raise typer.BadParameter(f"cannot write {file}; check its folder")

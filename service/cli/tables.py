@@ -17,9 +17,8 @@ from qreuse_core.analysis.reports import (
     Stat,
     Summary,
 )
-from qreuse_core.analysis.wording import counted, number, percent, roughly
+from qreuse_core.analysis.wording import counted, number, percent, printable, roughly
 from qreuse_core.figures.tables import tuned_name
-from service.cli.exits import printable
 from service.cli.terminal import print_paragraph, print_table
 from service.models import DryRun, Experiment, ListedExperiment
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from service.cli.exits import Exit, leave
+from service.cli.options import check_output
 
 MDP_HELP = (
     "A Gymnasium id, a CSV of transitions or a log, an MDP in JSON or YAML, or FILE.py:NAME for a "
@@ -82,12 +83,8 @@ SavePolicy = Annotated[
 
 
 def check_saved(*files: Path | None) -> None:
-    """Before the work whose result they are for."""
-    for file in filter(None, files):
-        if file.suffix.lower() not in (".npy", ".csv", ".json"):
-            raise typer.BadParameter(f"{file} must end in .npy, .csv or .json")
-        if not file.parent.is_dir() or file.is_dir():
-            raise typer.BadParameter(f"{file} is no file in a folder that exists")
+    for file in files:
+        check_output(file, ("npy", "csv", "json"))
 
 
 def task(mdp: str, options: dict[str, Any]) -> object:

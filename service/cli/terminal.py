@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from service.cli.exits import printable
+from qreuse_core.analysis.wording import printable
 
 # Only these columns hold sentences or names, which may take several lines.
 _FOLDED = ("name", "way", "description", "optimal actions")

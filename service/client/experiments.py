@@ -13,8 +13,8 @@ from urllib.parse import quote
 from pydantic import RootModel
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
-from qreuse_core.experiment.progress import is_watched, progress_bar
 from qreuse_core.files.saving import whole_file
+from qreuse_core.progress import is_watched, progress_bar
 from service.client.errors import ClientError
 from service.client.transport import Transport
 from service.models import DryRun, Experiment, ExperimentPage, ListedExperiment

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection, Table, delete
 
-from qreuse_core.experiment.planning import ArmPlan, Plan
+from qreuse_core.experiment.planning import Plan
+from qreuse_core.experiment.priced import ArmPlan
 from service.store import tables
 from service.store.rows import insert_rows
 

@@ -154,6 +154,21 @@ def test_a_claim_that_a_live_worker_forgot_is_only_handed_back(queue):
     assert states == [(None, 0, 0), (held.token, 0, 0)]
 
 
+def test_the_queue_is_quiet_only_when_a_sweep_would_find_nothing(queue):
+    assert queue.do(lifecycle.is_quiet)
+    pk = queue.find(queue.submit()).pk
+    assert not queue.do(lifecycle.is_quiet)
+    claim = queue.claim()
+    queue.do(lifecycle.cancel, pk)
+    assert not queue.do(lifecycle.is_quiet)
+    queue.do(shards.release, claim)
+    assert queue.do(lifecycle.is_quiet)
+    queue.do(lifecycle.hide, pk)
+    assert not queue.do(lifecycle.is_quiet)
+    queue.purge()
+    assert queue.do(lifecycle.is_quiet)
+
+
 def test_a_worker_judges_no_lease_just_after_a_gap_in_its_own_heartbeat(database, monkeypatch):
     now = 1000
     monkeypatch.setattr(node, "time", SimpleNamespace(time=lambda: now))
