@@ -1,5 +1,6 @@
 """Fixtures for both stacks: SQLite with the embedded broker, and Postgres with Redis."""
 
+import fcntl
 import json
 import os
 from contextlib import ExitStack
@@ -30,6 +31,14 @@ def require(*programs):
 
 def pytest_configure():
     garbage.collect_seldom()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """xdist's workers take turns, so that only the first compiles the modules to bytecode."""
+    with Path(__file__).open() as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        return (yield)
 
 
 @pytest.hookimpl(tryfirst=True)

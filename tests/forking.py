@@ -9,8 +9,13 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
 from pkgutil import resolve_name
 from subprocess import TimeoutExpired
+from unittest.mock import patch
+
+from service.runtime import children
 
 _CONTEXT = multiprocessing.get_context("forkserver")
 _IMPORTED = [
@@ -62,3 +67,25 @@ def _run(main, arguments, env, log):
             os.dup2(file.fileno(), output.fileno())
     sys.argv[1:] = map(str, arguments)
     resolve_name(main)()
+
+
+def work():
+    """A worker, whose server of child processes is forked as well."""
+    for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep):
+        if folder and (customisation := Path(folder, "sitecustomize.py")).exists():
+            exec(customisation.read_text(), {})
+    with patch("multiprocessing.util.spawnv_passfds", _fork_for_python):
+        children.start_server()
+    resolve_name("worker.__main__:main")()
+
+
+def _fork_for_python(_, command, kept):
+    """In place of starting `python -c CODE` with only these files open."""
+    if pid := os.fork():
+        return pid
+    try:
+        for below, above in pairwise([2, *sorted(kept), os.sysconf("SC_OPEN_MAX")]):
+            os.closerange(below + 1, above)
+        exec(command[-1], {})
+    finally:
+        os._exit(0)

@@ -173,7 +173,7 @@ class Stack:
     def worker(self, slots=1, *, forked=False, **env):
         start = partial(self.start, "worker", "--concurrency", slots, **env)
         if forked:
-            start = partial(self._fork, "worker.__main__:main", "--slots", slots, **env)
+            start = partial(self._fork, "tests.forking:work", "--slots", slots, **env)
         return self._started(start, r"worker=\w+ started")[0]
 
     def fork_service(self, workers=2, **env):

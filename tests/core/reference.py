@@ -183,7 +183,7 @@ def uniform(key, time):
 
 
 def draw(probabilities, drawn):
-    return int(np.argmax(drawn < np.cumsum(probabilities)))
+    return int((drawn < probabilities.cumsum()).argmax())
 
 
 def act(greedy, available, epsilon, drawn):

@@ -63,6 +63,8 @@ def test_from_an_uploaded_table_to_a_downloaded_one(tab, page, saved):
     tab.upload("Choose a table…", "mine.npy", lake_table([3, 1, 0, 2]))
     assert drawn(page.get_by_alt_text("The table's greedy actions"))
     retype(page.get_by_label("episodes"), "200")
+    tab.card("3. The answer").get_by_text("More fields").press("Enter")
+    page.get_by_label("seeds").press_sequentially("100")
     page.get_by_text("Your learner").press("Enter")
     page.get_by_label("alpha").press_sequentially("0.1")
     page.get_by_label("epsilon").press_sequentially('{"start": 0.2, "end": 0, "episodes": 100}')
