@@ -1,6 +1,7 @@
 """Fixtures for both stacks: SQLite with the embedded broker, and Postgres with Redis."""
 
 import fcntl
+import gc
 import json
 import os
 from contextlib import ExitStack
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from service.runtime import garbage
 from tests.kernels import compile_kernels
 from tests.stack import Postgres, Stack, find_program
 
@@ -30,7 +30,8 @@ def require(*programs):
 
 
 def pytest_configure():
-    garbage.collect_seldom()
+    # Or collections would walk the libraries again and again.
+    gc.set_threshold(50_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,9 +1,10 @@
 """The worker's command line, which `qreuse worker` and `qreuse serve` start."""
 
 import argparse
+import gc
 import sys
 
-from service.runtime import children, garbage
+from service.runtime import children
 
 
 def main() -> None:
@@ -11,11 +12,14 @@ def main() -> None:
     parser.add_argument("--slots", type=int, required=True)
     parser.add_argument("--until-eof", action="store_true", help="leave when stdin closes")
     arguments = parser.parse_args()
-    garbage.collect_seldom()
     # First, so that its imports and ours run side by side.
     children.start_server()
+    # Collections would walk the libraries, while they are imported and ever after.
+    gc.disable()
     from worker.process import work
 
+    gc.freeze()
+    gc.enable()
     sys.exit(work(arguments.slots, until_eof=arguments.until_eof))
 
 

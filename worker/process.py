@@ -1,6 +1,5 @@
 """The life of a worker's own process: starting, and stopping when it is told to."""
 
-import gc
 import os
 import signal
 import sys
@@ -31,7 +30,6 @@ def work(slots: int, *, until_eof: bool) -> int:
 
     asked_to_stop = _stop_signal(until_eof=until_eof)
     threading.Thread(target=_warm_up, daemon=True).start()
-    gc.freeze()
     with working(settings, database, broker, slots, installed) as broken:
         # A signal's handler runs in this thread, and could not set an event that it is locking.
         while not (asked_to_stop.is_set() or broken.wait(0.1)):

@@ -1,5 +1,6 @@
 """The `qreuse` command. Commands import what they use when they run, so that `--help` is quick."""
 
+import gc
 import io
 import os
 import sys
@@ -9,7 +10,8 @@ import typer
 
 from service.cli import admin, assessing, catalogue, experiments, figures, importing, running
 from service.cli.exits import Exit
-from service.runtime import garbage
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     help="Tabular RL experiments: does reusing a Q table lower regret?",
@@ -43,7 +45,8 @@ def _options(
 
 
 def main() -> None:
-    garbage.collect_seldom()
+    # Collections would walk the imports many times. The server sets its own rate once it is up.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to withhold a result.
         sys.stdout.reconfigure(errors="backslashreplace")

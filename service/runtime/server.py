@@ -26,6 +26,8 @@ from service.runtime.settings import Settings
 from service.runtime.startup import open_backends
 from service.runtime.supervisor import slot_count, supervised_worker
 
+# By default, reading a large table would set off one collection after another.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Longer than clients and proxies keep a connection, or it could close under their next request.
 _KEEP_ALIVE_SECONDS = 75
 # By name, since the worker imports the service.
@@ -63,6 +65,7 @@ def serve(settings: Settings, host: str, port: int, slots: int | None) -> None:
         log.info("serving on %s (%s); the API reference is at %s/docs", url, access, url)
         # Or every full collection would walk all the libraries, while every request waits.
         gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         server.run([listener])
 
 
