@@ -4,21 +4,16 @@ import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 
 from tests.core import plugins  # noqa: F401
-from tests.core.helpers import CHAIN, EVERY_LEARNER, UCB_H, run
+from tests.core.helpers import CHAIN, EVERY_LEARNER, UCB_H, hedge, run
 
 _Q_LEARNING, _PSRL = {"kind": "q_learning"}, {"kind": "psrl"}
 _CONTINUING = {"kind": "river_swim", "continuing": True}
 
-
-def _hedge(*algorithms):
-    return {"kind": "hedge", "algorithms": list(algorithms)}
-
-
 # The longest come first. A hedge goes with its learners, whose kernels it contains.
 _JOBS = [
-    (CHAIN, _hedge(_PSRL, {"kind": "epsilon_greedy"}, {"kind": "ucbvi"})),
-    (CHAIN, _hedge(_Q_LEARNING, _Q_LEARNING), _hedge(UCB_H, UCB_H)),
-    (CHAIN, _hedge({"kind": "test.hoeffding"}, UCB_H), {"kind": "test.ucb_h"}),
+    (CHAIN, hedge(_PSRL, {"kind": "epsilon_greedy"}, {"kind": "ucbvi"})),
+    (CHAIN, hedge(_Q_LEARNING, _Q_LEARNING), hedge(UCB_H, UCB_H)),
+    (CHAIN, hedge({"kind": "test.hoeffding"}, UCB_H), {"kind": "test.ucb_h"}),
     (_CONTINUING, _PSRL, {"kind": "optimistic_q"}),
     (CHAIN, _Q_LEARNING | {"update": "sarsa"}),
     *((CHAIN, learner) for learner in EVERY_LEARNER),

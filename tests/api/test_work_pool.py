@@ -89,7 +89,7 @@ def waiting_for(semaphore):
     return len(semaphore._waiting)
 
 
-def test_a_full_lane_holds_up_no_cheap_route_and_refuses_what_waits_too_long(api, ask, monkeypatch):
+def test_a_full_pool_holds_up_no_cheap_route_and_refuses_what_waits_too_long(api, ask, monkeypatch):
     path = api.stack.submit(TINY)
     working = [ask(f"/jobs/{number}") for number in range(50)]
     eventually(lambda: len(api.begun) + waiting_for(api.app.state.pool._threads) == 50)

@@ -73,6 +73,10 @@ def reusing(source=OPTIMAL, learner=UCB_H, **reuse):
     return learner | {"reuse": {"source": source} | reuse}
 
 
+def hedge(*algorithms, **fields):
+    return {"kind": "hedge", "algorithms": list(algorithms)} | fields
+
+
 def parsed(spec):
     return parse(_EXPERIMENT, spec)
 

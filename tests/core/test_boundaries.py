@@ -25,6 +25,7 @@ from tests.core.helpers import (
     OPTIMAL,
     UCB_H,
     experiment,
+    hedge,
     parsed,
     reusing,
 )
@@ -47,7 +48,7 @@ LEARNERS = {
     **{each["kind"]: each for each in EVERY_LEARNER},
     "q_learning": {"kind": "q_learning"} | RATES,
     "optimistic_q": {"kind": "optimistic_q"},
-    "hedge": {"kind": "hedge", "algorithms": [UCB_H, UCB_H]},
+    "hedge": hedge(UCB_H, UCB_H),
 }
 
 
@@ -75,7 +76,11 @@ def assert_every_change_works_or_is_refused(use, document, *within):
 
 def submit(document):
     admit(spec := parsed(document), LIMITS)
-    assert np.isfinite(qreuse_core.run(spec).regret(0)).all()
+    try:
+        regret = qreuse_core.run(spec).regret(0)
+    except SpecError as error:
+        raise AssertionError("it was admitted, and then refused in its run") from error
+    assert np.isfinite(regret).all()
 
 
 def evaluate(document):

@@ -12,6 +12,7 @@ from tests.core.helpers import (
     OPTIMAL,
     SLIPPERY_CHAIN,
     grid,
+    hedge,
     random_mdp,
     reusing,
     run,
@@ -27,10 +28,6 @@ MAZE = grid("S.#..", ".##.#", "....G", horizon=10)
 
 def frozen(source=OPTIMAL, **reuse):
     return reusing(source, SCRATCH, freeze=True, **reuse)
-
-
-def hedge(*algorithms, **fields):
-    return {"kind": "hedge", "algorithms": list(algorithms)} | fields
 
 
 def next_player(returns, can_improve, budget, episodes):
