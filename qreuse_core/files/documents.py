@@ -1,13 +1,10 @@
 """Reading JSON so that a slip is an error, never another meaning."""
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 
-from qreuse_core.files.slips import Slip, find_slip
-from qreuse_core.specs import advice
 from qreuse_core.specs.errors import invalid
 
 _REPEATED = object()
@@ -45,7 +42,12 @@ def read_json(data: bytes, *, most_keys: int = _MOST_KEYS, body_bytes: int | Non
     try:
         return _without_repeats(text)
     except json.JSONDecodeError as error:
-        raise invalid(f"not valid JSON at {_slip_behind(error)}") from None
+        problem = error.msg.lower().removesuffix(" at").removesuffix(" starting")
+        found = text[error.pos : error.pos + 20].partition("\n")[0]
+        raise invalid(
+            f"not valid JSON at line {error.lineno}, column {error.colno}: {problem}, "
+            f"at {repr(found) if found else 'the end'}"
+        ) from None
     except RecursionError:
         raise invalid("the JSON is nested too deeply") from None
     except _RepeatedKeyError as error:
@@ -53,24 +55,6 @@ def read_json(data: bytes, *, most_keys: int = _MOST_KEYS, body_bytes: int | Non
         raise invalid("this key appears twice in its object; keep one", *path) from None
     except ValueError:
         raise invalid("the JSON holds a number with too many digits") from None
-
-
-def _slip_behind(error: json.JSONDecodeError) -> Slip:
-    line, column = error.lineno - 1, error.colno - 1
-    if known := advice.for_json(error.doc, error.pos):
-        return Slip(line, column, known)
-    unknown = Slip(line, column, "check the commas, colons, brackets and quotes up to here")
-    return find_slip(error.doc, line, _stop_of) or unknown
-
-
-def _stop_of(text: str) -> float:
-    try:
-        json.loads(text, parse_int=str)
-    except json.JSONDecodeError as error:
-        return error.lineno - 1
-    except RecursionError:
-        return 0
-    return math.inf
 
 
 def _refuse_costly(data: bytes, most_keys: int, scale: float) -> None:

@@ -1,6 +1,5 @@
 """Reading YAML 1.2, in which `1e-3` is a number and `no` is text."""
 
-import math
 import re
 from collections.abc import Iterator
 
@@ -12,8 +11,6 @@ from ruamel.yaml.parser import ParserError
 from ruamel.yaml.scanner import ScannerError
 
 from qreuse_core.files.documents import decode, read_json
-from qreuse_core.files.slips import Slip, find_slip
-from qreuse_core.specs.advice import CURLY_QUOTES, DECIMAL_COMMA
 from qreuse_core.specs.errors import invalid
 
 # Aliases can make a small file stand for a huge document, or for an endless one.
@@ -22,9 +19,12 @@ _MOST_CHARACTERS = 10**7
 _JSON_TAGS = {"str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge"}
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _BLANKS_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
+_CUT_OFF_DIGITS = re.compile(r"(?<=\d,)0\d")
 _BEGINS_LIKE_JSON = re.compile(r'\s*\{\s*["“]')
-_LOST_AS_A_COMMENT = re.compile(r"(?:[\[,{]|layout:) *#[^ ]|: #[,}]|(?m:^ +#[.#SGX]+$)")
-_ANY_SLIP = "check the indentation and brackets up to here, and put text with punctuation in quotes"
+_GIVE_A_VALUE = (
+    "write one after a colon and a space, or indent its fields below it. Decimals take a point, "
+    "and text that holds a comma or begins with # goes in quotes"
+)
 
 
 class _Constructor(SafeConstructor):
@@ -47,7 +47,7 @@ def read_yaml(data: bytes) -> object:
     except MarkedYAMLError as error:
         if _BEGINS_LIKE_JSON.match(text):
             return read_json(data)
-        raise invalid(f"not valid YAML at {_slip_behind(error, text)}") from None
+        raise invalid(f"not valid YAML at {_described(error)}") from None
     except RecursionError:
         raise invalid("the YAML is nested too deeply, or holds itself") from None
     except (YAMLError, ValueError, TypeError, KeyError, AssertionError) as error:
@@ -55,25 +55,17 @@ def read_yaml(data: bytes) -> object:
         raise invalid(f"not valid YAML: {str(error).splitlines()[0]}") from None
 
 
-def _slip_behind(error: MarkedYAMLError, text: str) -> Slip:
-    line, column = error.problem_mark.line, error.problem_mark.column
-    if not isinstance(error, ScannerError | ParserError) or text.startswith("%"):
-        return Slip(line, column, error.problem)
-    if lost := _LOST_AS_A_COMMENT.search(text):
-        *above, before = text[: text.index("#", lost.start())].split("\n")
-        return Slip(len(above), len(before), "put text that begins with # in quotes")
-    return find_slip(text, line, _stop_of) or Slip(line, column, _ANY_SLIP)
-
-
-def _stop_of(text: str) -> float:
-    try:
-        for _ in YAML(typ="safe", pure=True).parse(text):
-            pass
-    except MarkedYAMLError as error:
-        return int(error.problem_mark.line)
-    except (YAMLError, ValueError, AssertionError):
-        return 0
-    return math.inf
+def _described(error: MarkedYAMLError) -> str:
+    stop = error.problem_mark
+    found = f"line {stop.line + 1}, column {stop.column + 1}: {error.problem}"
+    if not isinstance(error, ScannerError | ParserError):
+        return found
+    # The parser stops where it can go no further, which may be below the slip.
+    begun = f" from line {error.context_mark.line + 1}" if error.context_mark else ""
+    return (
+        f"{found}; check the indentation, dashes, colons, commas, brackets and quotes{begun} up "
+        "to here, and put text that holds : or # in quotes"
+    )
 
 
 def _fault_at(node: Node, advice: str) -> MarkedYAMLError:
@@ -106,30 +98,15 @@ class _Checker:
             raise ValueError(f"a spec holds no value of type {_tag(node)}")
         if isinstance(node, MappingNode):
             for key, value in node.value:
-                self._check_key(key, value)
-                yield from (key, value)
+                yield key
                 if str(key.value).rpartition(".")[2] == "layout":
                     self._refuse_lost_rows(key, value, _legend_of(node))
+                yield value
+            _check_keys(node)
         elif not isinstance(node, ScalarNode):
             yield from node.value
-        elif re.fullmatch(r"0\d+", node.value) and self._follows_a_digit_and_comma(node):
-            raise _fault_at(node, f"{DECIMAL_COMMA}, and thousands without a comma")
-
-    def _check_key(self, key: Node, value: Node) -> None:
-        """Between braces, YAML takes whatever a slip has cut off for a key without a value."""
-        bare = key.value if isinstance(key, ScalarNode) and not key.style else ""
-        if _tag(value) == "null" and self._follows_a_digit_and_comma(key) and bare[:1].isdigit():
-            raise _fault_at(key, f"{DECIMAL_COMMA}, and thousands without a comma")
-        if _tag(value) == "null" and ":" in bare:
-            raise _fault_at(key, "put a space after the colon")
-        if re.search("^[“”]|”$", bare):
-            raise _fault_at(key, CURLY_QUOTES)
-        if _tag(key) not in ("str", "timestamp", "merge"):
-            raise _fault_at(key, "every key of a spec is text; put this one in quotes")
-
-    def _follows_a_digit_and_comma(self, node: Node) -> bool:
-        start = node.start_mark.index
-        return bool(re.fullmatch(r"\d,", self._text[max(start - 2, 0) : start]))
+        elif _CUT_OFF_DIGITS.match(self._text, node.start_mark.index):
+            raise _fault_at(node, "write decimals with a point, and thousands without a comma")
 
     def _refuse_lost_rows(self, key: Node, layout: Node, legend: str) -> None:
         """A grid's row that begins with a wall is a comment to YAML, unless it is quoted."""
@@ -154,6 +131,20 @@ class _Checker:
                         f"line {line} has a row that begins with #, which starts a comment; put "
                         "each row in quotes, or write `layout: |` above the bare rows"
                     )
+
+
+def _check_keys(mapping: MappingNode) -> None:
+    """YAML reads whatever a slip has cut off as a key whose value is null."""
+    seen = set()
+    for key, value in mapping.value:
+        if _tag(value) == "null" and not value.value:
+            raise _fault_at(key, f"{str(key.value)[:40]!r} has no value; {_GIVE_A_VALUE}")
+        if _tag(key) not in ("str", "timestamp", "merge"):
+            raise _fault_at(key, "every key of a spec is text; put this one in quotes")
+        if (name := str(key.value)) in seen:
+            advice = "keep one, or put a dash before this one if it begins a list's next item"
+            raise _fault_at(key, f"{name[:40]!r} appears twice in its object; {advice}")
+        seen.add(name)
 
 
 def _tag(node: Node) -> str:

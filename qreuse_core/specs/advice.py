@@ -1,31 +1,84 @@
-"""What to write instead, for the slips that people make when they type a spec."""
+"""What a field takes, in words and by example, as its JSON schema has it."""
 
-import re
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
+from typing import Any, NamedTuple
 
-CURLY_QUOTES = 'replace the curly quotes with straight ones, as in "chain"'
-DECIMAL_COMMA = "write decimals with a point, as in 0.01"
+Schema = dict[str, Any]
 
 _LONGEST_QUOTE = 40
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_GROUPED = re.compile(r"\d{1,3}([, _]\d{3})+", re.ASCII)
-_FLAGS = {"true": "true", "yes": "true", "on": "true", "false": "false", "no": "false"}
-_FLAGS |= {"off": "false", "1": "true", "0": "false"}
-_LITERALS = {"True": "true", "False": "false", "None": "null"}
-# Each is matched where the JSON parser stopped.
-_JSON_SLIPS = {
-    r"-?\.\d": "put a 0 before the point, as in 0.1",
-    r"(?<=\d)\.": "put a digit after the point, as in 1.0",
-    r"(?<=0)\d": "remove the 0 at the start of this number",
-    r"\+[\d.]": "remove the + before this number",
-    r"['“”‘’]": 'put text in straight double quotes, as in "chain"',
-    r"//|/\*|#": "JSON has no comments; remove this one, or write YAML",
-    r",\s*[\]}]": "remove the comma after the last item",
-    r"(?:\A|(?<=\n))(?:---|\w+:\s)": "this looks like YAML, which the command line and the "
-    "dashboard read, but the API does not",
-    r"[A-Za-z_]": "put names and text in double quotes",
+_LARGEST_QUOTED = 1e20
+_TYPES = {
+    "integer": "a whole number",
+    "number": "a number",
+    "string": "text",
+    "array": "a list",
+    "object": "an object",
 }
+_EXAMPLES = {"integer": 10, "number": 0.1, "string": "mine"}
+
+
+class Place(NamedTuple):
+    """A place in a document, with the schemas that its value may follow."""
+
+    value: object
+    schemas: list[Schema]
+    definitions: dict[str, Schema]
+
+    def forms(self) -> list[Schema]:
+        """The alternatives, but for null. An object's `kind` picks its own among them."""
+        forms = list(self._flattened(self.schemas))
+        kind = self.value.get("kind") if isinstance(self.value, dict) else None
+        return [form for form in forms if kind and _kind(form) == kind] or forms
+
+    def fields(self) -> list[str]:
+        names = (name for form in self.forms() for name in form.get("properties", ()))
+        return list(dict.fromkeys(names))
+
+    def holds(self, part: str | int) -> bool:
+        if isinstance(self.value, list | tuple):
+            return isinstance(part, int) and part < len(self.value)
+        return isinstance(self.value, dict) and part in self.value
+
+    def child(self, part: str | int) -> "Place":
+        holder: Any = self.value
+        schemas = [_inside(form, part) for form in self.forms()]
+        value = holder[part] if self.holds(part) else None
+        return Place(value, [each for each in schemas if isinstance(each, dict)], self.definitions)
+
+    def takes(self) -> str:
+        """Each form in words, with an example. Empty where the schema does not say."""
+        ways: dict[str, str] = {}
+        for form in self.forms():
+            if words := _words(form):
+                ways |= {str(word): "`" + json.dumps(word).strip('"') + "`" for word in words}
+            elif (name := form.get("type")) in _TYPES:
+                ways.setdefault(name, f"{_TYPES[name]} such as {json.dumps(self._example(form))}")
+        return either(ways.values())
+
+    def _example(self, schema: Schema) -> object:
+        form = next(self._flattened([schema]), {})
+        if given := schema.get("examples") or form.get("examples") or _words(form):
+            return given[0]
+        if form.get("type") == "array":
+            items = form.get("items", {})
+            return [1, 2, 3] if items.get("type") == "integer" else [self._example(items)]
+        if form.get("type") == "object":
+            fields = form.get("properties", {})
+            needed = form.get("required", list(fields)[:1])
+            named = (name for name in fields if name in needed or "examples" in fields[name])
+            return {name: self._example(fields[name]) for name in named}
+        return form.get("default") or _EXAMPLES.get(form.get("type", "number"))
+
+    def _flattened(self, schemas: list[Schema]) -> Iterator[Schema]:
+        for schema in schemas:
+            if "$ref" in schema:
+                yield from self._flattened([self.definitions[schema["$ref"].rpartition("/")[2]]])
+            elif alternatives := schema.get("anyOf") or schema.get("oneOf"):
+                yield from self._flattened(alternatives)
+            elif schema.get("type") != "null":
+                yield schema
 
 
 def closest(word: str, known: Iterable[str]) -> str | None:
@@ -34,48 +87,33 @@ def closest(word: str, known: Iterable[str]) -> str | None:
     return close[0] if close else None
 
 
-def for_a_number(given: object, *, whole: bool) -> str:
-    wanted = "give a whole number" if whole else "give a number"
-    text = given.strip() if isinstance(given, str) and len(given) <= _LONGEST_QUOTE else ""
-    if _NUMBER.fullmatch(text):
-        return f"{wanted}: write {text} without the quotes"
-    if _GROUPED.fullmatch(text) and text[0] != "0":
-        return f"{wanted}, without separators, as in 10000 or 1e4"
-    if re.fullmatch(r"-?\d+,\d+", text):
-        return f"{wanted}: {DECIMAL_COMMA}"
-    if len(words := text.split()) > 1 and all(map(_NUMBER.fullmatch, words)):
-        return f"{wanted}; in a list, put a comma between the numbers"
-    if isinstance(given, list):
-        return f"{wanted}; to try several, list them under `sweep`"
-    return wanted
+def either(ways: Iterable[str]) -> str:
+    *others, last = [*ways] or [""]
+    return f"{', '.join(others)} or {last}" if others else last
 
 
-def for_stray_text(given: object) -> str | None:
-    """For what YAML has read as plain text, though it was not meant as such."""
-    text = given[:_LONGEST_QUOTE] if isinstance(given, str) else ""
-    if text.startswith(tuple("“”‘’")):
-        return CURLY_QUOTES
-    return "put a space after the colon" if re.match(r"[a-z_]+:\S", text) else None
+def shown(value: object) -> str:
+    """How a value was read, which is often not how it was meant."""
+    if isinstance(value, str):
+        return f"the text {value[:_LONGEST_QUOTE]!r}"
+    if isinstance(value, dict | list):
+        return "an object" if isinstance(value, dict) else "a list"
+    if value is None or (isinstance(value, int | float) and abs(value) < _LARGEST_QUOTED):
+        return json.dumps(value)
+    return f"this {type(value).__name__}"
 
 
-def for_a_flag(given: object) -> str:
-    meant = isinstance(given, str | int) and _FLAGS.get(str(given).lower())
-    if meant and str(given).lower() == meant:
-        return f"write {meant} without the quotes"
-    return f"write {meant}: a flag is true or false" if meant else "give true or false"
+def _inside(form: Schema, part: str | int) -> object:
+    if isinstance(part, int):
+        return form.get("items")
+    return form.get("properties", {}).get(part, form.get("additionalProperties"))
 
 
-def for_json(text: str, position: int) -> str | None:
-    """For text that stops being JSON at `position`."""
-    for wrong, right in _LITERALS.items():
-        if text.startswith(wrong, position):
-            return f"write {right} for {wrong}"
-    # Before Python 3.13, the parser stops after a last comma instead of on it.
-    before = text[:position].rstrip()
-    position = len(before) - 1 if before.endswith(",") and _closes(text, position) else position
-    slips = _JSON_SLIPS.items()
-    return next((advice for slip, advice in slips if re.compile(slip).match(text, position)), None)
+def _kind(form: Schema) -> object:
+    return form.get("properties", {}).get("kind", {}).get("const")
 
 
-def _closes(text: str, position: int) -> bool:
-    return text.startswith(("]", "}"), position)
+def _words(form: Schema) -> list[Any]:
+    if form.get("type") == "boolean":
+        return [True, False]
+    return [form["const"]] if "const" in form else form.get("enum", [])

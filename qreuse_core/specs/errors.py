@@ -2,29 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar, get_args
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from qreuse_core.registry import ALGORITHMS, MDPS, RULES, SOURCES
-from qreuse_core.specs import advice
-from qreuse_core.specs.base import Spec
+from qreuse_core.registry import ALGORITHMS, MDPS, RULES, SOURCES, Kind
+from qreuse_core.specs.advice import Place, Schema, closest, either, shown
 
 Path = tuple[str | int, ...]
 Parsed = TypeVar("Parsed")
 
 _MOST_FAULTS = 20
 _LONGEST_KEY = 100
+_DASH = "; in YAML, each item of a list begins with a dash"
 _DETAILS = {
-    "missing": "this field is required",
-    "union_tag_not_found": "this field is required",
-    "union_tag_invalid": "give one of {expected_tags}",
     "value_error": "{error}",
-    "model_type": "give an object",
-    "model_attributes_type": "give an object",
-    "list_type": "give a list, in square brackets",
-    "string_type": "give text, in quotes",
+    "too_short": "give {min_length} or more items",
     "recursion_loop": "this is nested too deeply",
     "string_unicode": "remove the lone surrogate from this text",
 }
@@ -79,73 +74,65 @@ def parse(model: TypeAdapter[Parsed], document: object) -> Parsed:
     try:
         return model.validate_python(document)
     except ValidationError as error:
-        details = error.errors(include_url=False)[:_MOST_FAULTS]
-        root = next((spec for spec in Spec.__subclasses__() if spec.__name__ == error.title), None)
-        raise SpecError(*(_fault(detail, document, root) for detail in details)) from None
+        errors = error.errors(include_url=False)[:_MOST_FAULTS]
+    schema = _schema(model, *ALGORITHMS, *MDPS, *RULES, *SOURCES)
+    root = Place(document, [schema], schema.get("$defs", {}))
+    # Each alternative of a field has its own complaint, and the first will do.
+    faults: dict[Path, Fault] = {}
+    for fault in (_fault(each, root) for each in errors):
+        faults.setdefault(fault.path, fault)
+    raise SpecError(*faults.values())
 
 
-def _fault(error: ErrorDetails, document: object, root: type[BaseModel] | None) -> Fault:
-    path = _path_in(document, error["loc"])
-    if error["type"] == "extra_forbidden":
-        fields = _fields_at(document, path[:-1], root)
-        meant = advice.closest(str(error["loc"][-1]), fields)
-        way_out = f"did you mean {meant}?" if meant else "remove it or check its spelling"
-        return Fault(path, f"no such field here; {way_out}")
-    if error["type"] == "missing":
-        path += error["loc"][-1:]
-    elif error["type"].startswith("union_tag"):
-        path += ("kind",)
-    return Fault(path, _detail(error))
+@lru_cache(maxsize=16)
+def _schema(model: TypeAdapter[Any], *kinds: Kind) -> Schema:
+    """The kinds are a part of the cache's key, since a plugin changes the schema."""
+    return model.json_schema()
 
 
-def _detail(error: ErrorDetails) -> str:
-    given = error.get("ctx", {}).get("tag", error["input"])
-    if error["type"] != "value_error" and (slip := advice.for_stray_text(given)):
-        return slip
-    if error["type"] in ("int_type", "float_type"):
-        return advice.for_a_number(error["input"], whole=error["type"] == "int_type")
-    if error["type"] == "bool_type":
-        return advice.for_a_flag(error["input"])
-    if template := _DETAILS.get(error["type"]):
-        return template.format_map(error.get("ctx", {}))
-    return error["msg"][0].lower() + error["msg"][1:]
+def _fault(error: ErrorDetails, root: Place) -> Fault:
+    problem, location = error["type"], error["loc"]
+    path, places = _followed(location, root)
+    if problem == "extra_forbidden":
+        return Fault(path, f"no such field here; {_way_out(str(location[-1]), path, places[:-1])}")
+    if problem == "missing" or problem.startswith("union_tag"):
+        name = location[-1] if problem == "missing" else "kind"
+        path, places = (*path, name), [*places, places[-1].child(name)]
+        if not places[-2].holds(name):
+            return Fault(path, f"this field is required; give {places[-1].takes() or 'a value'}")
+    is_wrong_form = problem.endswith("_type") or problem in ("literal_error", "union_tag_invalid")
+    if is_wrong_form and "[key]" not in location and (wanted := places[-1].takes()):
+        given = places[-1].value
+        dash = _DASH if problem == "list_type" and isinstance(given, dict) else ""
+        return Fault(path, f"give {wanted}, not {shown(given)}{dash}")
+    if template := _DETAILS.get(problem):
+        return Fault(path, template.format_map(error.get("ctx", {})))
+    return Fault(path, error["msg"][0].lower() + error["msg"][1:])
 
 
-def _fields_at(node: Any, path: Path, model: type[BaseModel] | None) -> list[str]:
-    """The fields of the object at `path`, known from its `kind` or from the field that holds it."""
-    if isinstance(node, dict):
-        kinds = (*ALGORITHMS, *MDPS, *RULES, *SOURCES)
-        model = next((kind.spec for kind in kinds if kind.name == node.get("kind")), model)
-    fields = model.model_fields if model else {}
-    if not path:
-        return list(fields)
-    if not _holds(node, path[0]):
-        return []
-    if isinstance(path[0], str):
-        model = _model_in(fields[path[0]].annotation) if path[0] in fields else None
-    return _fields_at(node[path[0]], path[1:], model)
+def _followed(location: Path, root: Place) -> tuple[Path, list[Place]]:
+    """The path in the document, and the places along it.
 
-
-def _model_in(annotation: object) -> type[BaseModel] | None:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
-
-
-def _path_in(document: Any, location: Path) -> Path:
-    """Drop from pydantic's location the names of union members, which the document lacks."""
+    Pydantic's location also names the members of unions, which the document lacks.
+    """
     path: Path = ()
-    untagged = None
+    places, untagged = [root], None
     for part in location:
-        if isinstance(document, dict) and document is not untagged and part == document.get("kind"):
-            untagged = document
-        elif _holds(document, part):
-            document = document[part]
+        value = places[-1].value
+        if isinstance(value, dict) and value is not untagged and part == value.get("kind"):
+            untagged = value
+        elif places[-1].holds(part):
+            places.append(places[-1].child(part))
             path += (part if isinstance(part, int) else part[:_LONGEST_KEY],)
-    return path
+    return path, places
 
 
-def _holds(node: object, part: str | int) -> bool:
-    if isinstance(node, list | tuple):
-        return isinstance(part, int) and part < len(node)
-    return isinstance(node, dict) and part in node
+def _way_out(name: str, path: Path, outer: list[Place]) -> str:
+    """For an unknown field: the objects nearby that have it, or else the fields of its own."""
+    holder, fields = outer[-1], outer[-1].fields()
+    moves = [f"inside `{field}`" for field in fields if name in holder.child(field).fields()]
+    around = zip(outer[:-1], path, strict=False)
+    moves += [f"out, beside `{part}`" for place, part in around if name in place.fields()]
+    meant = closest(name, fields)
+    ways = [f"move it {either(moves)}"] * bool(moves) + [f"did you mean {meant}?"] * bool(meant)
+    return ", or ".join(ways) or f"the fields are {', '.join(fields)}"

@@ -56,12 +56,6 @@ def _rectangular(rows: list[str]) -> list[str]:
     return rows
 
 
-def _not_a_comment(tile: object) -> object:
-    if tile is None:
-        raise ValueError("give one of . # S G X; in YAML, put # in quotes, or it starts a comment")
-    return tile
-
-
 IndexOrName = Annotated[
     Annotated[Index, Tag("number")] | Annotated[_Name, Tag("word")],
     Discriminator(lambda value: "word" if isinstance(value, str) else "number"),
@@ -93,14 +87,15 @@ Rewards = Annotated[
     _nested("nested lists shaped [S], [S][A], [H][S][A], or like the transitions"),
 ]
 
-_ROWS_OR_LINES = BeforeValidator(_lines, json_schema_input_type=list[str] | str)
+_ROWS_OR_LINES = BeforeValidator(
+    _lines,
+    json_schema_input_type=Annotated[list[str], Field(examples=[["SG"]])]
+    | Annotated[str, Field(examples=["SG"])],
+)
 Layout = Annotated[
     Items[Annotated[str, Field(min_length=1)]], AfterValidator(_rectangular), _ROWS_OR_LINES
 ]
-Legend = dict[
-    Annotated[str, Field(min_length=1, max_length=1)],
-    Annotated[Literal[".", "#", "S", "G", "X"], BeforeValidator(_not_a_comment)],
-]
+Legend = dict[Annotated[str, Field(min_length=1, max_length=1)], Literal[".", "#", "S", "G", "X"]]
 Lake = Annotated[
     Items[Annotated[str, Field(pattern="^[SFHG]+$", max_length=100)]],
     Field(max_length=100),

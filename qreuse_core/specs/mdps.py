@@ -36,7 +36,7 @@ class BaseMdp(Spec):
 class SingleMdp(BaseMdp):
     """One that a family builds, unlike a sequence, or a plugin's that stands for another."""
 
-    horizon: Count | None = None
+    horizon: Annotated[Count | None, Field(examples=[20])] = None
     """Steps an episode. On a continuing task, 100 by default."""
     discount: Discount = 1.0
     """γ: what a reward is worth one step earlier."""

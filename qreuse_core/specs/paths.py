@@ -33,7 +33,8 @@ def _plain(value: object, depth: int = 0) -> object:
 
 
 Axis = Annotated[
-    dict[Label, Items[Annotated[JsonValue, BeforeValidator(_plain)]]], Field(max_length=100)
+    dict[Label, Items[Annotated[JsonValue, BeforeValidator(_plain)]]],
+    Field(max_length=100, examples=[{"path.to.field": [1, 2]}]),
 ]
 
 

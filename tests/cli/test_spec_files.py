@@ -53,7 +53,7 @@ def test_files_saved_on_windows_read_the_same(qreuse, one_service):
         ("spec.yaml", YAML.encode("cp1252"), "line 5 is not UTF-8"),
         ("spec.yaml", YAML.encode("utf-16"), "line 1 is not UTF-8"),
         ("spec.yaml", YAML.replace("1e-3", ".nan").encode(), "/algorithms/0/c: "),
-        ("spec.yaml", YAML.encode() + b"seeds: 3\n", "line 9, column 1: found duplicate key"),
+        ("spec.yaml", YAML.encode() + b"seeds: 3\n", "line 9, column 1: 'seeds' appears twice"),
         ("spec.yaml", YAML.encode() + b"---\nseeds: 3\n", "line 9"),
         ("spec.yaml", b"mdp:\n\tkind: chain", "line 2"),
         ("spec.yaml", b"name: \0", "not valid YAML"),

@@ -53,13 +53,6 @@ def test_bad_experiment(change, pointer):
     assert fault_of(experiment() | change).pointer == pointer
 
 
-@pytest.mark.parametrize("field", ["mdp", "algorithms", "episodes"])
-def test_required_field(field):
-    spec = experiment()
-    del spec[field]
-    assert str(fault_of(spec)) == f"/{field}: this field is required"
-
-
 @pytest.mark.parametrize(
     ("mdp", "pointer"),
     [

@@ -55,7 +55,7 @@ def test_names_stand_for_indices():
         (sparse((0, 0, 0, 1), (1, 0, "1", 1)), "/rows/1/next_state: give every state a name or"),
         (sparse((0, 0, 1, 1), state_names=["a"]), "/rows/0/next_state: the MDP has no state 1"),
         (grid("Sw"), "/layout/0: 'w' is none of"),
-        (grid("Sw", legend={"w": None}), "/legend/w: give one of"),
+        (grid("Sw", legend={"w": None}), "/legend/w: give `.`, `#`"),
         (toy("Taxi-v4", fickle_passenger=True), "/options/fickle_passenger: a fickle passenger"),
     ],
 )

@@ -13,12 +13,12 @@ from tests.dashboard.helpers import TINY, id_of, unique
 MDP = "mdp: {kind: chain, horizon: 3}"
 REST = "algorithms: [{kind: ucb_h}]\nepisodes: 5"
 FAULTS = {
-    f'{MDP}\n{REST}\n‸seeds: "500"': "write 500 without the quotes",
+    f'{MDP}\n{REST}\n‸seeds: "500"': "not the text '500'",
     f"{MDP}\n{REST}\nsweep:\n  ‸algorithms.0.C: [.1]": "did you mean c for C?",
     f"{MDP}\n{REST}\n‸episodes: 6": "line 4",
     f"{REST}\n‸mdp: {{kind: sparse, file: steps.csv}}": "never by the service",
     '{"episodes": 5,\n‸"episodes": 6}': "appears twice",
-    '{"name": "mine"‸\n"episodes": 5}': "comma",
+    '{"name": "mine"\n‸"episodes": 5}': "expecting ','",
 }
 
 
