@@ -14,7 +14,7 @@ from pkgutil import resolve_name
 from typing import Annotated, Any, TypeVar, Union, get_args
 
 from pydantic import BaseModel, Field, GetJsonSchemaHandler, TypeAdapter, ValidationInfo
-from pydantic.json_schema import CoreRef, GenerateJsonSchema, JsonSchemaValue
+from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, core_schema
 
 SpecType = TypeVar("SpecType", bound=type[BaseModel])
@@ -47,6 +47,7 @@ class Registry:
         self._modules = [f"qreuse_core.specs.{name}" for name in modules]
         self._added: dict[str, Kind] = {}
         self._depth = ContextVar(schema_name, default=0)
+        self._describing = ContextVar(schema_name, default=False)
 
     def __iter__(self) -> Iterator[Kind]:
         return iter(self._kinds.values())
@@ -116,13 +117,16 @@ class Registry:
     def __get_pydantic_json_schema__(
         self, _: CoreSchema, handler: GetJsonSchemaHandler
     ) -> JsonSchemaValue:
-        generator: GenerateJsonSchema = handler.generate_json_schema  # type: ignore[attr-defined]
-        name, reference = generator.get_cache_defs_ref_schema(CoreRef(self._schema_name))
-        if name not in generator.definitions:
-            # Kinds hold other kinds, so the name must be taken before its members are described.
-            generator.definitions[name] = {}
-            generator.definitions[name] = generator.generate_inner(self._union.core_schema)
-        return reference
+        """Kinds hold other kinds, so only the outermost defines what all of them refer to."""
+        reference = core_schema.definition_reference_schema(self._schema_name)
+        if self._describing.get():
+            return handler(reference)
+        union = core_schema.chain_schema([self._union.core_schema], ref=self._schema_name)
+        outer = self._describing.set(True)
+        try:
+            return handler(core_schema.definitions_schema(reference, [union]))
+        finally:
+            self._describing.reset(outer)
 
 
 _imported = cache(resolve_name)
