@@ -8,16 +8,13 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from qreuse_core.analysis.comparison import compare
-from qreuse_core.analysis.options import OptionError
+from qreuse_core.analysis.options import LEVEL, THRESHOLD, OptionError
 from qreuse_core.analysis.records import ArmFacts, ArmRuns
 from qreuse_core.analysis.reports import Arm, Comparisons, Status, Summary
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.mdps.model import Floats
 
 KeptTable = Literal["q", "visits"]
-
-LEVEL = 0.95
-THRESHOLD = 0.05
 
 
 @dataclass(frozen=True)
@@ -53,14 +50,14 @@ class Study(ABC):
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
         """[H, S, A], or [S, A] for a Q table without steps. Raises if it was not kept."""
 
-    def chosen(self, arms: Iterable[int] | None) -> list[int]:
+    def chosen(self, arms: int | Iterable[int] | None) -> list[int]:
         """The arms that an option names; by default, all."""
-        indices = list(dict.fromkeys(() if arms is None else arms))
+        indices = [arms] if isinstance(arms, int) else list(dict.fromkeys(arms or ()))
         if not all(0 <= index < len(self.arms) for index in indices):
             raise OptionError("arm", f"give an arm from 0 to {len(self.arms) - 1}")
         return indices or list(range(len(self.arms)))
 
-    def each(self, arms: Iterable[int] | None = None) -> Iterator[ArmRuns]:
+    def each(self, arms: int | Iterable[int] | None = None) -> Iterator[ArmRuns]:
         """One arm at a time, so that memory does not grow with the sweep."""
         return map(self.runs, self.chosen(arms))
 

@@ -9,7 +9,6 @@ from pydantic_core import to_json
 from qreuse_core.analysis.study import KeptTable, Study
 from qreuse_core.exports.episodes import Episodes, Sink, write_array
 from qreuse_core.exports.manifest import Manifest, array_name, described, versions
-from qreuse_core.figures.options import Plot
 
 KEPT_TYPES: dict[KeptTable, str] = {"q": "<f8", "visits": "<u4"}
 
@@ -52,7 +51,7 @@ class Bundle:
             "README.txt": _README,
             **{name: _json(document) for name, document in readable.items()},
             "figure.pdf": canvas.image(
-                plots.draw(study, Plot(arms=plots.first_arms(study, _PANELS))), "pdf"
+                plots.draw(study, {"arms": plots.first_arms(study, _PANELS)}), "pdf"
             ),
             "runs.json": b'{"arms": [\n%s\n]}' % arms,
         }

@@ -24,7 +24,7 @@ class Block(NamedTuple):
 class Episodes:
     """Of the runs that had finished when it was made."""
 
-    def __init__(self, study: Study, arms: Iterable[int] | None = None) -> None:
+    def __init__(self, study: Study, arms: int | Iterable[int] | None = None) -> None:
         self.study = study
         self.seeds = {arm: study.seeds(arm) for arm in study.chosen(arms)}
 

@@ -17,7 +17,7 @@ from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.simulate import last_mdp
 from qreuse_core.experiment.stages import median_run
 from qreuse_core.experiment.tasks import MdpCache, written_out
-from qreuse_core.figures.options import View, check_choice
+from qreuse_core.figures.options import View
 from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.specs.mdps import BaseMdp
@@ -82,7 +82,6 @@ class ArmTables:
         guard: Callable[[float], None] = lambda seconds: None,
     ) -> ArmMap:
         """The mean over the kept runs, or of one. `guard` is told the cost, and may refuse it."""
-        check_choice("view", view, View)
         check_step(step, self.outline)
         seeds = self._kept_seeds() if seed is None else [seed]
         guard(self._seconds(view, len(seeds)))

@@ -16,7 +16,7 @@ from matplotlib.legend import Legend
 from qreuse_core.analysis.layout import look
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.figures.lettering import LARGE, NORMAL, SMALL, font_families, inches, wrapped
-from qreuse_core.figures.options import Frame, ImageFormat
+from qreuse_core.figures.options import FrameOptions, ImageFormat
 
 Entries = Sequence[tuple[str, Artist]]
 """Of a legend."""
@@ -97,13 +97,12 @@ class Canvas:
 
     def __init__(
         self,
-        frame: Frame,
+        frame: FrameOptions,
         panels: int,
         ax: Axes | None = None,
         *,
         width: float = PAGE_WIDTH,
     ) -> None:
-        frame.check_panels(panels)
         self._frame, self._is_own = frame, ax is None
         if ax is not None and panels > 1:
             raise OptionError("ax", f"these arms make {panels} panels; choose fewer, or give no ax")
@@ -138,7 +137,7 @@ class Canvas:
             place = {"loc": "outside lower center"}
             self._margins += _legend(self.figure, entries, self.width - 0.15, **place)[1] + 0.1
         else:
-            self.head(0, self._frame.title or "", entries)
+            self.head(0, self._frame.get("title") or "", entries)
 
     def label(self, x: str, y: str) -> None:
         """Name the axes that all the panels share."""
@@ -152,18 +151,22 @@ class Canvas:
     def finish(self, title: str, panel_height: float | None = None) -> None:
         """`title` is the default, which a user's axes do without."""
         if not self._is_own:
-            if self._frame.title and not self.panels[0].get_legend():
-                self.head(0, self._frame.title)
+            if (given := self._frame.get("title")) and not self.panels[0].get_legend():
+                self.head(0, given)
             return
-        if text := wrapped(self._frame.title_or(title), self.width - 0.15, LARGE):
+        if text := wrapped(
+            title if (given := self._frame.get("title")) is None else given,
+            self.width - 0.15,
+            LARGE,
+        ):
             self.figure.suptitle(text, fontsize=LARGE)
         around = self._margins + _height(text, LARGE) + sum(self._headings) + 0.3 * (self.rows - 1)
         least = math.ceil(10 * (around + self.rows * _LEAST_PANEL_HEIGHT)) / 10
-        if self._frame.height and self._frame.height < least:
+        if (self._frame.get("height") or least) < least:
             detail = f"at this width, the panels and their legends need {least:g} inches or more"
             raise OptionError("height", detail)
         natural = panel_height or self.panel_height
-        self.figure.set_figheight(self._frame.height or around + self.rows * natural)
+        self.figure.set_figheight(self._frame.get("height") or around + self.rows * natural)
 
     def _grid(self, panels: int) -> list[Axes]:
         figure = PaperFigure(figsize=(self.width, 1), layout="constrained")
@@ -171,14 +174,24 @@ class Canvas:
         return [figure.add_subplot(grid[divmod(at, self.columns)]) for at in range(panels)]
 
 
-def column_width(frame: Frame, panels: int, ax: Axes | None) -> float:
+def check_panels(count: int, most: int | None) -> None:
+    """`most` is a service's limit, since only one figure can be drawn at a time."""
+    if most and count > most:
+        raise OptionError(
+            "arm",
+            f"panels: {count:,}, above the limit `plot_panels` of {most}; choose some arms, "
+            "plot the metric `total` against a field, or use the Python library",
+        )
+
+
+def column_width(frame: FrameOptions, panels: int, ax: Axes | None) -> float:
     """The inches that a canvas would give each of so many panels."""
     width = _width(frame, ax, PAGE_WIDTH)
     return width / _rows_and_columns(width, panels)[1]
 
 
-def _width(frame: Frame, ax: Axes | None, default: float) -> float:
-    return float(ax.bbox.width / ax.figure.dpi) if ax else frame.width or default
+def _width(frame: FrameOptions, ax: Axes | None, default: float) -> float:
+    return float(ax.bbox.width / ax.figure.dpi) if ax else frame.get("width") or default
 
 
 def _rows_and_columns(width: float, panels: int) -> tuple[int, int]:

@@ -20,7 +20,7 @@ from qreuse_core.analysis.wording import counted
 from qreuse_core.figures import cells
 from qreuse_core.figures.arm_tables import ArmMap
 from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, Entries, styled
-from qreuse_core.figures.options import Frame
+from qreuse_core.figures.options import FrameOptions
 from qreuse_core.mdps.grids import tile_array
 from qreuse_core.mdps.model import Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
@@ -52,7 +52,7 @@ class _Picture(NamedTuple):
     is_log: bool = False
 
 
-def draw_arm_map(arm_map: ArmMap, frame: Frame, ax: Axes | None = None) -> Figure:
+def draw_arm_map(arm_map: ArmMap, frame: FrameOptions, ax: Axes | None = None) -> Figure:
     values, is_policy = arm_map.values, arm_map.view == "policy"
     positive = values[values > 0]
     picture = _Picture(
@@ -76,7 +76,9 @@ def draw_arm_map(arm_map: ArmMap, frame: Frame, ax: Axes | None = None) -> Figur
     return _draw(picture, title, frame, ax)
 
 
-def draw_solution(solved: SolvedMdp, step: int, frame: Frame, ax: Axes | None = None) -> Figure:
+def draw_solution(
+    solved: SolvedMdp, step: int, frame: FrameOptions, ax: Axes | None = None
+) -> Figure:
     outline = solved.mdp.outline
     available = solved.mdp.available
     optimal = (solved.gaps.reshape(outline.shape)[step] == 0) & available
@@ -93,14 +95,14 @@ def draw_solution(solved: SolvedMdp, step: int, frame: Frame, ax: Axes | None = 
     return _draw(picture, f"Optimal values and actions{when}", frame, ax)
 
 
-def draw_policy(outline: Outline, weights: Floats, frame: Frame) -> Figure:
+def draw_policy(outline: Outline, weights: Floats, frame: FrameOptions) -> Figure:
     """Of a table's greedy probabilities at the first step, [S, A]."""
     marks = weights if outline.tiles else None
     picture = _Picture(outline, weights, None, "Probability", "Blues", marks, "greedy action")
     return _draw(picture, "What the table does, as it is read", frame, None)
 
 
-def _draw(picture: _Picture, title: str, frame: Frame, ax: Axes | None) -> Figure:
+def _draw(picture: _Picture, title: str, frame: FrameOptions, ax: Axes | None) -> Figure:
     outline = picture.outline
     across = outline.grid_width or outline.states
     with styled(own_figure=ax is None):

@@ -1,86 +1,84 @@
 """What a user may ask of a figure or a table. Routes and commands read it without matplotlib."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, TypedDict, get_args
+from functools import partial
+from typing import Annotated, Literal, TypedDict, Unpack
 
-from qreuse_core.analysis.options import OptionError
+from qreuse_core.analysis.options import (
+    Arms,
+    ComparisonOptions,
+    Level,
+    Option,
+    OptionError,
+    checked,
+)
 
 Metric = Literal["regret", "cumulative", "total"]
-View = Literal["policy", "visits", "regret"]
 ImageFormat = Literal["png", "svg", "pdf"]
-TableLayout = Literal["list", "grid"]
-TableFormat = Literal["latex", "markdown", "csv"]
+ExportFormat = Literal["csv", "parquet", "npz", "zip"]
 
-LEAST_INCHES = 1.5
-MOST_INCHES = 40
+_of_figure = partial(Option, heading="The figure")
+_INCHES = {"ge": 1.5, "le": 40}
+
+View = Annotated[
+    Literal["policy", "visits", "regret"], Option("Greedy actions, visits, or visits × gap.")
+]
+TableFormat = Annotated[Literal["markdown", "latex", "csv"], Option("The table's format.")]
+TableLayout = Annotated[
+    Literal["list", "grid"],
+    Option("`grid` has a row for each method, and a column for each condition.", "list"),
+]
+Step = Annotated[int, Option("The step to show, from 0.", 0, {"ge": 0})]
+Width = Annotated[float | None, _of_figure("In inches; 3.25 fits a column.", bounds=_INCHES)]
 
 
 class FrameOptions(TypedDict, total=False):
-    """A `Frame`, as keyword arguments."""
-
-    width: float | None
-    height: float | None
-    title: str | None
+    width: Width
+    height: Annotated[float | None, _of_figure("In inches. By default, enough.", bounds=_INCHES)]
+    title: Annotated[
+        str | None, _of_figure("An empty one is left out.", bounds={"max_length": 500})
+    ]
 
 
 class PlotOptions(FrameOptions, total=False):
-    """A `Plot`, as keyword arguments, less `metric` and `arms`."""
-
-    x: str | None
-    y: str | None
-    log_x: bool | None
-    log_y: bool | None
-    level: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Frame:
-    width: float | None = None
-    height: float | None = None
-    """In inches. By default, what the panels need."""
-    title: str | None = None
-    """By default, the figure's own. An empty one is left out."""
-    most_panels: int | None = None
-    """A service's limit, since only one figure can be drawn at a time."""
-
-    def __post_init__(self) -> None:
-        for option, inches in ("width", self.width), ("height", self.height):
-            if inches is not None and not LEAST_INCHES <= inches <= MOST_INCHES:
-                raise OptionError(option, f"give from {LEAST_INCHES} to {MOST_INCHES} inches")
-
-    def check_panels(self, count: int) -> None:
-        if self.most_panels and count > self.most_panels:
-            raise OptionError(
-                "arm",
-                f"panels: {count:,}, above the limit `plot_panels` of {self.most_panels}; choose "
-                "some arms, plot the metric `total` against a field, or use the Python library",
-            )
-
-    def title_or(self, default: str) -> str:
-        return default if self.title is None else self.title
+    metric: Annotated[
+        Metric | None,
+        _of_figure("Per episode (the default) or summed; or the total, the default with `x`."),
+    ]
+    arms: Arms
+    x: Annotated[str | None, _of_figure("A swept or tuned field, as in the summary's `axes`.")]
+    y: Annotated[str | None, _of_figure("A second field, for heat maps.")]
+    log_x: Annotated[
+        bool | None,
+        _of_figure("By default, if `x` spans orders of magnitude.", flags=("--log-x/--linear-x",)),
+    ]
+    log_y: Annotated[
+        bool | None,
+        _of_figure("For regret. By default, for wide heat maps.", flags=("--log-y/--linear-y",)),
+    ]
+    level: Level
 
 
-@dataclass(frozen=True, kw_only=True)
-class Plot(Frame):
-    metric: Metric = "regret"
-    arms: Sequence[int] | None = None
-    x: str | None = None
-    y: str | None = None
-    log_x: bool | None = None
-    """By default, only for a field whose values span orders of magnitude."""
-    log_y: bool | None = None
-    """The scale of regret. By default, only colours that span orders of magnitude are in logs."""
-    level: float = 0.95
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choice("metric", self.metric, Metric)
-        if self.metric != "total" and (self.x, self.y) != (None, None):
-            detail = f"{self.metric} is drawn against episodes; for a field, give the metric total"
-            raise OptionError("y" if self.x is None else "x", detail)
+class StateOptions(TypedDict, total=False):
+    step: Annotated[
+        int | None,
+        Option("From 0. By default all; for a policy, each state's busiest.", bounds={"ge": 0}),
+    ]
+    seed: Annotated[int | None, Option("Only this run.", bounds={"ge": 0, "lt": 2**32})]
 
 
-def check_choice(option: str, given: str, choices: object) -> None:
-    if given not in get_args(choices):
-        raise OptionError(option, f"give one of {', '.join(get_args(choices))}")
+class MapOptions(StateOptions, FrameOptions, total=False):
+    pass
+
+
+class TableOptions(ComparisonOptions, total=False):
+    layout: TableLayout
+
+
+@checked
+def settled(**plot: Unpack[PlotOptions]) -> PlotOptions:
+    """With every default, and the metric that the others imply."""
+    plot["metric"] = plot["metric"] or ("regret" if plot["x"] is None else "total")
+    if plot["metric"] != "total" and (plot["x"], plot["y"]) != (None, None):
+        detail = f"{plot['metric']} is drawn against episodes; for a field, give the metric total"
+        raise OptionError("y" if plot["x"] is None else "x", detail)
+    return plot

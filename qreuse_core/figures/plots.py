@@ -11,21 +11,27 @@ from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.study import Study
 from qreuse_core.figures import sweeps
-from qreuse_core.figures.canvas import Canvas, column_width, styled
+from qreuse_core.figures.canvas import Canvas, check_panels, column_width, styled
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale
-from qreuse_core.figures.options import Plot
+from qreuse_core.figures.options import PlotOptions, settled
 
-_AXIS_LABELS = {"regret": "Regret per episode", "cumulative": "Cumulative regret"}
+_AXIS_LABELS: dict[object, str] = {
+    "regret": "Regret per episode",
+    "cumulative": "Cumulative regret",
+}
 # Finer noise than this would hide a line's dashes, and the lines behind it.
 _POINTS_AN_INCH = 40
 
 
-def draw(study: Study, plot: Plot, ax: Axes | None = None) -> Figure:
+def draw(
+    study: Study, options: PlotOptions, ax: Axes | None = None, most_panels: int | None = None
+) -> Figure:
     """The results are read first, since only one thread can draw at a time."""
-    if plot.metric == "total":
-        paint = sweeps.painter(study, plot, ax)
+    plot = settled(**options)
+    if plot["metric"] == "total":
+        paint = sweeps.painter(study, plot, ax, most_panels)
     else:
-        paint = partial(_paint_curves, _panels(study, plot, ax), plot, ax)
+        paint = partial(_paint_curves, _panels(study, plot, ax, most_panels), plot, ax)
     with styled(own_figure=ax is None):
         canvas = paint()
         canvas.finish(study.name)
@@ -43,10 +49,10 @@ def _layout(study: Study) -> Panels:
     return lay_out(study.arms, [facts.algorithm for facts in study.facts], Names(study.arms))
 
 
-def _panels(study: Study, plot: Plot, ax: Axes | None) -> list[Panel]:
+def _panels(study: Study, plot: PlotOptions, ax: Axes | None, most: int | None) -> list[Panel]:
     layout = _layout(study)
-    by_panel = layout.panels_of(study.chosen(plot.arms))
-    plot.check_panels(len(by_panel))
+    by_panel = layout.panels_of(study.chosen(plot["arms"]))
+    check_panels(len(by_panel), most)
     points = min(MOST_BINS, round(_POINTS_AN_INCH * column_width(plot, len(by_panel), ax)))
     return [
         Panel(
@@ -59,25 +65,25 @@ def _panels(study: Study, plot: Plot, ax: Axes | None) -> list[Panel]:
     ]
 
 
-def _paint_curves(panels: list[Panel], plot: Plot, ax: Axes | None) -> Canvas:
+def _paint_curves(panels: list[Panel], plot: PlotOptions, ax: Axes | None) -> Canvas:
     canvas = Canvas(plot, len(panels), ax)
-    draw_panels(canvas, panels, log_y=bool(plot.log_y))
+    draw_panels(canvas, panels, log_y=bool(plot["log_y"]))
     for axes, panel in zip(canvas.panels, panels, strict=True):
         episodes = [episode for line in panel.lines for episode in line.x]
-        scale(axes.xaxis, episodes, round(1.5 + canvas.panel_width), log=bool(plot.log_x))
+        scale(axes.xaxis, episodes, round(1.5 + canvas.panel_width), log=bool(plot["log_x"]))
         axes.margins(x=0.01)
-        if episodes and not plot.log_x:
+        if episodes and not plot["log_x"]:
             axes.set_xlim(-0.01 * max(episodes), 1.01 * max(episodes))
-    canvas.label("Episode", f"{_AXIS_LABELS[plot.metric]} {sweeps.band_note(plot)}")
+    canvas.label("Episode", f"{_AXIS_LABELS[plot['metric']]} {sweeps.band_note(plot)}")
     return canvas
 
 
-def _line(study: Study, plot: Plot, place: PanelPlace, arm: int, points: int) -> Line:
+def _line(study: Study, plot: PlotOptions, place: PanelPlace, arm: int, points: int) -> Line:
     runs = study.runs(arm)
     # With as many points in each task, no point averages over a change of task.
     points = max(points // runs.facts.tasks, 4) * runs.facts.tasks
-    curve = curves.of_arm(runs, plot.level, points, geometric=bool(plot.log_x))
-    band = curve.cumulative if plot.metric == "cumulative" else curve.regret
+    curve = curves.of_arm(runs, plot["level"], points, geometric=bool(plot["log_x"]))
+    band = curve.cumulative if plot["metric"] == "cumulative" else curve.regret
     if band is None:
         return Line(place.name, place.series, [], [], None, None)
     return Line(place.name, place.series, curve.episodes, band.mean, band.ci_low, band.ci_high)

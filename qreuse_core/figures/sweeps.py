@@ -12,9 +12,9 @@ from qreuse_core.analysis.reports import Stat
 from qreuse_core.analysis.study import Study
 from qreuse_core.analysis.sweeps import Field, Trace, advice, traces
 from qreuse_core.figures import cells
-from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas
+from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, check_panels
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale
-from qreuse_core.figures.options import Plot
+from qreuse_core.figures.options import PlotOptions
 from qreuse_core.mdps.model import Floats
 
 _MOST_PANELS = 64
@@ -23,17 +23,20 @@ _WIDE_RANGE = 50
 """Values are drawn on a logarithmic scale if the greatest is this many times the least."""
 
 
-def painter(study: Study, plot: Plot, ax: Axes | None) -> Callable[[], Canvas]:
-    summary, names = study.summary(plot.level), Names(study.arms)
-    if plot.x is None:
+def painter(
+    study: Study, plot: PlotOptions, ax: Axes | None, most: int | None
+) -> Callable[[], Canvas]:
+    summary, names = study.summary(plot["level"]), Names(study.arms)
+    if plot["x"] is None:
         raise OptionError("x", advice(summary))
-    fields = [Field("x", plot.x, summary, names)]
-    if plot.y is not None:
-        fields.append(Field("y", plot.y, summary, names))
-        if plot.x == plot.y or set(fields[0].swept) & set(fields[1].swept):
+    fields = [Field("x", plot["x"], summary, names)]
+    if plot["y"] is not None:
+        fields.append(Field("y", plot["y"], summary, names))
+        if plot["x"] == plot["y"] or set(fields[0].swept) & set(fields[1].swept):
             raise OptionError("y", "give another field than x")
-    panels = traces(summary, names, fields, set(study.chosen(plot.arms)))
+    panels = traces(summary, names, fields, set(study.chosen(plot["arms"])))
     count = sum(map(len, panels.values())) if fields[1:] else len(panels)
+    check_panels(count, most)
     if count > _MOST_PANELS:
         raise OptionError(
             "arm", f"these arms make {count} panels, above {_MOST_PANELS}; choose some"
@@ -44,15 +47,15 @@ def painter(study: Study, plot: Plot, ax: Axes | None) -> Callable[[], Canvas]:
     return lambda: _draw_lines(Canvas(plot, count, ax), panels, fields[0], plot, study)
 
 
-def band_note(plot: Plot) -> str:
-    return f"(mean, {100 * plot.level:g}% interval)"
+def band_note(plot: PlotOptions) -> str:
+    return f"(mean, {100 * plot['level']:g}% interval)"
 
 
 def _draw_lines(
-    canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: Plot, study: Study
+    canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: PlotOptions, study: Study
 ) -> Canvas:
     numbers = x.numbers
-    if plot.log_x and (numbers is None or numbers[0] < 0):
+    if plot["log_x"] and (numbers is None or numbers[0] < 0):
         raise OptionError("log_x", f"the values of {x.name} are not all numbers of 0 or more")
     places = numbers or list(map(float, range(len(x.values))))
     # An algorithm keeps the style of its first arm, unless a swept kind gives it several labels.
@@ -69,10 +72,10 @@ def _draw_lines(
         )
         for title, each in panels.items()
     ]
-    draw_panels(canvas, lines, log_y=bool(plot.log_y))
+    draw_panels(canvas, lines, log_y=bool(plot["log_y"]))
     for axes in canvas.panels:
         if numbers:
-            log = _is_wide(numbers) if plot.log_x is None else plot.log_x
+            log = _is_wide(numbers) if plot["log_x"] is None else plot["log_x"]
             scale(axes.xaxis, numbers, round(1.5 + canvas.panel_width), log=log)
             axes.autoscale(axis="x")
         else:
@@ -107,7 +110,7 @@ def _line(trace: Trace, series: int, places: Sequence[float]) -> Line:
 
 
 def _draw_heat_maps(
-    canvas: Canvas, panels: dict[str, list[Trace]], plot: Plot, x: Field, y: Field
+    canvas: Canvas, panels: dict[str, list[Trace]], plot: PlotOptions, x: Field, y: Field
 ) -> Canvas:
     titled = [
         (", ".join(filter(None, [trace.label, title])), trace)
@@ -119,7 +122,7 @@ def _draw_heat_maps(
     means = [stat.mean for _, trace in titled for stat in trace.regrets.values()] or [0.0]
     norm = Normalize(min(means), max(means) or 1)
     positive = [mean for mean in means if mean > 0]
-    if positive and (_is_wide(means) if plot.log_y is None else plot.log_y):
+    if positive and (_is_wide(means) if plot["log_y"] is None else plot["log_y"]):
         norm = LogNorm(min(means), max(means))
         if len(positive) < len(means):
             norm = SymLogNorm(min(positive), vmin=min(means), vmax=max(means))

@@ -5,17 +5,27 @@ import html
 import io
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qreuse_core.analysis.frames import cells
 from qreuse_core.analysis.naming import Names, original, written
+from qreuse_core.analysis.options import ComparisonOptions, among
 from qreuse_core.analysis.reports import ArmSummary, Comparison, Comparisons, Stat, Summary
 from qreuse_core.analysis.wording import number, printable, roughly
-from qreuse_core.figures.options import TableFormat, TableLayout, check_choice
+from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
 from qreuse_core.files.sheets import inert
 
+if TYPE_CHECKING:
+    from qreuse_core.analysis.study import Study
+
 _CONDITIONS_A_BLOCK = 4
+
+
+def tabulate(study: "Study", table_format: TableFormat, options: TableOptions) -> str:
+    comparisons = study.comparison(**among(ComparisonOptions, options))
+    table = ResultsTable(study.summary(options["level"]), comparisons)
+    return table.written_as(table_format, options["layout"])
 
 
 class Row(NamedTuple):
@@ -44,8 +54,6 @@ class ResultsTable:
         self._names, self._leading = Names(summary.arms), set(comparisons.leading_arms)
 
     def written_as(self, table_format: TableFormat, layout: TableLayout = "list") -> str:
-        check_choice("format", table_format, TableFormat)
-        check_choice("layout", layout, TableLayout)
         if layout == "grid":
             return self._grid_as(table_format)
         if table_format == "latex":

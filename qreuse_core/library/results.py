@@ -14,8 +14,15 @@ from numpy.typing import NDArray
 from qreuse_core.analysis.curves import curves
 from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.keeping import arm_to_keep
-from qreuse_core.analysis.options import OptionError
-from qreuse_core.analysis.records import ENGINE_VERSION, MOST_BINS, ArmRuns, Run
+from qreuse_core.analysis.options import (
+    ComparisonOptions,
+    CurveOptions,
+    OptionError,
+    SummaryOptions,
+    among,
+    checked,
+)
+from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
 from qreuse_core.analysis.reports import Arm, Comparisons, Curves, StateMap, Status, Summary
 from qreuse_core.analysis.study import KeptTable, Study
 from qreuse_core.analysis.wording import printable
@@ -24,16 +31,14 @@ from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
 from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
-    Frame,
-    FrameOptions,
-    Metric,
-    Plot,
+    MapOptions,
     PlotOptions,
+    StateOptions,
     TableFormat,
-    TableLayout,
+    TableOptions,
     View,
 )
-from qreuse_core.figures.tables import ResultsTable
+from qreuse_core.figures.tables import ResultsTable, tabulate
 from qreuse_core.files.saving import whole_file
 from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import Floats, Indices
@@ -73,19 +78,18 @@ class Results:
         """How often each run visited each cell, `[seeds, H, S, A]`, of a spec with `keep_q`."""
         return self._kept(arm, "visits")
 
-    def summary(self, *, level: float = 0.95, threshold: float = 0.05) -> Summary:
-        return self._study.summary(level, threshold)
+    @checked
+    def summary(self, **options: Unpack[SummaryOptions]) -> Summary:
+        return self._study.summary(**options)
 
-    def curves(
-        self, *, level: float = 0.95, arm: int | None = None, points: int = MOST_BINS
-    ) -> Curves:
-        chosen = self._arms if arm is None else [self._arm(arm)]
-        return curves(self.status, (each.for_statistics() for each in chosen), level, points)
+    @checked
+    def curves(self, **options: Unpack[CurveOptions]) -> Curves:
+        arms = self._study.each(options["arm"])
+        return curves(self.status, arms, options["level"], options["points"])
 
-    def comparison(
-        self, *, baseline: int = 0, level: float = 0.95, baseline_arm: int | None = None
-    ) -> Comparisons:
-        return self._study.comparison(level, baseline, baseline_arm)
+    @checked
+    def comparison(self, **options: Unpack[ComparisonOptions]) -> Comparisons:
+        return self._study.comparison(**options)
 
     def to_pandas(self) -> Any:
         """A row for each episode of each run, with the export's columns."""
@@ -94,55 +98,40 @@ class Results:
         require_pandas()
         return rows.table(Episodes(self._study)).to_pandas()
 
-    def plot(
-        self,
-        ax: "Axes | None" = None,
-        *,
-        metric: Metric = "regret",
-        arms: Sequence[int] | None = None,
-        **options: Unpack[PlotOptions],
-    ) -> Any:
+    @checked
+    def plot(self, ax: "Axes | None" = None, **options: Unpack[PlotOptions]) -> Any:
         """Regret against episodes or, as `total`, against `x`. Returns the new figure, or `ax`."""
         from qreuse_core.figures import plots
 
-        figure = plots.draw(self._study, Plot(metric=metric, arms=arms, **options), ax)
+        figure = plots.draw(self._study, options, ax)
         return ax or figure
 
+    @checked
     def map(
         self,
         arm: int,
         view: View = "policy",
         ax: "Axes | None" = None,
-        *,
-        step: int | None = None,
-        seed: int | None = None,
-        **frame: Unpack[FrameOptions],
+        **options: Unpack[MapOptions],
     ) -> Any:
         """An arm's policy, visits or regret, state by state. Returns the new figure, or `ax`."""
         from qreuse_core.figures.maps import draw_arm_map
 
-        arm_map = ArmTables(self._study, self._arm(arm).arm.index).by_state(view, step, seed)
-        figure = draw_arm_map(arm_map, Frame(**frame), ax)
+        arm_map = self._tables(arm).by_state(view, **among(StateOptions, options))
+        figure = draw_arm_map(arm_map, options, ax)
         return ax or figure
 
+    @checked
     def map_values(
-        self, arm: int, view: View = "policy", *, step: int | None = None, seed: int | None = None
+        self, arm: int, view: View = "policy", **options: Unpack[StateOptions]
     ) -> StateMap:
         """The numbers that `map` draws."""
-        return ArmTables(self._study, self._arm(arm).arm.index).by_state(view, step, seed).report()
+        return self._tables(arm).by_state(view, **options).report()
 
-    def tabulate(
-        self,
-        format: TableFormat = "markdown",
-        *,
-        layout: TableLayout = "list",
-        baseline: int = 0,
-        level: float = 0.95,
-        baseline_arm: int | None = None,
-    ) -> str:
+    @checked
+    def tabulate(self, format: TableFormat = "markdown", **options: Unpack[TableOptions]) -> str:
         """A row for each arm, with its regrets and verdict; or a `grid` of methods by condition."""
-        comparisons = self._study.comparison(level, baseline, baseline_arm)
-        return ResultsTable(self.summary(level=level), comparisons).written_as(format, layout)
+        return tabulate(self._study, format, options)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the zip that `load` reads, and that `qreuse verify` checks."""
@@ -166,7 +155,10 @@ class Results:
 
     def _learned(self, arm: int | None, seed: int | None) -> LearnedTable:
         arm = arm_to_keep(self.summary(), self.comparison()) if arm is None else arm
-        return ArmTables(self._study, self._arm(arm).arm.index).learned(seed)
+        return self._tables(arm).learned(seed)
+
+    def _tables(self, arm: int) -> ArmTables:
+        return ArmTables(self._study, self._arm(arm).arm.index)
 
     def __repr__(self) -> str:
         table, remarks = self._overview

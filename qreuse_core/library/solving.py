@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from pydantic import TypeAdapter
 
+from qreuse_core.analysis.options import among, checked
 from qreuse_core.analysis.reports import Solution
 from qreuse_core.experiment.tasks import written_out
 from qreuse_core.figures.arm_tables import check_step
-from qreuse_core.figures.options import Frame, FrameOptions
+from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build
@@ -31,13 +32,12 @@ def solve(mdp: object, **options: Unpack[MdpOptions]) -> Solution:
     return solution(resolved(mdp_document(mdp, **options)))
 
 
+@checked
 def plot_mdp(
-    mdp: object, ax: "Axes | None" = None, *, step: int = 0, **options: Unpack[_PlotOptions]
+    mdp: object, ax: "Axes | None" = None, *, step: Step = 0, **options: Unpack[_PlotOptions]
 ) -> Any:
     """Draw an MDP's V* and optimal actions. Returns the new figure, or `ax`."""
-    frame: dict[str, Any] = dict(options)
-    of_mdp = {name: frame.pop(name, None) for name in MdpOptions.__annotations__}
-    figure = drawing(resolved(mdp_document(mdp, **of_mdp)), step, Frame(**frame), ax)
+    figure = drawing(resolved(mdp_document(mdp, **among(MdpOptions, options))), step, options, ax)
     return ax or figure
 
 
@@ -77,7 +77,7 @@ def solution(spec: BaseMdp) -> Solution:
     )
 
 
-def drawing(spec: BaseMdp, step: int, frame: Frame, ax: "Axes | None" = None) -> Any:
+def drawing(spec: BaseMdp, step: int, frame: FrameOptions, ax: "Axes | None" = None) -> Any:
     from qreuse_core.figures.maps import draw_solution
 
     mdp = build(spec)

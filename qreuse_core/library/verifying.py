@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from qreuse_core.analysis.comparison import compare
+from qreuse_core.analysis.options import LEVEL, THRESHOLD
 from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
-from qreuse_core.analysis.study import LEVEL, THRESHOLD
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.analysis.wording import counted
 from qreuse_core.experiment.limits import Guard, allow_all

@@ -1,67 +1,60 @@
 """The commands that describe what can be run: the kinds, and an MDP's solution."""
 
-from typing import Annotated
+from typing import Annotated, Unpack
 
 import typer
 
+from qreuse_core.analysis.options import among
+from qreuse_core.figures.options import FrameOptions, Step
 from service.cli import options, task_options
+from service.cli.connection import connected
 from service.cli.exits import Exit, leave
-from service.cli.options import AsJson, Height, PlotFile, Plugins, Title, Width
+from service.cli.options import AsJson, PlotFile, Plugins, with_options
 
 _PANEL = "Your own files"
 
 commands = typer.Typer()
 
 
+class _SolvingOptions(task_options.TaskOptions, FrameOptions, total=False):
+    pass
+
+
 @commands.command(rich_help_panel=_PANEL)
+@with_options
 def solve(
     mdp: Annotated[str, typer.Argument(metavar="FILE_OR_ID", help=task_options.MDP_HELP)],
-    horizon: task_options.Horizon = None,
-    start: task_options.Start = None,
-    first_id: task_options.FirstId = None,
-    discount: task_options.Discount = None,
-    continuing: task_options.Continuing = None,
-    settings: task_options.Settings = None,
-    step: Annotated[int, typer.Option(min=0, help="The step to show, from 0.")] = 0,
+    step: Step = 0,
     save_table: task_options.SaveTable = None,
     save_policy: task_options.SavePolicy = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
     plot: PlotFile = None,
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
+    **given: Unpack[_SolvingOptions],
 ) -> None:
     """Print an MDP's optimal values and actions."""
     from qreuse_core.files.requests import mdp_document
     from service.cli import answers, tables
-    from service.cli.connection import connected
 
     options.check_output(plot)
     task_options.check_saved(save_table, save_policy)
-    task = task_options.given(
-        horizon=horizon,
-        start=start,
-        first_id=first_id,
-        discount=discount,
-        continuing=continuing,
-        settings=settings,
-    )
+    first_id = given.get("first_id") or 0
     with connected(plugins=plugins) as client, task_options.naming_options():
-        document = mdp_document(task_options.task(mdp, task), **task)
+        task, request = task_options.task(mdp, among(task_options.TaskOptions, given))
+        document = mdp_document(task, **request)
         solution = client.solve(document)
-        if step >= solution.horizon:
+        if not 0 <= step < solution.horizon:
             leave(Exit.BAD_INPUT, f"step: give a step from 0 to {solution.horizon - 1}")
         if save_table:
-            solution.save_table(save_table, first_id=first_id or 0)
+            solution.save_table(save_table, first_id=first_id)
         if save_policy:
-            solution.save_policy(save_policy, first_id=first_id or 0)
+            solution.save_policy(save_policy, first_id=first_id)
         if plot:
-            client.plot_mdp(document, plot, step=step, width=width, height=height, title=title)
+            client.plot_mdp(document, plot, step=step, **among(FrameOptions, given))
     if as_json:
         tables.print_json(solution)
     else:
-        answers.print_solution(solution, step, first_id or 0)
+        answers.print_solution(solution, step, first_id)
 
 
 @commands.command(rich_help_panel=_PANEL)
@@ -72,7 +65,6 @@ def kinds(
 ) -> None:
     """List the kinds of algorithm, MDP and source that a spec may name."""
     from service.cli import tables
-    from service.cli.connection import connected
 
     with connected(plugins=plugins) as client:
         known = client.kinds()

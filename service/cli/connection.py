@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from service.cli.exits import Exit, explained, leave
 from service.cli.plugins import add_plugins
-from service.client import ApiError, AuthError, Client, ClientError, UnavailableError
 
 if TYPE_CHECKING:
+    from service.client import Client
     from service.runtime.settings import Settings
 
 # About two seconds: an absent server should not keep a person waiting.
@@ -39,7 +39,9 @@ def settings_with(plugins: list[str] | None) -> "Settings":
 
 
 @contextmanager
-def connected(*, with_worker: bool = False, plugins: list[str] | None = None) -> Iterator[Client]:
+def connected(*, with_worker: bool = False, plugins: list[str] | None = None) -> Iterator["Client"]:
+    from service.client import ApiError, AuthError, Client, ClientError, UnavailableError
+
     if plugins and not is_embedded():
         leave(
             Exit.BAD_INPUT,

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import typer
 
+from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.wording import printable
 
 
@@ -47,7 +48,7 @@ def explained() -> Iterator[None]:
         yield
     except UnavailableError as error:
         leave(Exit.UNAVAILABLE, f"{error}: {error.__cause__}".removesuffix(": None"))
-    except (SetupError, ServiceError, SpecError, PluginError) as error:
+    except (SetupError, ServiceError, SpecError, PluginError, OptionError) as error:
         leave(Exit.BAD_INPUT, str(error))
     except BrokenPipeError:
         raise

@@ -2,11 +2,13 @@
 
 from enum import StrEnum
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated, Any, Unpack
 
 import typer
 
-from service.cli.options import EXPERIMENTS, AsJson, Baseline, BaselineArm, Id, Level
+from qreuse_core.analysis.options import LEVEL, ComparisonOptions, Level
+from service.cli.connection import connected
+from service.cli.options import EXPERIMENTS, AsJson, Id, with_options
 
 commands = typer.Typer()
 
@@ -29,7 +31,6 @@ def list_experiments(
 ) -> None:
     """List experiments, newest first."""
     from service.cli import tables
-    from service.cli.connection import connected
 
     statuses: Any = status and [each.value for each in status]
     with connected() as client:
@@ -42,35 +43,27 @@ def list_experiments(
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
-def show(experiment: Id, level: Level = 0.95, as_json: AsJson = False) -> None:
+@with_options
+def show(experiment: Id, level: Level = LEVEL, as_json: AsJson = False) -> None:
     """Print an experiment's status, summary, findings and conclusion."""
     from service.cli import following
-    from service.cli.connection import connected
 
     with connected() as client:
         following.report(client, client.get(experiment), as_json=as_json, level=level)
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
-def compare(
-    experiment: Id,
-    baseline: Baseline = 0,
-    baseline_arm: BaselineArm = None,
-    level: Level = 0.95,
-    as_json: AsJson = False,
-) -> None:
+@with_options
+def compare(experiment: Id, as_json: AsJson = False, **options: Unpack[ComparisonOptions]) -> None:
     """Say whether each algorithm has less regret than the baseline."""
     from service.cli import tables
-    from service.cli.connection import connected
 
     with connected() as client:
-        report = client.comparison(
-            experiment, baseline=baseline, level=level, baseline_arm=baseline_arm
-        )
+        report = client.comparison(experiment, **options)
         if as_json:
             tables.print_json(report)
         else:
-            summary = client.summary(experiment, level=level)
+            summary = client.summary(experiment, level=report.level)
             tables.print_comparisons(client.get(experiment), summary, report)
 
 
@@ -78,7 +71,6 @@ def compare(
 def spec(experiment: Id) -> None:
     """Print an experiment's spec, as JSON that `run` takes."""
     from service.cli import tables
-    from service.cli.connection import connected
 
     with connected() as client:
         tables.print_json(client.spec(experiment), indent=2)
@@ -88,7 +80,6 @@ def spec(experiment: Id) -> None:
 def cancel(experiment: Id, as_json: AsJson = False) -> None:
     """Stop an experiment, and keep its finished runs."""
     from service.cli import tables
-    from service.cli.connection import connected
 
     with connected() as client:
         stopped = client.cancel(experiment)

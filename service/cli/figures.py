@@ -1,102 +1,62 @@
 """The commands that turn results into figures, tables and files, and that verify a bundle."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Unpack, get_args
 
 import typer
 
 from qreuse_core.analysis.wording import printable
-from service.cli import options
+from qreuse_core.figures.options import (
+    ExportFormat,
+    MapOptions,
+    PlotOptions,
+    TableFormat,
+    TableOptions,
+    View,
+)
+from service.cli.connection import connected, settings_with
 from service.cli.exits import Exit, explained, leave
-from service.cli.options import RESULTS, Height, Id, Image, Level, Title, Width
+from service.cli.options import IMAGES, RESULTS, Id, Plugins, check_output, with_options
 
 commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=RESULTS)
+@with_options
 def plot(
     experiment: Id,
-    file: Image,
-    metric: options.Metric = None,
-    arms: options.Arms = None,
-    x: options.X = None,
-    y: options.Y = None,
-    log_x: options.LogX = None,
-    log_y: options.LogY = None,
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
-    level: Level = 0.95,
+    file: Annotated[Path, typer.Argument(help="A .png, .svg or .pdf file.")],
+    **options: Unpack[PlotOptions],
 ) -> None:
     """Save the regret curves, or total regret against a swept or tuned field."""
-    from service.cli.connection import connected
-
-    options.check_output(file)
-    frame = {"width": width, "height": height, "title": title}
-    drawing = options.plot_options(metric, arms=arms, x=x, y=y, log_x=log_x, log_y=log_y, **frame)
+    check_output(file)
     with connected() as client:
-        client.plot(experiment, file, level=level, **drawing)
+        client.plot(experiment, file, **options)
 
 
 @commands.command("map", rich_help_panel=RESULTS)
+@with_options
 def map_arm(
     experiment: Id,
     file: Annotated[Path, typer.Argument(help="A .png, .svg or .pdf file; .json for the numbers.")],
     arm: Annotated[int, typer.Option(help="The arm's index.")] = 0,
-    view: Annotated[
-        Literal["policy", "visits", "regret"], typer.Option(help="What to show of each state.")
-    ] = "policy",
-    step: Annotated[
-        int | None, typer.Option(help="From 0.", show_default="all; for a policy, the busiest")
-    ] = None,
-    seed: Annotated[int | None, typer.Option(help="Only this run.")] = None,
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
+    view: View = "policy",
+    **options: Unpack[MapOptions],
 ) -> None:
     """Save an arm's policy, visits or regret, state by state. The spec needs keep_q."""
-    from service.cli.connection import connected
-
-    options.check_output(file, (*options.IMAGES, "json"))
+    check_output(file, (*IMAGES, "json"))
     with connected() as client:
-        client.map(
-            experiment,
-            file,
-            arm,
-            view,
-            step=step,
-            seed=seed,
-            width=width,
-            height=height,
-            title=title,
-        )
+        client.map(experiment, file, arm, view, **options)
 
 
 @commands.command(rich_help_panel=RESULTS)
+@with_options
 def table(
-    experiment: Id,
-    table_format: Annotated[
-        Literal["markdown", "latex", "csv"], typer.Option("--format", help="How to write it.")
-    ] = "markdown",
-    layout: Annotated[
-        Literal["list", "grid"], typer.Option(help="grid: methods by conditions, the best in bold.")
-    ] = "list",
-    baseline: options.Baseline = 0,
-    baseline_arm: options.BaselineArm = None,
-    level: Level = 0.95,
+    experiment: Id, format: TableFormat = "markdown", **options: Unpack[TableOptions]
 ) -> None:
     """Print each arm's total and final regret and its verdict, for a paper."""
-    from service.cli.connection import connected
-
     with connected() as client:
-        text = client.tabulate(
-            experiment,
-            table_format,
-            layout=layout,
-            baseline=baseline,
-            level=level,
-            baseline_arm=baseline_arm,
-        )
+        text = client.tabulate(experiment, format, **options)
     # Line by line, since a CSV keeps whatever control characters a label holds.
     print("\n".join(map(printable, text.splitlines())))
 
@@ -107,9 +67,7 @@ def export(
     file: Annotated[Path, typer.Argument(help="A .csv, .parquet, .npz or .zip file.")],
 ) -> None:
     """Save every episode's regret; as .zip, with all that a reviewer needs."""
-    from service.cli.connection import connected
-
-    options.check_output(file, ("csv", "parquet", "npz", "zip"))
+    check_output(file, get_args(ExportFormat))
     with connected() as client:
         client.export(experiment, file)
 
@@ -122,14 +80,13 @@ def verify(
         int | None,
         typer.Option(min=1, help="The limit on its size, unpacked.", show_default="2 GiB"),
     ] = None,
-    plugins: options.Plugins = None,
+    plugins: Plugins = None,
 ) -> None:
     """Simulate a bundle again, here. Exit with 0 only if all its numbers agree."""
     from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
     from qreuse_core.library import verifying
     from qreuse_core.plugins.loading import load
     from qreuse_core.progress import is_watched
-    from service.cli.connection import settings_with
 
     with explained():
         settings = settings_with(plugins)

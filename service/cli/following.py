@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
+from qreuse_core.analysis.options import LEVEL
 from service.cli import tables
 from service.cli.connection import is_embedded
 from service.cli.exits import Exit, leave, on_interrupt, say
@@ -34,7 +35,7 @@ def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experime
     return ended
 
 
-def report(client: Client, experiment: Experiment, *, as_json: bool, level: float = 0.95) -> None:
+def report(client: Client, experiment: Experiment, *, as_json: bool, level: float = LEVEL) -> None:
     summary = client.summary(experiment, level=level)
     if as_json:
         tables.print_json(summary)

@@ -1,28 +1,22 @@
 """The arguments and options that several commands take."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, get_args
 
 import typer
 
+from qreuse_core.analysis.options import Option, spread
+from qreuse_core.figures.options import ImageFormat
+
 EXPERIMENTS = "Experiments (on the service at QREUSE_URL, or else an embedded one)"
 RESULTS = "Figures, tables and files"
-IMAGES = ("png", "svg", "pdf")
-
-
-def _of_figure(*flags: str, **option: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="The figure", **option)
-
+IMAGES = get_args(ImageFormat)
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The experiment's id.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API gives it.")]
-Level = Annotated[float, typer.Option(help="The confidence level.")]
-Baseline = Annotated[int, typer.Option(help="The index of the algorithm to beat.")]
-BaselineArm = Annotated[
-    int | None, typer.Option(help="Instead: one arm to beat, across the points of a sweep.")
-]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Simulate even the runs that are stored.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only check and price it.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Print the id; do not wait.")]
@@ -30,44 +24,32 @@ Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="FILE", help="A .py file or a module; repeatable."),
 ]
-
-Image = Annotated[Path, typer.Argument(help="A .png, .svg or .pdf file.")]
 PlotFile = Annotated[
-    Path | None, _of_figure("--plot", metavar="FILE", help="Save it as .png, .svg or .pdf.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Save it as .png, .svg or .pdf.", rich_help_panel="The figure"
+    ),
 ]
-Metric = Annotated[
-    Literal["regret", "cumulative", "total"] | None,
-    _of_figure(help="Per episode, summed, or the total against --x.", show_default="regret"),
-]
-Arms = Annotated[list[int] | None, _of_figure("--arm", help="Only this arm; repeatable.")]
-X = Annotated[
-    str | None,
-    _of_figure("--x", metavar="PATH", help="Total regret against a swept or tuned field."),
-]
-Y = Annotated[str | None, _of_figure("--y", metavar="PATH", help="A second field, for heat maps.")]
-LogX = Annotated[
-    bool | None, _of_figure("--log-x/--linear-x", help="By default, as the values of --x suggest.")
-]
-LogY = Annotated[
-    bool | None,
-    _of_figure("--log-y/--linear-y", help="By default, logs only for colours of a wide range."),
-]
-Width = Annotated[float | None, _of_figure(help="In inches; 3.25 fits a column.")]
-Height = Annotated[float | None, _of_figure(help="In inches.")]
-Title = Annotated[str | None, _of_figure(help="An empty one is left out.")]
 
 
-def plot_options(metric: str | None, **options: Any) -> dict[str, Any]:
-    """For the client's `plot`. They are checked here, so that no experiment is run in vain."""
-    from qreuse_core.analysis.options import OptionError
-    from qreuse_core.figures.options import Plot
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Each of its `**options` becomes a flag. It gets those that are not at their defaults."""
+    signature = spread(command, _as_flag)
 
-    options["metric"] = metric or ("total" if options.get("x") else "regret")
-    try:
-        Plot(**options)
-    except OptionError as error:
-        raise typer.BadParameter(error.detail, param_hint=f"--{error.option}") from None
-    return options
+    @wraps(command)
+    def call(**given: object) -> None:
+        for name, parameter in signature.parameters.items():
+            if parameter.kind is parameter.KEYWORD_ONLY and given[name] == parameter.default:
+                del given[name]
+        command(**given)
+
+    vars(call)["__signature__"] = signature
+    return call
+
+
+def _as_flag(kind: Any, option: Option) -> Any:
+    flags = (f"--{option.repeated_as}",) if option.repeated_as else option.flags
+    return Annotated[kind, typer.Option(*flags, help=option.help, rich_help_panel=option.heading)]
 
 
 def check_output(file: Path | None, suffixes: Collection[str] = IMAGES) -> None:

@@ -2,13 +2,25 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 
+from qreuse_core.analysis.options import LEVEL
+from qreuse_core.figures.options import PlotOptions, settled
 from service.cli import options
+from service.cli.connection import connected, is_embedded
 from service.cli.exits import explained, say
-from service.cli.options import EXPERIMENTS, AsJson, Detach, Fresh, Id, PlotFile, Plugins
+from service.cli.options import (
+    EXPERIMENTS,
+    AsJson,
+    Detach,
+    Fresh,
+    Id,
+    PlotFile,
+    Plugins,
+    with_options,
+)
 
 if TYPE_CHECKING:
     from service.client import Client, Experiment
@@ -17,6 +29,7 @@ commands = typer.Typer()
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
+@with_options
 def run(
     spec: Annotated[Path, typer.Argument(help="A JSON or YAML file, or - for standard input.")],
     detach: Detach = False,
@@ -25,32 +38,21 @@ def run(
     plugins: Plugins = None,
     as_json: AsJson = False,
     plot: PlotFile = None,
-    metric: options.Metric = None,
-    arms: options.Arms = None,
-    x: options.X = None,
-    y: options.Y = None,
-    log_x: options.LogX = None,
-    log_y: options.LogY = None,
-    width: options.Width = None,
-    height: options.Height = None,
-    title: options.Title = None,
+    **drawing: Unpack[PlotOptions],
 ) -> None:
     """Submit a spec, show its progress, and print its summary."""
     from service.cli import following, tables
-    from service.cli.connection import connected
     from service.cli.spec_files import read_spec
 
     waits = not (detach or dry_run)
-    frame = {"width": width, "height": height, "title": title}
-    drawing = options.plot_options(metric, arms=arms, x=x, y=y, log_x=log_x, log_y=log_y, **frame)
     if plot and not waits:
         raise typer.BadParameter("--plot needs the results; drop --detach and --dry-run")
-    if not plot and any(
-        each is not None for each in (metric, arms, x, log_x, log_y, *frame.values())
-    ):
+    if not plot and drawing.keys() - {"level"}:
         raise typer.BadParameter("the figure's options need --plot FILE")
     options.check_output(plot)
     with explained():
+        # The figure's options are checked now, so that no experiment is run in vain.
+        level = settled(**drawing)["level"]
         document = read_spec(spec)
     with connected(with_worker=waits, plugins=plugins) as client:
         if dry_run:
@@ -60,7 +62,7 @@ def run(
             experiment = client.submit(document, fresh=fresh)
         if detach:
             return _print_id(experiment, as_json)
-        experiment = _see_through(client, experiment, as_json)
+        experiment = _see_through(client, experiment, as_json, level)
         if plot:
             client.plot(experiment, plot, **drawing)
         return following.require_success(experiment)
@@ -83,7 +85,6 @@ def rerun(
 ) -> None:
     """Submit an experiment's spec again. Runs that are stored are not simulated again."""
     from service.cli import following
-    from service.cli.connection import connected
 
     if seeds and new_seeds:
         raise typer.BadParameter("give either --seeds or --new-seeds")
@@ -100,7 +101,6 @@ def rerun(
 def resume(experiment: Id, plugins: Plugins = None, as_json: AsJson = False) -> None:
     """Run what a cancelled or failed experiment lacks, and print its summary."""
     from service.cli import following
-    from service.cli.connection import connected, is_embedded
     from service.client import ConflictError
 
     began = datetime.now(UTC)
@@ -115,11 +115,13 @@ def resume(experiment: Id, plugins: Plugins = None, as_json: AsJson = False) -> 
         following.require_success(_see_through(client, resumed, as_json))
 
 
-def _see_through(client: "Client", experiment: "Experiment", as_json: bool) -> "Experiment":
+def _see_through(
+    client: "Client", experiment: "Experiment", as_json: bool, level: float = LEVEL
+) -> "Experiment":
     from service.cli import following
 
     ended = following.follow(client, experiment, as_json=as_json)
-    following.report(client, ended, as_json=as_json)
+    following.report(client, ended, as_json=as_json, level=level)
     return ended
 
 

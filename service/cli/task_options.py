@@ -1,10 +1,11 @@
 """The options with which `assess`, `evaluate` and `solve` describe a task and a table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import typer
 
@@ -34,45 +35,88 @@ _SETTERS = {
 }
 
 
-def _of_task(*flags: str, **option: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="The task", show_default=False, **option)
+_of_task = partial(typer.Option, rich_help_panel="The task", show_default=False)
+_of_table = partial(typer.Option, rich_help_panel="The table", show_default=False)
+_of_learner = partial(typer.Option, rich_help_panel="The learner", show_default=False)
 
 
-def _of_table(*flags: str, **option: Any) -> Any:
-    return typer.Option(*flags, rich_help_panel="The table", show_default=False, **option)
+def _value(text: str) -> object:
+    """As YAML or JSON writes it, such as `true`, `[3, 1, 0, 2]` or `{power: 0.7}`."""
+    from qreuse_core import SpecError
+    from qreuse_core.files.yaml import read_yaml
+
+    try:
+        return read_yaml(text.encode(errors="replace"))
+    except SpecError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _state(text: str) -> object:
+    return _value(text) if text.isdecimal() or text.startswith("[") else text
+
+
+def _setting(text: str) -> tuple[str, object]:
+    path, equals, value = text.partition("=")
+    if not (path and equals):
+        raise typer.BadParameter("write PATH=VALUE, such as seeds=10")
+    return path.strip(), _value(value)
+
+
+def _names(text: str) -> list[str]:
+    """A comma within parentheses belongs to a name, as in `(0, 1),(0, 2)`."""
+    names = re.findall(r"(?:\([^()]*\)|[^,])+", text.removeprefix("[").removesuffix("]"))
+    return [name.strip().strip("'\"") for name in names]
+
+
+_ordered = partial(_of_table, metavar="A,B,…", parser=_names)
+_rate = partial(_of_learner, metavar="RATE", parser=_value)
+
+
+class TaskOptions(TypedDict, total=False):
+    """Like those below, each is named as the client's keyword, and parsed into its value."""
+
+    horizon: Annotated[int | None, _of_task(min=1, help="Steps an episode.")]
+    start: Annotated[
+        Any,
+        _of_task(
+            metavar="STATE", parser=_state, help="Where episodes begin: an id, a name, or uniform."
+        ),
+    ]
+    first_id: Annotated[
+        int | None,
+        _of_task(min=0, max=1, help="1 if the ids in your files and in --start count from 1."),
+    ]
+    discount: Annotated[float | None, _of_task(help="The task's discount factor.")]
+    continuing: Annotated[bool | None, _of_task(help="Whether the task never resets.")]
+    set: Annotated[
+        list[str] | None,
+        _of_task(
+            metavar="PATH=VALUE",
+            parser=_setting,
+            help="Any field of the request, such as mdp.options.is_rainy=true; repeatable.",
+        ),
+    ]
+
+
+class EvaluationOptions(TaskOptions, total=False):
+    action_names: Annotated[Any, _ordered("--actions", help="Those of its columns, in order.")]
+    state_names: Annotated[Any, _ordered("--states", help="Those of its rows, in order.")]
+    costs: Annotated[bool | None, _of_table(help="Whether it holds costs, so less is better.")]
+
+
+class AssessmentOptions(EvaluationOptions, total=False):
+    seeds: Annotated[int | None, typer.Option(min=1, help="Runs of each way.")]
+    learner: Annotated[
+        Any, _rate(metavar="KIND", help="Such as ucb_h, or '{kind: q_learning, update: sarsa}'.")
+    ]
+    alpha: Annotated[Any, _rate(help="Its step size: a number or a schedule. Else it is tuned.")]
+    gamma: Annotated[float | None, _of_learner(metavar="G", help="Its own discount factor.")]
+    epsilon: Annotated[
+        Any, _rate(help="How often it explores, such as '{start: 1, end: 0.05, decay: 0.99}'.")
+    ]
 
 
 Mdp = Annotated[str, _of_task("--mdp", metavar="FILE_OR_ID", help=MDP_HELP)]
-Horizon = Annotated[int | None, _of_task(min=1, help="Steps an episode.")]
-Start = Annotated[
-    str | None,
-    _of_task(metavar="STATE", help="Where episodes begin: an id, a name, or uniform."),
-]
-FirstId = Annotated[
-    int | None,
-    _of_task(min=0, max=1, help="1 if the ids in your files and in --start count from 1."),
-]
-Discount = Annotated[float | None, _of_task(help="The task's discount factor.")]
-Continuing = Annotated[
-    bool | None, _of_task("--continuing/--no-continuing", help="Whether the task never resets.")
-]
-Settings = Annotated[
-    list[str] | None,
-    _of_task(
-        "--set",
-        metavar="PATH=VALUE",
-        help="Any field of the request, such as mdp.options.is_rainy=true; repeatable.",
-    ),
-]
-Actions = Annotated[
-    str | None, _of_table(metavar="A,B,…", help="The actions of its columns, in their order.")
-]
-States = Annotated[
-    str | None, _of_table(metavar="A,B,…", help="The states of its rows, in their order.")
-]
-Costs = Annotated[
-    bool | None, _of_table("--costs/--no-costs", help="Whether it holds costs, so less is better.")
-]
 SaveTable = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Write the Q table to a .npy, .csv or .json file."),
@@ -87,52 +131,22 @@ def check_saved(*files: Path | None) -> None:
         check_output(file, ("npy", "csv", "json"))
 
 
-def task(mdp: str, options: dict[str, Any]) -> object:
-    """A simulator is played here, on the user's machine, and takes its settings out of `options`.
+def task(mdp: str, options: Mapping[str, Any]) -> tuple[object, dict[str, Any]]:
+    """The MDP and the keywords for the client.
 
-    Only its counts reach a service.
+    A simulator is played here, on the user's machine, and only its counts reach a service.
     """
+    settings = dict(options.get("set") or ())
+    keywords = {**options, "set": settings}
     if not (named := re.fullmatch(r"(.+\.py):(\w+)", mdp)):
-        return mdp
+        return mdp, keywords
     from service.cli.simulators import estimated
 
-    settings, objective = options.get("set", {}), {"horizon", "discount", "continuing"}
     own = {
         name: settings.pop(f"mdp.{name}") for name in _OF_SIMULATORS if f"mdp.{name}" in settings
     }
-    own |= {name: options[name] for name in options.keys() & objective}
-    return estimated(Path(named[1]), named[2], own)
-
-
-def given(
-    *,
-    start: str | None = None,
-    settings: list[str] | None = None,
-    actions: str | None = None,
-    states: str | None = None,
-    **others: object,
-) -> dict[str, Any]:
-    """The options that were given, as the client's keywords."""
-    is_name = start is None or not (start.isdecimal() or start.startswith("["))
-    options = {
-        "start": start if is_name else value_of(start, "--start"),
-        "set": dict(map(_setting, settings)) if settings else None,
-        "action_names": _names(actions),
-        "state_names": _names(states),
-        **others,
-    }
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def value_of(text: str | None, option: str) -> object:
-    """A value as YAML or JSON writes it, such as `true`, `[3, 1, 0, 2]` or `{power: 0.7}`."""
-    from qreuse_core import SpecError
-    from qreuse_core.files.yaml import read_yaml
-
-    try:
-        return None if text is None else read_yaml(text.encode(errors="replace"))
-    except SpecError as error:
-        raise typer.BadParameter(str(error), param_hint=option) from None
+    own |= {name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}}
+    return estimated(Path(named[1]), named[2], own), keywords
 
 
 @contextmanager
@@ -148,18 +162,3 @@ def naming_options() -> Iterator[None]:
         fields = dict.fromkeys(quoted or located for quoted, located in named)
         hints = [f"Give `{field}` as {_SETTERS[field]}" for field in fields if field in _SETTERS]
         leave(Exit.BAD_INPUT, "\n".join([str(error), *hints]))
-
-
-def _setting(text: str) -> tuple[str, object]:
-    path, equals, value = text.partition("=")
-    if not (path and equals):
-        raise typer.BadParameter("write PATH=VALUE, such as seeds=10", param_hint="--set")
-    return path.strip(), value_of(value, "--set")
-
-
-def _names(text: str | None) -> list[str] | None:
-    """A comma within parentheses belongs to a name, as in `(0, 1),(0, 2)`."""
-    if text is None:
-        return None
-    names = re.findall(r"(?:\([^()]*\)|[^,])+", text.removeprefix("[").removesuffix("]"))
-    return [name.strip().strip("'\"") for name in names]

@@ -3,7 +3,6 @@
 NumPy, Arrow and the specs load on first use, so that a command which only reads starts quickly.
 """
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -11,6 +10,7 @@ from pydantic import RootModel
 
 from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.keeping import arm_to_keep
+from qreuse_core.analysis.options import ComparisonOptions, CurveOptions, SummaryOptions
 from qreuse_core.analysis.reports import (
     Comparisons,
     Curves,
@@ -21,14 +21,15 @@ from qreuse_core.analysis.reports import (
 )
 from qreuse_core.figures.options import (
     FrameOptions,
-    Metric,
+    MapOptions,
     PlotOptions,
+    StateOptions,
     TableFormat,
-    TableLayout,
+    TableOptions,
     View,
 )
 from qreuse_core.files.formats import Learned
-from service.client.experiments import Experiments, Ref, path
+from service.client.experiments import Experiments, File, Ref, path
 from service.models import RunList, RunTable, RunTotals, RunVisits
 
 if TYPE_CHECKING:
@@ -57,26 +58,14 @@ class Client(Experiments):
     A file is saved whole or not at all; by default, in the format of its suffix.
     """
 
-    def summary(self, experiment: Ref, *, level: float = 0.95, threshold: float = 0.05) -> Summary:
-        query = {"level": level, "threshold": threshold}
-        return self._call(Summary, "GET", path(experiment, "summary"), query=query)
+    def summary(self, experiment: Ref, **options: Unpack[SummaryOptions]) -> Summary:
+        return self._call(Summary, "GET", path(experiment, "summary"), query=options)
 
-    def curves(
-        self, experiment: Ref, *, level: float = 0.95, arm: int | None = None, points: int = 1000
-    ) -> Curves:
-        query = {"level": level, "arm": arm, "points": points}
-        return self._call(Curves, "GET", path(experiment, "curves"), query=query)
+    def curves(self, experiment: Ref, **options: Unpack[CurveOptions]) -> Curves:
+        return self._call(Curves, "GET", path(experiment, "curves"), query=options)
 
-    def comparison(
-        self,
-        experiment: Ref,
-        *,
-        baseline: int = 0,
-        level: float = 0.95,
-        baseline_arm: int | None = None,
-    ) -> Comparisons:
-        query = {"baseline": baseline, "level": level, "baseline_arm": baseline_arm}
-        return self._call(Comparisons, "GET", path(experiment, "comparison"), query=query)
+    def comparison(self, experiment: Ref, **options: Unpack[ComparisonOptions]) -> Comparisons:
+        return self._call(Comparisons, "GET", path(experiment, "comparison"), query=options)
 
     def runs(self, experiment: Ref, arm: int) -> list[RunTotals]:
         return self._call(RunList, "GET", path(experiment, "arms", arm, "runs")).runs
@@ -85,9 +74,7 @@ class Client(Experiments):
         """`[seeds, K]`, for the finished runs, in the order of `runs`."""
         import numpy as np
 
-        with np.load(
-            self._fetch("GET", path(experiment, "export"), format="npz", arm=arm)
-        ) as saved:
+        with np.load(self._fetch(path(experiment, "export"), format="npz", arm=arm)) as saved:
             return np.asarray(saved[f"arm_{arm}"])
 
     def q(self, experiment: Ref, arm: int, seed: int) -> "NDArray[np.float64]":
@@ -108,19 +95,19 @@ class Client(Experiments):
         return np.array(self._call(RunVisits, "GET", route).visits, dtype=np.uint32)
 
     def save_table(
-        self, experiment: Ref, file: str | Path, arm: int | None = None, **options: Unpack[_Saving]
+        self, experiment: Ref, file: File, arm: int | None = None, **options: Unpack[_Saving]
     ) -> None:
         """Save an arm's last Q table as npy, csv or json, in the form of your own.
 
         By default it is the recommended arm's, from its run of median `policy_regret`.
         """
-        self._save(self._learned(experiment, arm, "table"), file, {"format": None, **options})
+        self._save(self._learned(experiment, arm, "table"), file, **options)
 
     def save_policy(
-        self, experiment: Ref, file: str | Path, arm: int | None = None, **options: Unpack[_Saving]
+        self, experiment: Ref, file: File, arm: int | None = None, **options: Unpack[_Saving]
     ) -> None:
         """Save the greedy action of that table for each state."""
-        self._save(self._learned(experiment, arm, "policy"), file, {"format": None, **options})
+        self._save(self._learned(experiment, arm, "policy"), file, **options)
 
     def _learned(self, experiment: Ref, arm: int | None, what: Learned) -> str:
         if arm is None:
@@ -138,7 +125,7 @@ class Client(Experiments):
         """A row for each episode of each run, in Arrow."""
         from pyarrow.parquet import ParquetFile
 
-        return ParquetFile(self._fetch("GET", path(experiment, "export"), format="parquet")).read()
+        return ParquetFile(self._fetch(path(experiment, "export"), format="parquet")).read()
 
     def to_pandas(self, experiment: Ref) -> Any:
         """The same, as a DataFrame."""
@@ -146,72 +133,48 @@ class Client(Experiments):
         return self.table(experiment).to_pandas()
 
     def tabulate(
-        self,
-        experiment: Ref,
-        format: TableFormat = "markdown",
-        *,
-        layout: TableLayout = "list",
-        baseline: int = 0,
-        level: float = 0.95,
-        baseline_arm: int | None = None,
+        self, experiment: Ref, format: TableFormat = "markdown", **options: Unpack[TableOptions]
     ) -> str:
         """A row for each arm, with its regrets and verdict; or a `grid` of methods by condition."""
-        query = {"baseline": baseline, "level": level, "baseline_arm": baseline_arm}
-        return (
-            self._fetch("GET", path(experiment, "table"), format=format, layout=layout, **query)
-            .read()
-            .decode()
-        )
+        return self._fetch(path(experiment, "table"), format=format, **options).read().decode()
 
-    def export(self, experiment: Ref, file: str | Path, *, format: str | None = None) -> None:
+    def export(self, experiment: Ref, file: File, *, format: str | None = None) -> None:
         """Save every episode's regret as csv, parquet or npz, or the bundle as zip."""
-        self._save(path(experiment, "export"), file, {"format": format})
+        self._save(path(experiment, "export"), file, format)
 
-    def save(self, experiment: Ref, file: str | Path) -> None:
+    def save(self, experiment: Ref, file: File) -> None:
         """Save the zip that `qreuse_core.load` reads, and that `qreuse verify` checks."""
         self.export(experiment, file, format="zip")
 
     def plot(
         self,
         experiment: Ref,
-        file: str | Path,
+        file: File,
         *,
-        metric: Metric = "regret",
-        arms: Sequence[int] | None = None,
         format: str | None = None,
         **options: Unpack[PlotOptions],
     ) -> None:
         """Save regret against episodes or, as `total`, against `x`: as png, svg or pdf."""
-        query = {"format": format, "metric": metric, "arm": None if arms is None else list(arms)}
-        self._save(path(experiment, "plot"), file, {**query, **options})
+        self._save(path(experiment, "plot"), file, format, arm=options.pop("arms", None), **options)
 
     def map(
         self,
         experiment: Ref,
-        file: str | Path,
+        file: File,
         arm: int,
         view: View = "policy",
         *,
-        step: int | None = None,
-        seed: int | None = None,
         format: str | None = None,
-        **frame: Unpack[FrameOptions],
+        **options: Unpack[MapOptions],
     ) -> None:
         """Save an arm's policy, visits or regret, state by state."""
-        query = {"format": format, "view": view, "step": step, "seed": seed, **frame}
-        self._save(path(experiment, "arms", arm, "map"), file, query)
+        self._save(path(experiment, "arms", arm, "map"), file, format, view=view, **options)
 
     def map_values(
-        self,
-        experiment: Ref,
-        arm: int,
-        view: View = "policy",
-        *,
-        step: int | None = None,
-        seed: int | None = None,
+        self, experiment: Ref, arm: int, view: View = "policy", **options: Unpack[StateOptions]
     ) -> StateMap:
         """The numbers that `map` draws."""
-        query = {"format": "json", "view": view, "step": step, "seed": seed}
+        query = {"format": "json", "view": view, **options}
         return self._call(StateMap, "GET", path(experiment, "arms", arm, "map"), query=query)
 
     def solve(self, mdp: object, **options: "Unpack[MdpOptions]") -> Solution:
@@ -223,7 +186,7 @@ class Client(Experiments):
     def plot_mdp(
         self,
         mdp: object,
-        file: str | Path,
+        file: File,
         *,
         horizon: int | None = None,
         step: int = 0,
@@ -233,11 +196,12 @@ class Client(Experiments):
         """Save a figure of an MDP's V* and optimal actions."""
         from qreuse_core.files.requests import mdp_document
 
-        query = {"format": format, "step": step, **frame}
-        self._save("/mdps/plot", file, query, mdp_document(mdp, horizon=horizon))
+        self._save(
+            "/mdps/plot", file, format, mdp_document(mdp, horizon=horizon), step=step, **frame
+        )
 
     def import_mdp(
-        self, file: str | Path, *, horizon: int | None = None, first_id: int | None = None
+        self, file: File, *, horizon: int | None = None, first_id: int | None = None
     ) -> "Sparse | Logged":
         """A CSV of transitions or a log, as an MDP. `first_id` is 1 if its ids count from 1."""
         from qreuse_core.specs.logs import Logged
@@ -246,7 +210,7 @@ class Client(Experiments):
         query, answer = {"horizon": horizon, "first_id": first_id}, RootModel[Sparse | Logged]
         return self._call(answer, "POST", "/mdps/import", query=query, **_upload(file)).root
 
-    def import_table(self, file: str | Path) -> "TableSource | PolicySource":
+    def import_table(self, file: File) -> "TableSource | PolicySource":
         """A Q table or a policy in CSV, `.npy` or JSON, as a source."""
         from qreuse_core.specs.evaluation import PolicySource
         from qreuse_core.specs.sources import TableSource
@@ -261,6 +225,6 @@ class Client(Experiments):
         return self._call(Kinds, "GET", "/kinds")
 
 
-def _upload(file: str | Path) -> dict[str, object]:
+def _upload(file: File) -> dict[str, object]:
     headers = {"Content-Type": "application/octet-stream"}
     return {"content": Path(file).read_bytes(), "headers": headers}

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Spec: TypeAlias = "ExperimentSpec | Mapping[str, Any] | str | PathLike[str]"
 """A spec, or the JSON or YAML file that holds one."""
+File = str | Path
 Ref = str | ListedExperiment
 """An experiment, or its id."""
 
@@ -140,7 +141,7 @@ class Experiments:
         return self._call(Experiment, "POST", path(experiment, "resume"))
 
     def delete(self, experiment: Ref) -> None:
-        self._fetch("DELETE", path(experiment))
+        self._transport.send(io.BytesIO(), "DELETE", path(experiment))
 
     def _spec_document(self, experiment: Ref) -> dict[str, Any]:
         return self._call(_Document, "GET", path(experiment, "spec")).root
@@ -155,17 +156,21 @@ class Experiments:
             Experiment, "POST", route, document=document, headers=headers, query=query
         )
 
-    def _fetch(self, method: str, route: str, **query: object) -> io.BytesIO:
+    def _fetch(self, route: str, **query: object) -> io.BytesIO:
         answer = io.BytesIO()
-        self._transport.send(answer, method, route, query=query)
+        self._transport.send(answer, "GET", route, query=query)
         answer.seek(0)
         return answer
 
     def _save(
-        self, route: str, file: str | Path, query: dict[str, object], document: object = None
+        self,
+        route: str,
+        file: File,
+        format: str | None = None,
+        document: object = None,
+        **query: object,
     ) -> None:
-        """In the query's `format`, or else that of the file's suffix."""
-        query["format"] = query["format"] or Path(file).suffix.removeprefix(".").lower()
+        query["format"] = format or Path(file).suffix.removeprefix(".").lower()
         with whole_file(Path(file)) as answer:
             method = "GET" if document is None else "POST"
             self._transport.send(answer, method, route, query=query, document=document)

@@ -82,7 +82,8 @@ class Transport:
         headers: Mapping[str, str] | None = None,
         content: bytes | None = None,
     ) -> None:
-        params = {name: value for name, value in (query or {}).items() if value is not None}
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        params = json.loads(json.dumps(given, default=_plain))
         if document is not None:
             content = json.dumps(document, default=_plain).encode()
         mark = secrets.token_hex(16)

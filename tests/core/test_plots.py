@@ -152,9 +152,9 @@ def test_drawing_on_the_users_axes():
     [
         ({"metric": "total"}, "algorithms.0.c"),
         ({"metric": "total", "x": "algorithms.0.p"}, "algorithms.0.c"),
-        ({"x": "mdp.states"}, "give the metric total"),
+        ({"metric": "regret", "x": "mdp.states"}, "give the metric total"),
         ({"metric": "total", "x": "mdp.states", "y": "mdp.states"}, "another field"),
-        ({"width": 0.1}, "inches"),
+        ({"width": 0.1}, "width.*1.5"),
         ({"arms": [12]}, "0 to 11"),
     ],
 )

@@ -6,12 +6,13 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from functools import partial, update_wrapper
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
+from qreuse_core.analysis.options import Option, spread
 from service.api.context import Caller
 from service.api.heavy.answers import Answers
 from service.api.heavy.pool import WorkPool
@@ -41,12 +42,17 @@ def _endpoint(route: Route, *, remember: bool) -> Endpoint:
 
     # FastAPI reads the signature, and so supplies the route's parameters and these two.
     ours = [*inspect.signature(endpoint).parameters.values()][:2]
-    theirs = inspect.signature(route)
+    theirs = spread(route, _as_query)
     update_wrapper(endpoint, route)
     vars(endpoint)["__signature__"] = theirs.replace(
         parameters=[*theirs.parameters.values(), *ours]
     )
     return endpoint
+
+
+def _as_query(kind: Any, option: Option) -> Any:
+    query = Query(alias=option.repeated_as, description=option.help, **option.bounds)
+    return Annotated[kind, query]
 
 
 class _Queued(Response):

@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter
 
 from qreuse_core.analysis.reports import Report
 from qreuse_core.assessment.evaluating import following
-from qreuse_core.figures.options import Frame
+from qreuse_core.figures.options import Width
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.places import Place, named_in, places_of
 from qreuse_core.files.specs import read_spec
@@ -21,7 +21,6 @@ from qreuse_core.specs.stored import read_stored
 from service.api.admission import guard_of
 from service.api.context import ExperimentId, Service
 from service.api.heavy import Body, heavy
-from service.api.routes.figures import Width
 from service.limits import Limits
 from service.store import experiments
 
@@ -80,7 +79,7 @@ def draw_table(service: Service, body: Body, format: Literal["svg"], width: Widt
     from qreuse_core.figures.maps import draw_policy
 
     found = following(parse(_EVALUATION, body.json()), guard_of(service.limits))
-    figure = draw_policy(found.task.outline, found.weights[0], Frame(width=width))
+    figure = draw_policy(found.task.outline, found.weights[0], {"width": width})
     return Response(image(figure, format), media_type="image/svg+xml")
 
 

@@ -1,6 +1,6 @@
 """Figures, maps and tables. The core draws them, and loads matplotlib only when it is asked to."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Unpack
 
 from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
@@ -9,33 +9,28 @@ from qreuse_core.analysis.reports import StateMap
 from qreuse_core.experiment import costs
 from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
-    LEAST_INCHES,
-    MOST_INCHES,
-    Frame,
+    FrameOptions,
     ImageFormat,
-    Metric,
-    Plot,
+    MapOptions,
+    PlotOptions,
+    Step,
     TableFormat,
-    TableLayout,
+    TableOptions,
     View,
 )
-from qreuse_core.figures.tables import ResultsTable
+from qreuse_core.figures.tables import tabulate
 from qreuse_core.library import solving
 from service.api.admission import admit_mdp
 from service.api.context import ExperimentId, Service
 from service.api.heavy import NUMBER_BYTES, Body, heavy, remembered, reserve
 from service.api.openapi import MDP_EXAMPLES, files, json_body, problems
-from service.api.routes.results import ArmIndex, Baseline, BaselineArm, ChosenArms, Level, find_arm
+from service.api.routes.results import ArmIndex, find_arm
 from service.api.stored import StoredStudy
 from service.errors import ParameterError
 
 router = APIRouter()
 
-_INCHES: Any = {"ge": LEAST_INCHES, "le": MOST_INCHES}
 Format = Annotated[ImageFormat, Query(description="The image's format.")]
-Width = Annotated[float | None, Query(description="In inches; 3.25 fits a column.", **_INCHES)]
-Height = Annotated[float | None, Query(description="In inches. By default, enough.", **_INCHES)]
-Title = Annotated[str | None, Query(max_length=500, description="An empty one is left out.")]
 
 # The largest image, with the copy that is encoded.
 _FIGURE_BYTES = 96 * 2**20
@@ -54,38 +49,14 @@ _MAP[200]["model"] = StateMap
 )
 @remembered
 def plot_experiment(
-    service: Service,
-    id: ExperimentId,
-    format: Format = "png",
-    metric: Annotated[
-        Metric,
-        Query(description="Per episode or summed, against episodes; or `total`, against `x`."),
-    ] = "regret",
-    arm: ChosenArms = None,
-    level: Level = 0.95,
-    x: Annotated[
-        str | None, Query(description="A swept or tuned field, as in the summary's `axes`.")
-    ] = None,
-    y: Annotated[str | None, Query(description="A second field, for heat maps.")] = None,
-    log_x: Annotated[
-        bool | None, Query(description="By default, only if `x` spans orders of magnitude.")
-    ] = None,
-    log_y: Annotated[
-        bool | None, Query(description="For regret. By default, only for colours of a wide range.")
-    ] = None,
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
+    service: Service, id: ExperimentId, format: Format = "png", **options: Unpack[PlotOptions]
 ) -> Response:
     """Mean regret in its interval's band. No arm is dropped: many make panels, up to a limit."""
     from qreuse_core.figures import plots
 
     study = StoredStudy.find(service.database, id)
-    frame: Any = {"width": width, "height": height, "title": title}
-    frame["most_panels"] = service.limits.plot_panels
-    plot = Plot(metric=metric, arms=arm, level=level, x=x, y=y, log_x=log_x, log_y=log_y, **frame)
     reserve(_FIGURE_BYTES)
-    return _image(plots.draw(study, plot), format)
+    return _image(plots.draw(study, options, most_panels=service.limits.plot_panels), format)
 
 
 @router.get(
@@ -99,20 +70,11 @@ def map_arm(
     service: Service,
     id: ExperimentId,
     arm: ArmIndex,
-    view: Annotated[
-        View, Query(description="The greedy actions, the visits, or visits × gap.")
-    ] = "policy",
-    step: Annotated[
-        int | None,
-        Query(ge=0, description="By default all steps; for a policy, each state's busiest."),
-    ] = None,
-    seed: Annotated[int | None, Query(ge=0, lt=2**32, description="Only this run.")] = None,
+    view: View = "policy",
     format: Annotated[
         Literal[ImageFormat, "json"], Query(description="An image's format, or `json`.")
     ] = "png",
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
+    **options: Unpack[MapOptions],
 ) -> Response:
     """For a spec with `keep_q`: what an arm's runs did in each state, as a mean over the seeds."""
     study = StoredStudy.find(service.database, id)
@@ -129,13 +91,13 @@ def map_arm(
     if format == "json":
         service.limit_answer(states * (actions + 1), "format", "ask for an image")
     reserve(_FIGURE_BYTES + NUMBER_BYTES * horizon * states * actions)
-    arm_map = ArmTables(study, arm).by_state(view, step, seed, guard)
+    arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"], guard)
     if format == "json":
         return Response(to_json(arm_map.report()), media_type="application/json")
 
     from qreuse_core.figures.maps import draw_arm_map
 
-    return _image(draw_arm_map(arm_map, Frame(width=width, height=height, title=title)), format)
+    return _image(draw_arm_map(arm_map, options), format)
 
 
 @router.get(
@@ -148,19 +110,11 @@ def map_arm(
 def tabulate_experiment(
     service: Service,
     id: ExperimentId,
-    format: Annotated[TableFormat, Query(description="The table's format.")] = "markdown",
-    layout: Annotated[
-        TableLayout,
-        Query(description="`grid` has a row for each method, and a column for each condition."),
-    ] = "list",
-    baseline: Baseline = 0,
-    baseline_arm: BaselineArm = None,
-    level: Level = 0.95,
+    format: TableFormat = "markdown",
+    **options: Unpack[TableOptions],
 ) -> Response:
     """A row for each arm: its total and final regret with their intervals, and its verdict."""
-    study = StoredStudy.find(service.database, id)
-    comparisons = study.comparison(level, baseline, baseline_arm)
-    text = ResultsTable(study.summary(level), comparisons).written_as(format, layout)
+    text = tabulate(StoredStudy.find(service.database, id), format, options)
     return Response(text, media_type=_TABLES[format])
 
 
@@ -176,10 +130,8 @@ def plot_mdp(
     service: Service,
     body: Body,
     format: Format = "png",
-    step: Annotated[int, Query(ge=0, description="The step to show, from 0.")] = 0,
-    width: Width = None,
-    height: Height = None,
-    title: Title = None,
+    step: Step = 0,
+    **frame: Unpack[FrameOptions],
 ) -> Response:
     """An MDP with its optimal values and actions: on its grid, or as states by actions."""
     spec = solving.resolved(body.json())
@@ -187,9 +139,7 @@ def plot_mdp(
     seconds = price.setup_seconds
     service.limits.enforce("map_cpu_seconds", seconds, "estimated CPU seconds", "use a smaller MDP")
     reserve(price.memory_bytes + _FIGURE_BYTES)
-    return _image(
-        solving.drawing(spec, step, Frame(width=width, height=height, title=title)), format
-    )
+    return _image(solving.drawing(spec, step, frame), format)
 
 
 def _image(figure: Any, image_format: ImageFormat) -> Response:

@@ -2,18 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Annotated, Literal
+from typing import Annotated, Unpack
 
 import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from qreuse_core.analysis.curves import curves
-from qreuse_core.analysis.options import OptionError
-from qreuse_core.analysis.records import MOST_BINS
+from qreuse_core.analysis.options import (
+    Arms,
+    ComparisonOptions,
+    CurveOptions,
+    OptionError,
+    SummaryOptions,
+)
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Curves, Summary
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
 from qreuse_core.figures.arm_tables import ArmTables
+from qreuse_core.figures.options import ExportFormat
 from qreuse_core.files.formats import Learned, TableFile
 from service.api.context import Context, ExperimentId, Service
 from service.api.heavy import NUMBER_BYTES, Download, heavy, remembered, reserve
@@ -27,15 +33,6 @@ from service.store.experiments import StoredArm
 
 router = APIRouter(prefix="/experiments/{id}", tags=["results"], responses=problems(404))
 
-Level = Annotated[float, Query(gt=0, lt=1, description="The confidence level of the intervals.")]
-ChosenArms = Annotated[
-    list[int] | None, Query(description="Only this arm. Repeat it for several arms.")
-]
-Baseline = Annotated[int, Query(ge=0, description="An index into `algorithms`.")]
-BaselineArm = Annotated[
-    int | None, Query(ge=0, description="Instead: one arm, for all with its MDP and K.")
-]
-ExportFormat = Literal["csv", "parquet", "npz", "zip"]
 ArmIndex = Annotated[int, Path(ge=0, description="The arm's index.")]
 Seed = Annotated[int, Path(ge=0, lt=2**32, description="The run's seed.")]
 
@@ -52,48 +49,30 @@ _EXPORTS = {
 
 @router.get("/summary")
 @remembered
-def get_summary(
-    service: Service,
-    id: ExperimentId,
-    level: Level = 0.95,
-    threshold: Annotated[
-        float, Query(ge=0, allow_inf_nan=False, description="For `episodes_to_threshold`.")
-    ] = 0.05,
-) -> Summary:
+def get_summary(service: Service, id: ExperimentId, **options: Unpack[SummaryOptions]) -> Summary:
     """Each arm in a few figures, with intervals over the seeds."""
-    return StoredStudy.find(service.database, id).summary(level, threshold)
+    return StoredStudy.find(service.database, id).summary(**options)
 
 
 @router.get("/curves")
 @remembered
-def get_curves(
-    service: Service,
-    id: ExperimentId,
-    level: Level = 0.95,
-    arm: ChosenArms = None,
-    points: Annotated[
-        int, Query(ge=1, le=MOST_BINS, description="The most points on a curve.")
-    ] = MOST_BINS,
-) -> Curves:
+def get_curves(service: Service, id: ExperimentId, **options: Unpack[CurveOptions]) -> Curves:
     """Mean regret against episodes, per episode and cumulative, with pointwise intervals."""
     study = StoredStudy.find(service.database, id)
-    numbers = _NUMBERS_A_POINT * sum(min(points, study.episodes[n]) for n in study.chosen(arm))
+    arms, points = study.chosen(options["arm"]), options["points"]
+    numbers = _NUMBERS_A_POINT * sum(min(points, study.episodes[arm]) for arm in arms)
     service.limit_answer(numbers, "points", "ask for fewer points, or for one arm")
     reserve(NUMBER_BYTES * numbers)
-    return curves(study.status, study.each(arm), level, points)
+    return curves(study.status, study.each(arms), options["level"], points)
 
 
 @router.get("/comparison")
 @remembered
 def get_comparison(
-    service: Service,
-    id: ExperimentId,
-    baseline: Baseline = 0,
-    level: Level = 0.95,
-    baseline_arm: BaselineArm = None,
+    service: Service, id: ExperimentId, **options: Unpack[ComparisonOptions]
 ) -> Comparisons:
     """Each other arm against its baseline, paired by seed; and what to conclude."""
-    return StoredStudy.find(service.database, id).comparison(level, baseline, baseline_arm)
+    return StoredStudy.find(service.database, id).comparison(**options)
 
 
 @router.get("/arms/{arm}/runs")
@@ -195,7 +174,7 @@ def export_experiment(
     service: Service,
     id: ExperimentId,
     format: Annotated[ExportFormat, Query(description="The file's format.")] = "csv",
-    arm: ChosenArms = None,
+    arm: Arms = None,
 ) -> Response:
     """Every episode's regret, streamed and whole.
 
@@ -204,25 +183,21 @@ def export_experiment(
     reviewer: it adds the spec, versions, statistics and figure, and `qreuse verify` checks it.
     """
     study = StoredStudy.find(service.database, id)
-    return Download(_pieces(study, format, arm), _EXPORTS[format], f"{id}.{format}")
-
-
-def _pieces(
-    study: StoredStudy, file_format: ExportFormat, arms: list[int] | None
-) -> Callable[[], Iterator[bytes]]:
-    if file_format == "zip":
-        if arms:
+    pieces: Callable[[], Iterator[bytes]]
+    if format == "zip":
+        if arm:
             raise ParameterError("arm", "a bundle holds every arm; leave this out")
         if study.status in UNFINISHED:
             raise ConflictError("not_ended", "a bundle is of an experiment that has ended; wait")
-        return Bundle(study).stream
-    episodes = Episodes(study, arms)
-    if file_format == "npz":
-        return episodes.npz
-    # Imported here, so that a service which exports nothing does not load Arrow.
-    from qreuse_core.exports import rows
+        pieces = Bundle(study).stream
+    elif format == "npz":
+        pieces = Episodes(study, arm).npz
+    else:
+        # Imported here, so that a service which exports nothing does not load Arrow.
+        from qreuse_core.exports import rows
 
-    return partial(rows.csv if file_format == "csv" else rows.parquet, episodes)
+        pieces = partial(rows.csv if format == "csv" else rows.parquet, Episodes(study, arm))
+    return Download(pieces, _EXPORTS[format], f"{id}.{format}")
 
 
 def find_arm(service: Context, public_id: str, index: int) -> StoredArm:
