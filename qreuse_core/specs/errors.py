@@ -19,7 +19,7 @@ _LONGEST_KEY = 100
 _DASH = "; in YAML, each item of a list begins with a dash"
 _DETAILS = {
     "value_error": "{error}",
-    "too_short": "give {min_length} or more items",
+    "too_short": "give at least {min_length} item(s)",
     "recursion_loop": "this is nested too deeply",
     "string_unicode": "remove the lone surrogate from this text",
 }
