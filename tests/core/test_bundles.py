@@ -9,11 +9,12 @@ import pytest
 
 import qreuse_core
 from qreuse_core import BundleError
+from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.exports.errors import MismatchError
 from qreuse_core.library.verifying import verify
 from service.limits import Limits
 from tests.core.helpers import SLIPPERY_CHAIN, UCB_H, reusing, run
-from tests.fixtures.kept import RELEASES
+from tests.fixtures.kept import RELEASES, assert_holds
 
 
 @pytest.fixture(scope="module")
@@ -151,11 +152,13 @@ def test_what_is_missing_or_invented_fails(altered, name, change):
 def test_a_released_bundle_opens_with_its_numbers_but_is_not_vouched_for(file):
     results = qreuse_core.load(file)
     with zipfile.ZipFile(file) as archive:
+        engine = json.loads(archive.read("manifest.json"))["versions"]["engine"]
         for arm, stored in enumerate(json.loads(archive.read("summary.json"))["arms"]):
-            assert results.summary().arms[arm].total_regret.model_dump() == stored["total_regret"]
+            assert_holds(results.summary().arms[arm].model_dump(mode="json"), stored)
             regret = np.load(io.BytesIO(archive.read(f"regret/arm_{arm}.npy")))
             assert results.regret(arm).tobytes() == regret.tobytes()
     if results.spec.keep_q and file.stem != "plugin":
         assert np.sum(results.map_values(0, "visits").values) > 0
-    with pytest.raises(BundleError, match=r"engine [12] ran this"):
-        verify(file)
+    if engine < ENGINE_VERSION:
+        with pytest.raises(BundleError, match=f"engine {engine} ran this"):
+            verify(file)

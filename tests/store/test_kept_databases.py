@@ -10,6 +10,7 @@ import pytest
 import uvicorn
 
 from qreuse_core.analysis.records import ENGINE_VERSION
+from qreuse_core.specs.stored import read_stored
 from service.api.app import create_app
 from service.api.context import Context
 from service.api.waiting import Waiter
@@ -17,24 +18,9 @@ from service.limits import Limits
 from service.runtime.settings import Settings
 from service.store import schema
 from service.store.database import Database
-from tests.fixtures.kept import DATABASES, RELEASES, read_back, restore
+from tests.fixtures.kept import DATABASES, RELEASES, assert_holds, maps, read_back, restore
 from tests.queue.rig import id_of
 from tests.store.helpers import Queue
-
-# A later version may advise otherwise on the same numbers.
-ADVICE = {"findings", "conclusion", "recommended_arms"}
-
-
-def assert_holds(found, kept, place=()):
-    """Answers may gain fields, and statistics may round differently; digests are exact."""
-    if isinstance(kept, dict):
-        for key in kept.keys() - ADVICE:
-            assert_holds(found[key], kept[key], (*place, key))
-    elif isinstance(kept, list):
-        for number, pair in enumerate(zip(found, kept, strict=True)):
-            assert_holds(*pair, (*place, number))
-    else:
-        assert found == (pytest.approx(kept, rel=1e-9) if isinstance(kept, float) else kept), place
 
 
 @contextmanager
@@ -72,6 +58,25 @@ def release(request, backend, tmp_path_factory):
 def test_ended_experiments_read_back_whole(release):
     for name, path in release.kept["paths"].items():
         assert_holds(read_back(release.http, path), release.kept["answers"][name], (name,))
+
+
+def test_their_specs_open_and_give_the_same_maps(release):
+    for name, path in release.kept["paths"].items():
+        read_stored(release.http.get(f"{path}/spec").json())
+        kept = release.kept.get("maps", {}).get(name)
+        for view, answer in maps(release.http, path).items() if kept else ():
+            # This process has no plugins, and engine 2 took actions that a state lacks.
+            if answer.status_code == 422 and name in ("plugin", "missing actions"):
+                continue
+            if view in kept:
+                assert_holds(answer.json(), kept[view], (name, view))
+
+
+def test_an_experiment_that_had_begun_keeps_its_runs(release):
+    if not (running := release.kept.get("running")):
+        pytest.skip("this release's database has none")
+    found = release.http.get(f"{running['path']}/summary").json()
+    assert_holds(found["arms"], running["summary"]["arms"])
 
 
 def test_experiments_with_no_run_go_on(release):
