@@ -7,7 +7,6 @@ import numpy as np
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
-from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.analysis.study import Study
 from qreuse_core.experiment import costs
@@ -23,7 +22,7 @@ from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.sequence import Sequence
-from qreuse_core.specs.stored import as_first_read, read_stored
+from qreuse_core.specs.stored import LAST_GUESSING_ENGINE, as_first_read, read_stored
 from qreuse_core.transfer.returning import as_given
 
 _TOOK_MISSING_ACTIONS = (
@@ -60,7 +59,7 @@ class ArmTables:
 
     def __init__(self, study: Study, arm: int) -> None:
         self._study, self._arm = study, arm
-        self._is_old = study.engine_version < ENGINE_VERSION
+        self._is_old = study.engine_version <= LAST_GUESSING_ENGINE
         try:
             document = study.spec_document()
             self._arms = Arms(read_stored(as_first_read(document) if self._is_old else document))

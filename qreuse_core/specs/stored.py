@@ -11,6 +11,8 @@ from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.reuse import Rule
 
+LAST_GUESSING_ENGINE = 2
+"""The specs of engines up to this one need `as_first_read`."""
 FIRST_TUNING_SEEDS = 10
 """The default of engine 2, which left it out of the specs that it stored."""
 
