@@ -15,6 +15,7 @@ Path = tuple[str | int, ...]
 Parsed = TypeVar("Parsed")
 
 _MOST_FAULTS = 20
+_MOST_ERRORS = 5 * _MOST_FAULTS
 _LONGEST_KEY = 100
 _DASH = "; in YAML, each item of a list begins with a dash"
 _DETAILS = {
@@ -74,14 +75,17 @@ def parse(model: TypeAdapter[Parsed], document: object) -> Parsed:
     try:
         return model.validate_python(document)
     except ValidationError as error:
-        errors = error.errors(include_url=False)[:_MOST_FAULTS]
+        errors = error.errors(include_url=False)[:_MOST_ERRORS]
     schema = _schema(model, *ALGORITHMS, *MDPS, *RULES, *SOURCES)
     root = Place(document, [schema], schema.get("$defs", {}))
-    # Each alternative of a field has its own complaint, and the first will do.
-    faults: dict[Path, Fault] = {}
-    for fault in (_fault(each, root) for each in errors):
-        faults.setdefault(fault.path, fault)
-    raise SpecError(*faults.values())
+    faults = {_fault(each, root): _is_wrong_form(each) for each in errors}
+    # Each form of a field has its own complaint. One that got further than the type says more.
+    telling = [
+        fault
+        for fault, wrong_form in faults.items()
+        if not (wrong_form and any(_lies_within(other, fault) for other in faults))
+    ]
+    raise SpecError(*telling[:_MOST_FAULTS])
 
 
 @lru_cache(maxsize=16)
@@ -100,14 +104,21 @@ def _fault(error: ErrorDetails, root: Place) -> Fault:
         path, places = (*path, name), [*places, places[-1].child(name)]
         if not places[-2].holds(name):
             return Fault(path, f"this field is required; give {places[-1].takes() or 'a value'}")
-    is_wrong_form = problem.endswith("_type") or problem in ("literal_error", "union_tag_invalid")
-    if is_wrong_form and "[key]" not in location and (wanted := places[-1].takes()):
+    if _is_wrong_form(error) and "[key]" not in location and (wanted := places[-1].takes()):
         given = places[-1].value
         dash = _DASH if problem == "list_type" and isinstance(given, dict) else ""
         return Fault(path, f"give {wanted}, not {shown(given)}{dash}")
     if template := _DETAILS.get(problem):
         return Fault(path, template.format_map(error.get("ctx", {})))
     return Fault(path, error["msg"][0].lower() + error["msg"][1:])
+
+
+def _is_wrong_form(error: ErrorDetails) -> bool:
+    return error["type"].endswith(("_type", "literal_error", "union_tag_invalid"))
+
+
+def _lies_within(one: Fault, other: Fault) -> bool:
+    return one.path[: len(other.path)] == other.path and one != other
 
 
 def _followed(location: Path, root: Place) -> tuple[Path, list[Place]]:

@@ -18,12 +18,6 @@ NO_FIRST_ID = (
 _Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(storable)]
 
 
-def _form(value: object) -> str:
-    if isinstance(value, str):
-        return "word"
-    return "list" if isinstance(value, list | tuple) else "number"
-
-
 def _distinct(names: list[str]) -> list[str]:
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
@@ -56,22 +50,15 @@ def _rectangular(rows: list[str]) -> list[str]:
     return rows
 
 
+# Tagged, since trying both forms would slow down the reading of many rows.
 IndexOrName = Annotated[
     Annotated[Index, Tag("number")] | Annotated[_Name, Tag("word")],
     Discriminator(lambda value: "word" if isinstance(value, str) else "number"),
 ]
 """A state or an action. `Outline.index` resolves it."""
 Names = Annotated[Items[_Name], AfterValidator(_distinct)]
-Start = Annotated[
-    Annotated[_Name, Tag("word")]
-    | Annotated[Index, Tag("number")]
-    | Annotated[Items[NonNegative], Tag("list")],
-    Discriminator(_form),
-]
-MdpSeed = Annotated[
-    Annotated[Literal["run"], Tag("word")] | Annotated[Seed, Tag("number")],
-    Discriminator(lambda seed: "word" if seed == "run" else "number"),
-]
+Start = _Name | Index | Items[NonNegative]
+MdpSeed = Literal["run"] | Seed
 """With `run`, each run meets the MDP of its own seed."""
 
 Transitions = Annotated[
