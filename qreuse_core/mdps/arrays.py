@@ -60,22 +60,16 @@ def mdp_from_arrays(
     ):
         return _checked(Packed, task | _packed(transitions, layout, payoffs, field))
     chances = rectangular(transitions, "transitions")
-    if chances.ndim not in (3, 4):
-        raise invalid(f"give 3 or 4 axes, not {chances.ndim}", "transitions")
-    if payoffs.ndim == chances.ndim and payoffs.shape != chances.shape:
+    if payoffs.ndim == chances.ndim == 3 and payoffs.shape != chances.shape:
         raise invalid(f"give the shape (S, A), (S,) or {chances.shape}", field)
-    by_transition = payoffs.shape == chances.shape
-    if layout == "ASS":
-        chances = chances.swapaxes(-2, -3)
-        payoffs = payoffs.swapaxes(-2, -3) if by_transition else payoffs
-    if horizon and payoffs.shape == (horizon, *chances.shape[-3:-1]) == chances.shape:
+    if horizon and payoffs.shape == chances.shape == (horizon,) * 3:
         # Without an axis for the steps, the spec could not tell these from rewards by step.
         chances, payoffs = (np.stack([table] * horizon) for table in (chances, payoffs))
     document = {
         "kind": "tabular",
         "transitions": chances.tolist(),
         field: _with_nulls(payoffs, never),
-        "layout": "SAS",
+        "layout": layout,
         "paid": paid,
     }
     return _checked(Tabular, task | document)

@@ -203,5 +203,10 @@ def test_arrays_that_do_not_fit_are_refused(change, pointer):
     assert refusal.value.faults[0].pointer == pointer
 
 
+def test_arrays_in_the_other_layout_are_told_so():
+    with pytest.raises(SpecError, match="`layout`: SAS"):
+        mdp_from_arrays(np.full((3, 2, 3), 1 / 3), np.zeros((3, 2)), layout="ASS", horizon=2)
+
+
 def test_probabilities_just_at_the_tolerance_are_normalised():
     assert planned(experiment(sparse((0, 0, 0, 0.0015), (0, 0, 1, 0.9984)))).notes
