@@ -11,8 +11,6 @@ from qreuse_core.mdps.model import Flags, Floats, Integers, Outcomes, Outline
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
 
-_END = "(end)"
-
 
 class Columns(NamedTuple):
     state: Integers
@@ -81,7 +79,7 @@ class Listing:
             absorbing=self.absorbing,
             scale=scale_of(self.rewards),
             outcomes=self.outcomes(),
-            state_names=self._all_state_names(),
+            state_names=with_end(self.state_names) if self.absorbing else self.state_names,
             action_names=self.action_names,
             notes=(
                 *self._adjustments(looping - self.absorbing),
@@ -134,13 +132,13 @@ class Listing:
         if self.absorbing:
             yield notes.on_absorbing(self.states - 1)
 
-    def _all_state_names(self) -> tuple[str, ...]:
-        if not (self.state_names and self.absorbing):
-            return self.state_names
-        end = _END
-        while end in self.state_names:
-            end = f"({end})"
-        return (*self.state_names, end)
+
+def with_end(state_names: tuple[str, ...]) -> tuple[str, ...]:
+    """Where states have names, the added one in which episodes end gets one too."""
+    end = "(end)"
+    while end in state_names:
+        end = f"({end})"
+    return (*state_names, end) if state_names else ()
 
 
 def _shown(index: int, names: tuple[str, ...]) -> str:

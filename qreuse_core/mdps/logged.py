@@ -6,6 +6,7 @@ import numpy as np
 
 from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, scale_of
+from qreuse_core.mdps.listing import with_end
 from qreuse_core.mdps.log import FEW_SAMPLES, Log, log_of
 from qreuse_core.mdps.logged_grids import as_grid
 from qreuse_core.mdps.model import Floats, Integers, Outcomes, Outline
@@ -32,7 +33,7 @@ def outline(spec: Logged) -> Outline:
         estimated=True,
         scale=scale_of(rewards),
         outcomes=Outcomes(least.min(), most.max(), averaged) if averaged else None,
-        state_names=_with_end(log.state_names) if absorbing else log.state_names,
+        state_names=with_end(log.state_names) if absorbing else log.state_names,
         action_names=log.action_names,
     )
     return as_grid(plain, log, spec.start).noting(
@@ -70,13 +71,6 @@ def weighted(log: Log, weights: Floats) -> Tables:
         available=available,
         outcome_rewards=np.concatenate([log.reward, np.zeros(len(looping))]),
     )
-
-
-def _with_end(names: tuple[str, ...]) -> tuple[str, ...]:
-    end = "(end)"
-    while end in names:
-        end = f"({end})"
-    return (*names, end) if names else ()
 
 
 def _on_samples(spec: Logged, log: Log, outline: Outline) -> Iterator[str]:
