@@ -5,13 +5,12 @@ from collections.abc import Iterable
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.conclusion import conclude
 from qreuse_core.analysis.inference import check_level
-from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.pairs import judge
 from qreuse_core.analysis.profiles import Profile, profile
 from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Status
-from qreuse_core.analysis.standings import Standings, standings
+from qreuse_core.analysis.standings import recommendations
 
 
 def compare(
@@ -32,29 +31,20 @@ def compare(
         baselines = _on_one_problem(profiles, baseline_arm)
     others = ((arm, base) for arm, base in baselines.items() if arm is not base)
     pairs = judge(others, status, level)
-    conditions = [] if status in UNFINISHED else standings(baselines, status, level)
-    name = findings.namer(profiles)
+    ended = status not in UNFINISHED
+    advice = recommendations(profiles, set(baselines.values()), status, level) if ended else []
+    recommended = [each for each in advice if each.outcome in ("winner", "baseline")]
     return Comparisons(
         status=status,
         level=level,
         comparisons=[pair.report for pair in pairs],
-        findings=[*findings.of_status(status, profiles), *findings.of_pairs(pairs, name)],
-        conclusion=conclude(conditions, list(baselines), status),
-        recommended_arms=[each.choice.arm.index for each in conditions if each.choice],
-        best_arms=[each.leader.arm.index for each in conditions if each.has_best],
-        leading_arms=_leading(conditions, profiles),
+        findings=[*findings.of_status(status, profiles), *findings.of_pairs(pairs, profiles)],
+        conclusion=conclude(advice, profiles, status),
+        recommendations=advice,
+        recommended_arms=[each.arm for each in recommended],
+        best_arms=[each.arm for each in recommended if not each.unbeaten],
+        leading_arms=sorted(arm for each in advice for arm in each.leading_arms),
     )
-
-
-def _leading(conditions: list[Standings], profiles: list[Profile]) -> list[int]:
-    """Standings hold an arm only once, however often a condition repeats it."""
-    names = Names(each.arm for each in profiles)
-
-    def identity(each: Profile) -> tuple[str, str]:
-        return each.facts.key, names.point(each.arm, names.conditions)
-
-    leading = {identity(each) for condition in conditions for each in condition.front}
-    return [each.arm.index for each in profiles if identity(each) in leading]
 
 
 def _at_each_point(profiles: list[Profile], baseline: int) -> dict[Profile, Profile]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from qreuse_core.analysis.inference import estimate
+from qreuse_core.analysis.inference import estimate_regret
 from qreuse_core.analysis.records import ArmRuns, bin_ends
 from qreuse_core.analysis.reports import ArmCurves, Band, Curves, Status
 from qreuse_core.mdps.model import Floats
@@ -39,7 +39,7 @@ def of_arm(runs: ArmRuns, level: float, points: int, *, geometric: bool = False)
 
 
 def _band(samples: Floats, level: float) -> Band:
-    mean, _, low, high = estimate(samples, level)
+    mean, _, low, high = estimate_regret(samples, level)
     return Band(
         mean=mean.tolist(),
         ci_low=None if low is None else low.tolist(),

@@ -1,8 +1,9 @@
 """Runs that fail rarely and badly, and an interval that allows for those that no seed has shown."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from qreuse_core.analysis.inference import Estimate, estimate
+from qreuse_core.analysis.inference import Estimate, estimate_regret
 from qreuse_core.mdps.model import Floats
 
 _FEW = 0.1
@@ -10,8 +11,9 @@ _FEW = 0.1
 _MOST_TIMES_THE_WORST = 10
 
 
-def rare_failures(totals: Floats) -> list[float]:
-    """The total regrets of the few worst runs, if these carry most of the variance."""
+def rare_failures(total_regrets: ArrayLike) -> list[float]:
+    """Those of the few worst runs, if these carry most of the variance."""
+    totals = np.asarray(total_regrets)
     if len(totals) * _FEW < 1:
         return []
     low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
@@ -27,9 +29,9 @@ def estimate_total(totals: Floats, level: float, random_play: float) -> Estimate
 
     So where there are any, its upper end is that of these runs and one more, which never learns.
     """
-    seen = estimate(totals, level)
+    seen = estimate_regret(totals, level)
     if not rare_failures(totals):
         return seen
     worst = totals.max()
     unseen = np.clip(random_play, worst, _MOST_TIMES_THE_WORST * worst)
-    return seen._replace(high=estimate(np.append(totals, unseen), level).high)
+    return seen._replace(high=estimate_regret(np.append(totals, unseen), level).high)

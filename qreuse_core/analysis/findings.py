@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from statistics import fmean, median
 
+from qreuse_core.analysis.failures import rare_failures
 from qreuse_core.analysis.naming import Names, original, short_path
-from qreuse_core.analysis.pairs import Pair
+from qreuse_core.analysis.pairs import Pair, oppose
 from qreuse_core.analysis.profiles import Profile
 from qreuse_core.analysis.reports import Finding, Status
 from qreuse_core.analysis.wording import counted, listed, number, percent, roughly
@@ -13,7 +14,6 @@ Namer = Callable[[Profile], str]
 Remark = tuple[str, str]
 """A fact, and what to do about it."""
 
-STOPPED: tuple[Status, ...] = ("cancelled", "failed")
 # Two curves that would cross after more than this many times K are not said to cross.
 _FARTHEST_CROSSING = 10
 # Each field of `ArmFacts` that favours an arm: its wording, and the option that evens it out.
@@ -24,7 +24,8 @@ _ADVANTAGES = {
 }
 
 
-def of_arms(arms: Sequence[Profile], name: Namer) -> list[Finding]:
+def of_arms(arms: Sequence[Profile]) -> list[Finding]:
+    name = _namer(arms)
     return [
         finding
         for code, check in _OF_AN_ARM.items()
@@ -32,7 +33,8 @@ def of_arms(arms: Sequence[Profile], name: Namer) -> list[Finding]:
     ]
 
 
-def of_pairs(pairs: Sequence[Pair], name: Namer) -> list[Finding]:
+def of_pairs(pairs: Sequence[Pair], arms: Sequence[Profile]) -> list[Finding]:
+    name = _namer(arms)
     return [
         finding
         for code, check in _OF_A_PAIR.items()
@@ -41,7 +43,7 @@ def of_pairs(pairs: Sequence[Pair], name: Namer) -> list[Finding]:
 
 
 def of_status(status: Status, arms: Sequence[Profile]) -> list[Finding]:
-    if status not in STOPPED:
+    if status not in ("cancelled", "failed"):
         return []
     detail = (
         f"The experiment {'was cancelled' if status == 'cancelled' else 'failed'} before all its "
@@ -51,7 +53,7 @@ def of_status(status: Status, arms: Sequence[Profile]) -> list[Finding]:
     return [Finding(code="stopped_early", arms=[each.arm.index for each in arms], detail=detail)]
 
 
-def namer(arms: Iterable[Profile]) -> Namer:
+def _namer(arms: Iterable[Profile]) -> Namer:
     names = Names(each.arm for each in arms)
     return lambda each: f"“{names.of(each.arm)}”"
 
@@ -72,13 +74,9 @@ def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
         f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with no less "
         f"regret than it began with, {number(arm.final_regret)} an episode"
     )
-    if share := arm.share_of_random:
-        fact += f", or {percent(share)} of what random play loses"
-    return fact, how_to_learn(arm)
-
-
-def how_to_learn(arm: Profile) -> str:
-    return f"Try more episodes{'' if arm.facts.tuned else ', or tune the learner'}"
+    if arm.random_regret:
+        fact += f", or {percent(arm.final_regret / arm.random_regret)} of what random play loses"
+    return fact, f"Try more episodes{'' if arm.facts.tuned else ', or tune the learner'}"
 
 
 def _best_at_edge(arm: Profile, name: Namer) -> Remark | None:
@@ -93,19 +91,19 @@ def _best_at_edge(arm: Profile, name: Namer) -> Remark | None:
 
 
 def _rare_failures(arm: Profile, name: Namer) -> Remark | None:
-    if not arm.failures:
+    if not (failures := rare_failures([run.total_regret for run in arm.records])):
         return None
     typical = median(run.total_regret for run in arm.records)
     fact = (
-        f"{name(arm)} fails rarely and badly: {len(arm.failures):,} of its {len(arm.records):,} "
-        f"runs had a total regret of about {number(fmean(arm.failures))}, where the median is "
+        f"{name(arm)} fails rarely and badly: {len(failures):,} of its {len(arm.records):,} "
+        f"runs had a total regret of about {number(fmean(failures))}, where the median is "
         f"{number(typical)}"
     )
     return fact, "Its interval allows for failures that no seed has shown, and more seeds narrow it"
 
 
 def _may_reverse(pair: Pair, name: Namer) -> Remark | None:
-    if not pair.may_reverse:
+    if not oppose(pair.report.verdict, pair.report.final_verdict):
         return None
     ahead, behind = pair.sides
     fact = (
@@ -120,7 +118,7 @@ def _may_reverse(pair: Pair, name: Namer) -> Remark | None:
 
 
 def _earns_less(pair: Pair, name: Namer) -> Remark | None:
-    if not pair.earns_less:
+    if not oppose(pair.report.verdict, pair.report.reward_verdict):
         return None
     ahead, behind = map(name, pair.sides)
     loses = "pays more" if pair.arm.facts.costs else "earns less"
@@ -129,7 +127,7 @@ def _earns_less(pair: Pair, name: Namer) -> Remark | None:
 
 
 def _negligible(pair: Pair, name: Namer) -> Remark | None:
-    if not (pair.is_decided and pair.is_negligible):
+    if pair.report.verdict not in ("better", "worse") or not pair.is_negligible:
         return None
     ours, theirs = pair.totals
     fact = (

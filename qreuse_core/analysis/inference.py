@@ -1,7 +1,8 @@
 """Intervals and tests. Zero variance is normal here, since many runs are deterministic."""
 
 import math
-from collections.abc import Sequence
+import statistics
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,18 @@ def estimate(samples: Floats, level: float) -> Estimate:
     std = np.where(constant, 0.0, samples.std(axis=0, ddof=1))
     half_width = -stdtrit(count - 1, (1 - level) / 2) * std / np.sqrt(count)
     return Estimate(mean, std, mean - half_width, mean + half_width)
+
+
+def estimate_regret(samples: Floats, level: float) -> Estimate:
+    """No regret is below 0, so neither is its interval."""
+    found = estimate(samples, level)
+    return found if found.low is None else found._replace(low=np.maximum(found.low, 0.0))
+
+
+def mean_of(values: Iterable[float | None]) -> float | None:
+    """Of the values that are defined."""
+    defined = [float(value) for value in values if value is not None]
+    return statistics.mean(defined) if defined else None
 
 
 class Differences:

@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from qreuse_core.analysis.naming import Names, is_condition
+from qreuse_core.analysis.naming import Names
+from qreuse_core.analysis.records import ArmFacts
 from qreuse_core.analysis.reports import Arm
 
 COLOURS = 7
@@ -51,14 +52,14 @@ def look(series: int) -> tuple[int, int]:
     return series % COLOURS, series % LINES
 
 
-def lay_out(arms: Sequence[Arm], algorithms: Sequence[int], names: Names) -> Panels:
+def lay_out(arms: Sequence[Arm], facts: Sequence[ArmFacts], names: Names) -> Panels:
     """Swept fields make panels until each panel has a colour for each of its lines.
 
     Where that is not enough, the lines are dealt over more panels, in order.
     """
-    facets: list[str] = []
+    algorithms, facets = [each.algorithm for each in facts], list[str]()
     lines = _lines(arms, algorithms, names, facets)
-    for path in sorted(names.varying, key=lambda path: not is_condition(path)):
+    for path in sorted(names.varying, key=lambda path: path not in facts[0].conditions):
         if _crowding(lines) > COLOURS and path not in facets:
             wider = names.following([*facets, path])
             split = _lines(arms, algorithms, names, wider)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from hashlib import sha256
+from itertools import starmap
 from typing import TypeVar
 
 from pydantic import JsonValue
@@ -15,7 +16,6 @@ AnyArm = TypeVar("AnyArm", bound=Arm)
 
 _LONGEST_VALUE = 24
 _MOST_DIFFERENCES = 3
-_CONDITIONS = {"mdp", "episodes", "source", "noise", "unknown", "unknown_random", "cell"}
 
 
 def original(arm: Arm) -> int:
@@ -38,11 +38,6 @@ def compared_once(comparisons: Iterable[Comparison], arms: Sequence[Arm]) -> lis
     return [each for (arm, baseline), each in first.items() if arm != baseline]
 
 
-def is_condition(path: str) -> bool:
-    """Whether a swept path changes what the user faces, as opposed to what they choose."""
-    return not _CONDITIONS.isdisjoint(path.split("."))
-
-
 class Names:
     """Of an experiment's arms. Give it all of them, so that a name is the same in every view."""
 
@@ -63,19 +58,24 @@ class Names:
         }
         self.varying = [p for p in values if len(values[p]) > 1 and not p.endswith(".label")]
         """The swept paths that tell arms apart."""
-        self.conditions = list(filter(is_condition, self.varying))
 
     def of(self, arm: Arm, without: Collection[str] = ()) -> str:
-        return ", ".join([arm.caption or arm.label, *self.values(arm, without)])
-
-    def values(self, arm: Arm, without: Collection[str] = ()) -> list[str]:
-        """Those that it used."""
+        """Its label, with the swept values that it used."""
         used = self.varying_but(arm.unused_params)
-        return self._equations(arm, [path for path in used if path not in without], used)
+        values = self.columns(arm, [path for path in used if path not in without], used)
+        return ", ".join([arm.caption or arm.label, *starmap(_equation, values.items())])
 
     def point(self, arm: Arm, paths: Iterable[str]) -> str:
         """Where it lies on these paths, whether or not it used them."""
-        return ", ".join(self._equations(arm, paths, self.varying))
+        return ", ".join(starmap(_equation, self.columns(arm, paths).items()))
+
+    def columns(self, arm: Arm, paths: Iterable[str], among: Sequence[str] = ()) -> dict[str, str]:
+        """Its values by short names. Paths that end alike and always hold one value are one."""
+        kinds, texts, values = self._kinds, self._texts[arm.index], {}
+        for path in paths:
+            rivals = [other for other in among or self.varying if kinds[other] != kinds[path]]
+            values[short_path(path, rivals)] = texts[path]
+        return values
 
     def texts(self, path: str) -> list[str]:
         return list(dict.fromkeys(texts[path] for texts in self._texts.values()))
@@ -92,19 +92,9 @@ class Names:
         given = points(*paths)
         return [path for path in self.varying if points(*paths, path) == given]
 
-    def _equations(self, arm: Arm, paths: Iterable[str], among: Sequence[str]) -> list[str]:
-        """Paths that end alike and always hold one value, as in `mdp` and a source, are one."""
-        texts, equations = self._texts[arm.index], []
-        for path in paths:
-            rivals = [other for other in among if not self._is_same(path, other)]
-            equations.append(_equation(short_path(path, rivals), texts[path]))
-        return list(dict.fromkeys(equations))
-
-    def _is_same(self, path: str, other: str) -> bool:
-        return self._columns[path] == self._columns[other]
-
     @cached_property
-    def _columns(self) -> dict[str, int]:
+    def _kinds(self) -> dict[str, int]:
+        """A number for each varying path, which is equal for those that are one."""
         rows, numbers = self._texts.values(), dict[tuple[str, ...], int]()
         return {
             path: numbers.setdefault((short_path(path), *(row[path] for row in rows)), len(numbers))

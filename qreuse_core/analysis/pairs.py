@@ -18,16 +18,10 @@ class Pair(NamedTuple):
     arm: Profile
     baseline: Profile
     report: Comparison
-    wins: tuple[int, int] = (0, 0)
-    """On how many seeds the arm has less regret, and on how many the baseline has."""
 
     @property
     def totals(self) -> tuple[float, float]:
         return self.report.arm_mean or 0, self.report.baseline_mean or 0
-
-    @property
-    def is_decided(self) -> bool:
-        return self.report.verdict in ("better", "worse")
 
     @property
     def is_negligible(self) -> bool:
@@ -35,27 +29,16 @@ class Pair(NamedTuple):
         return abs(ours - theirs) < NEGLIGIBLE * theirs
 
     @property
+    def is_ahead(self) -> bool:
+        return self.totals[0] < self.totals[1] and not self.is_negligible
+
+    @property
     def is_better(self) -> bool:
-        return self.report.verdict == "better" and not self.is_negligible
+        return self.report.verdict == "better" and self.is_ahead
 
     @property
     def is_worse(self) -> bool:
         return self.report.verdict == "worse" and not self.is_negligible
-
-    @property
-    def saving(self) -> float:
-        """Of an arm that is ahead: the share of the baseline's regret that it saves."""
-        ours, theirs = self.totals
-        return 1 - ours / theirs
-
-    @property
-    def may_reverse(self) -> bool:
-        return _oppose(self.report.verdict, self.report.final_verdict)
-
-    @property
-    def earns_less(self) -> bool:
-        """Whether the side with less regret earns less, as it may if it falls into a trap."""
-        return _oppose(self.report.verdict, self.report.reward_verdict)
 
     @property
     def sides(self) -> tuple[Profile, Profile]:
@@ -116,7 +99,7 @@ class _Sample:
         ours, theirs = map(fmean, self._both("total_regret"))
         mean, _, low, high = estimate(self.total.values, level)
         final_gain = self._gain("final_regret")
-        crosses = _oppose(test.verdict, final_verdict) and arm.facts.tasks == 1
+        crosses = oppose(test.verdict, final_verdict) and arm.facts.tasks == 1
         figures = {
             "arm_mean": ours,
             "baseline_mean": theirs,
@@ -129,9 +112,7 @@ class _Sample:
             "reward_verdict": reward_verdict,
             "crossing_episode": arm.episodes + abs(float(mean) / final_gain) if crosses else None,
         }
-        report = report.model_copy(update=figures | test._asdict())
-        wins = int((self.total.values < 0).sum()), int((self.total.values > 0).sum())
-        return Pair(arm, baseline, report, wins)
+        return Pair(arm, baseline, report.model_copy(update=figures | test._asdict()))
 
     def _gain(self, figure: str) -> float:
         ours, theirs = self._both(figure)
@@ -172,5 +153,5 @@ class _HolmCorrection:
         return _Test(p, adjusted, "inconclusive", figure.seeds_needed(self._alpha / self._size))
 
 
-def _oppose(one: Verdict | None, other: Verdict | None) -> bool:
+def oppose(one: Verdict | None, other: Verdict | None) -> bool:
     return {one, other} == {"better", "worse"}

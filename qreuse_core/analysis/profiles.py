@@ -4,25 +4,22 @@ Every threshold is a ratio, so that the MDP's units do not matter.
 """
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
-from pydantic import JsonValue
 
-from qreuse_core.analysis.failures import rare_failures
-from qreuse_core.analysis.inference import Differences, estimate
+from qreuse_core.analysis.inference import Differences, estimate, mean_of
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, RunRecord, bin_ends
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.mdps.model import Floats
 
 SETTLED = 0.1
 """A learner has settled at this share of the regret of random play."""
-POOR = 0.5
-"""An arm that keeps more than this share of random play's regret is hardly better than chance."""
+# An arm that keeps more than this share of random play's regret is hardly better than chance.
+_POOR = 0.5
 _NEXT_TO_NONE = 0.05
 _ABOUT_EQUAL = 0.1
 _SLIGHT = 0.02
@@ -45,8 +42,6 @@ class Profile:
     facts: ArmFacts
     episodes: int
     records: list[RunRecord]
-    tuned: dict[str, JsonValue]
-    """The values that tuning chose."""
     edges: list[Edge]
     learned_nothing: bool = False
     """Whether it can learn, has something left to learn, and ends no better than it began."""
@@ -60,80 +55,38 @@ class Profile:
         return fmean(run.final_regret for run in self.records)
 
     @cached_property
-    def policy_regret(self) -> float | None:
-        return _mean(run.policy_regret for run in self.records)
-
-    @cached_property
     def random_regret(self) -> float | None:
-        return _mean(run.random_regret for run in self.records)
-
-    @cached_property
-    def share_of_random(self) -> float | None:
-        """Its final regret over that of random play, where that is known and is not 0."""
-        return self.final_regret / self.random_regret if self.random_regret else None
-
-    @property
-    def is_poor(self) -> bool:
-        return (self.share_of_random or 0) > POOR
+        return mean_of(run.random_regret for run in self.records)
 
     @property
     def learns(self) -> bool:
         return any(run.learns for run in self.records)
 
-    @property
-    def greedy_regret(self) -> float:
-        """What it would lose in an episode if it stopped exploring, as far as that is known."""
-        if self.policy_regret is None:
-            return self.final_regret
-        return self.policy_regret * self._episodes_worth
-
-    @property
-    def is_near_optimal(self) -> bool:
-        return self.greedy_regret <= SETTLED * self._stake
-
-    @property
-    def has_little_to_learn(self) -> bool:
-        """Whether it loses next to nothing, or loses mostly by exploring."""
-        slight = min(_NEXT_TO_NONE * (self.random_regret or 0), self._stake)
-        if self.is_near_optimal or self.final_regret <= max(slight, SETTLED * self._stake):
-            return True
-        return self.greedy_regret < self.final_regret / 2
-
-    @cached_property
-    def failures(self) -> list[float]:
-        return rare_failures(np.array([run.total_regret for run in self.records]))
-
-    @cached_property
-    def _stake(self) -> float:
-        """What an episode can win or lose.
-
-        Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too.
-        Where a prize and the cost of reaching it nearly cancel in V*, the prize stands in for it.
-        """
-        value = fmean(abs(run.start_value) for run in self.records) * self._episodes_worth
-        value = max(value, self.facts.greatest_reward)
-        return min(filter(None, (value, self.random_regret)), default=0.0)
-
-    @property
-    def _episodes_worth(self) -> float:
-        """Turns a continuing task's discounted value, or its gain, into that of an episode."""
-        facts = self.facts
-        return facts.horizon * (1 - facts.discount or 1) if facts.continuing else 1
-
 
 def profile(runs: ArmRuns) -> Profile:
-    winner = None if runs.chosen is None else runs.candidates[runs.chosen]
-    tuned, edges = (winner.params, _edges(runs, winner)) if winner else ({}, [])
-    arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, tuned, edges)
+    edges = [] if runs.chosen is None else _edges(runs, runs.candidates[runs.chosen])
+    arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, edges)
     has_curve = runs.bins.shape[-1] >= 2 * runs.facts.tasks
-    if arm.learns and has_curve and not arm.has_little_to_learn:
-        return replace(arm, learned_nothing=_ends_as_it_began(runs, or_worse=arm.is_poor))
+    if arm.learns and has_curve and _has_much_to_learn(arm):
+        is_poor = arm.final_regret > _POOR * (arm.random_regret or math.inf)
+        return replace(arm, learned_nothing=_ends_as_it_began(runs, or_worse=is_poor))
     return arm
 
 
-def _mean(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return fmean(known) if known else None
+def _has_much_to_learn(arm: Profile) -> bool:
+    """Not if it loses next to nothing, or loses mostly by exploring."""
+    facts, random_regret = arm.facts, arm.random_regret or 0
+    # Turns a continuing task's discounted value, or its gain, into that of an episode.
+    an_episode = facts.horizon * (1 - facts.discount or 1) if facts.continuing else 1
+    policy_regret = mean_of(run.policy_regret for run in arm.records)
+    greedy_regret = arm.final_regret if policy_regret is None else policy_regret * an_episode
+    # Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too. Where
+    # a prize and the cost of reaching it nearly cancel in V*, the prize stands in for it.
+    value = fmean(abs(run.start_value) for run in arm.records) * an_episode
+    yardstick = min(filter(None, (max(value, facts.greatest_reward), random_regret)), default=0)
+    slight = max(SETTLED * yardstick, min(_NEXT_TO_NONE * random_regret, yardstick))
+    is_far = greedy_regret > SETTLED * yardstick and greedy_regret >= arm.final_regret / 2
+    return is_far and arm.final_regret > slight
 
 
 def _ends_as_it_began(runs: ArmRuns, *, or_worse: bool) -> bool:

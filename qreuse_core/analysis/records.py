@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import JsonValue
 
-from qreuse_core.analysis.reports import Arm
+from qreuse_core.analysis.reports import Arm, Report
 from qreuse_core.mdps.model import Floats, Indices, Integers
+from qreuse_core.specs.base import Role
 
 # Raised only when the results for some seed change.
 ENGINE_VERSION = 3
@@ -57,8 +58,8 @@ class Run(NamedTuple):
     visits: Indices | None
 
 
-class ArmFacts(NamedTuple):
-    """What statistics must know of an arm beside its runs. Every value is fit for JSON."""
+class ArmFacts(Report):
+    """What statistics must know of an arm beside its runs. Early engines stored only some of it."""
 
     algorithm: int
     """Its number in the spec."""
@@ -66,24 +67,24 @@ class ArmFacts(NamedTuple):
     """Equal for arms that have the same runs."""
     problem: str
     """Equal for arms that have the same MDP and K."""
+    conditions: Sequence[str] = ()
+    """The swept paths that change what the user faces, as opposed to what they choose."""
+    role: Role | None = None
     tasks: int = 1
     """More than 1 for a sequence."""
-    frozen: bool = False
-    """Whether its known cells never change. Never true of a hedge."""
     tuned: bool = False
     pools_steps: bool = False
     lower_ceiling: bool | None = False
     """None for a kind without a ceiling, or where the candidates or a hedge's learners differ."""
     open_ends: Mapping[str, Sequence[bool]] = {}
     """For each tuned number, whether its field allows values below its list, and above it."""
-    reuses: bool = False
-    """Whether it, or a learner in it, starts from a table."""
     learners: Sequence[str] = ()
     """In a hedge, their labels."""
     table_shape: Sequence[int] = ()
     """Of a kept Q table. Where it is empty, that of the visits."""
+    own_table: bool = False
+    """Whether it reuses a table that the user wrote out."""
     horizon: int = 0
-    """This and what follows are for the conclusion's words. Earlier engines did not store them."""
     discount: float = 1.0
     continuing: bool = False
     costs: bool = False
@@ -91,16 +92,6 @@ class ArmFacts(NamedTuple):
     start: str = ""
     models_of_log: bool = False
     """Whether each run meets another model that a log allows."""
-    learner: str = ""
-    settings: Mapping[str, JsonValue] = {}
-    """Those of the learner that its user would quote, unless they are tuned."""
-    sources: Sequence[str] = ()
-    """Equal for arms that reuse the same tables."""
-    own_table: bool = False
-    """Whether it reuses a table that the user wrote out."""
-    table_steps: int = 0
-    """Of that table, if it has steps."""
-    placebo: bool = False
 
 
 class CandidateRuns(NamedTuple):

@@ -11,6 +11,7 @@ from qreuse_core.files.formats import Learned
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
 Verdict = Literal["better", "worse", "inconclusive"]
+Outcome = Literal["winner", "baseline", "control", "undecided"]
 
 
 class Report(BaseModel):
@@ -92,6 +93,8 @@ class Axis(Report):
     path: str
     name: str
     tuned: bool
+    condition: bool = False
+    """Whether it changes what the user faces, as opposed to what they choose."""
     values: list[str]
     """Each in a few characters."""
 
@@ -104,7 +107,7 @@ class ArmSummary(Arm):
     style: Style = Style()
     runs: int
     start_value: float | None = None
-    """The mean V* at the start. Less the regret, it is the expected return."""
+    """The mean V* at the start. An episode's expected return is this minus its regret."""
     random_regret: float | None = None
     """An episode's regret under uniformly random actions: a yardstick in the MDP's units."""
     total_regret: Stat | None = None
@@ -218,13 +221,41 @@ class Comparison(Report):
     """For an inconclusive pair: roughly how many new seeds would detect a difference this large."""
 
 
+class Recommendation(Report):
+    """What the runs of one condition speak for."""
+
+    condition: dict[str, str]
+    """The swept values that set it apart, each in a few characters."""
+    outcome: Outcome
+    """`winner`: the arm beats the baseline. `baseline`: no arm is ahead of that. `control`: the arm
+    beats the baseline, but no arm beats the control. `undecided`: it may be ahead by luck."""
+    arm: int
+    name: str
+    total_regret: float
+    baseline_arm: int
+    baseline_name: str
+    baseline_regret: float
+    """Like `total_regret`, the mean on the seeds that both arms finished."""
+    seeds_needed: int | None
+    leading_arms: list[int]
+    """The arm with the least regret, and those that it does not beat."""
+    unbeaten: list[str]
+    """The names of the other leading arms."""
+
+    @property
+    def saving(self) -> float:
+        return 1 - self.total_regret / self.baseline_regret if self.baseline_regret else 0.0
+
+
 class Comparisons(Report):
     status: Status
     level: float
     comparisons: list[Comparison]
     findings: list[Finding] = []
     conclusion: str = ""
-    """Which arm to use, by how much it wins, and what should give pause."""
+    """The recommendations in words. For a sweep, a blank line and a table of them follow."""
+    recommendations: list[Recommendation] = []
+    """One for each condition that has arms to compare."""
     recommended_arms: list[int] = []
     """Those that the conclusion says to use: at most one for each condition."""
     best_arms: list[int] = []

@@ -1,14 +1,14 @@
 """An arm in a few figures."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import mean
 
 import numpy as np
 
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.failures import estimate_total
-from qreuse_core.analysis.inference import Estimate, estimate, plain
+from qreuse_core.analysis.inference import Estimate, estimate, estimate_regret, mean_of, plain
 from qreuse_core.analysis.layout import PanelPlace, lay_out, look
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.profiles import SETTLED, profile
@@ -35,7 +35,7 @@ def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: 
         summaries.append(_summarise_arm(arm, level, threshold))
         profiles.append(profile(arm))
     names = Names(summaries)
-    layout = lay_out(summaries, [arm.algorithm for arm in summaries], names)
+    layout = lay_out(summaries, [each.facts for each in profiles], names)
     return Summary(
         status=status,
         level=level,
@@ -43,8 +43,8 @@ def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: 
             arm.model_copy(update={"name": names.of(arm), "style": _style(place)})
             for arm, place in zip(summaries, layout.places, strict=True)
         ],
-        findings=findings.of_arms(profiles, findings.namer(profiles)),
-        axes=axes_of(summaries, names),
+        findings=findings.of_arms(profiles),
+        axes=axes_of(summaries, names, profiles[0].facts.conditions),
         panels=layout.titles,
     )
 
@@ -63,29 +63,29 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
     }
     if not records:
         return ArmSummary(**described, runs=0)
-    random_regret = _mean(run.random_regret for run in records)
-    by_task = zip(*(run.task_regret for run in records if run.task_regret), strict=True)
+    random_regret = mean_of(run.random_regret for run in records)
+    by_task = np.array([run.task_regret for run in records if run.task_regret]).T
     by_learner = zip(*(run.shares for run in records if run.shares), strict=True)
     return ArmSummary(
         **described,
         runs=len(records),
-        start_value=_mean(run.start_value for run in records),
+        start_value=mean_of(run.start_value for run in records),
         random_regret=random_regret,
         total_regret=_total_stat(records, runs.episodes, level),
         final_regret=_stat([run.final_regret for run in records], level),
-        policy_regret=_stat_if_known([run.policy_regret for run in records], level),
-        mean_reward=_stat_if_known([run.mean_reward for run in records], level),
+        policy_regret=_stat([run.policy_regret for run in records], level),
+        mean_reward=_stat([run.mean_reward for run in records], level, estimate),
         last_mistake=_stat([run.last_mistake for run in records], level),
         growth_exponent=_growth_exponent(records, runs.episodes),
         episodes_to_threshold=_episodes_to(threshold, runs),
         episodes_to_settle=(
             None if random_regret is None else _episodes_to(SETTLED * random_regret, runs)
         ),
-        optimism_violation_rate=_mean(run.lost_optimism for run in records),
+        optimism_violation_rate=mean_of(run.lost_optimism for run in records),
         # A bound of 0, from `iota: 0` in the first release, is one that no theorem promises.
-        bound=_mean(run.bound or None for run in records),
+        bound=mean_of(run.bound or None for run in records),
         reuse=_reuse(records),
-        task_regret=[_stat(list(task), level) for task in by_task] or None,
+        task_regret=[_described(task, estimate_regret(task, level)) for task in by_task] or None,
         shares=[mean(shares) for shares in by_learner] or None,
     )
 
@@ -104,14 +104,18 @@ def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
     return Tuning(chosen=chosen, candidates=candidates)
 
 
-def _stat(values: list[float], level: float) -> Stat:
-    samples = np.array(values, dtype=np.float64)
-    return _described(samples, estimate(samples, level))
+def _stat(
+    values: Iterable[float | None],
+    level: float,
+    estimator: Callable[[Floats, float], Estimate] = estimate_regret,
+) -> Stat | None:
+    samples = np.array([value for value in values if value is not None], dtype=np.float64)
+    return _described(samples, estimator(samples, level)) if samples.size else None
 
 
 def _total_stat(records: list[RunRecord], episodes: int, level: float) -> Stat:
     totals = np.array([run.total_regret for run in records])
-    random_play = episodes * (_mean(run.random_regret for run in records) or 0)
+    random_play = episodes * (mean_of(run.random_regret for run in records) or 0)
     return _described(totals, estimate_total(totals, level, random_play))
 
 
@@ -126,11 +130,6 @@ def _described(samples: Floats, estimated: Estimate) -> Stat:
         min=samples.min(),
         max=samples.max(),
     )
-
-
-def _stat_if_known(values: list[float | None], level: float) -> Stat | None:
-    known = [value for value in values if value is not None]
-    return _stat(known, level) if known else None
 
 
 def _growth_exponent(records: list[RunRecord], episodes: int) -> float | None:
@@ -154,12 +153,7 @@ def _reuse(records: list[RunRecord]) -> ReuseSummary | None:
     if records[0].known_cells is None:
         return None
     means = {
-        field: _mean(getattr(run, field) for run in records) for field in ReuseSummary.model_fields
+        field: mean_of(getattr(run, field) for run in records)
+        for field in ReuseSummary.model_fields
     }
     return ReuseSummary.model_validate(means)
-
-
-def _mean(values: Iterable[float | None]) -> float | None:
-    """Of the values that are defined."""
-    defined = [float(value) for value in values if value is not None]
-    return mean(defined) if defined else None

@@ -26,10 +26,16 @@ class Trace(NamedTuple):
     arms: list[int]
 
 
-def axes_of(arms: Sequence[ArmSummary], names: Names) -> list[Axis]:
+def axes_of(arms: Sequence[ArmSummary], names: Names, conditions: Collection[str]) -> list[Axis]:
     """The swept fields, and then the tuned ones. Tuned fields of one name make one axis."""
     swept = [
-        Axis(path=path, name=short_path(path, names.varying), tuned=False, values=names.texts(path))
+        Axis(
+            path=path,
+            name=short_path(path, names.varying),
+            tuned=False,
+            condition=path in conditions,
+            values=names.texts(path),
+        )
         for path in names.varying
     ]
     tuned: defaultdict[str, list[JsonValue]] = defaultdict(list)

@@ -1,6 +1,6 @@
 """Numbers and lists as a person would write them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 _LISTED = 3
 
@@ -27,13 +27,27 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str], conjunction: str = "and") -> str:
     """As in "a, b and c", each item once. A long list ends with the number left out."""
     distinct = list(dict.fromkeys(items))
     if len(distinct) > _LISTED + 1:
         distinct[_LISTED:] = [f"{len(distinct) - _LISTED:,} more"]
     *others, last = distinct
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def aligned(rows: Sequence[Mapping[str, str]]) -> str:
+    """A table as plain text, under its headings."""
+    cells = grid(rows)
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def grid(rows: Sequence[Mapping[str, str]]) -> list[list[str]]:
+    """The headings, and then each row's cells. A column that is empty in every row is left out."""
+    headings = [heading for heading in rows[0] if any(row[heading] for row in rows)]
+    cells = [headings, *([row[heading] for heading in headings] for row in rows)]
+    return [list(map(printable, row)) for row in cells]
 
 
 def printable(text: str) -> str:

@@ -41,7 +41,7 @@ def _digest_of_all(selectors: SameItems) -> str:
 
 
 def _changes_no_run(spec: Spec, field: str) -> bool:
-    return field == "label" and isinstance(spec, Algorithm)
+    return field in ("label", "role") and isinstance(spec, Algorithm)
 
 
 def digest(*values: object) -> str:

@@ -7,21 +7,26 @@ from qreuse_core.analysis.naming import differences, leaves
 from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.specs import paths
 from qreuse_core.specs.algorithms import Algorithm
+from qreuse_core.specs.errors import invalid
 
 
 def labels(algorithms: Sequence[Algorithm]) -> list[str]:
-    taken = {algorithm.label for algorithm in algorithms}
+    taken: dict[str, int] = {}
+    for number, algorithm in enumerate(algorithms):
+        if algorithm.label and (first := taken.setdefault(algorithm.label, number)) != number:
+            detail = f"algorithm {first} has this label too; give each a label of its own"
+            raise invalid(detail, "algorithms", number, "label")
     uses: Counter[str] = Counter()
 
-    def fresh(name: str) -> str:
+    def fresh(name: str, number: int) -> str:
         label = name
         while label in taken:
             uses[name] += 1
             label = f"{name} ({uses[name] + 1})"
-        taken.add(label)
+        taken[label] = number
         return label
 
-    return [algorithm.label or fresh(algorithm.default_label()) for algorithm in algorithms]
+    return [each.label or fresh(each.default_label(), n) for n, each in enumerate(algorithms)]
 
 
 def captions(sweep: Sweep) -> dict[tuple[int, str], str]:

@@ -182,7 +182,16 @@ class _ArmPricer:
                 )
         keys = [candidate.key for candidate in candidates]
         key = digest(keys) if written.tune else keys[0]
-        facts = facts_of(spec, variants, tasks, algorithm=number, key=key, open_ends=open_ends)
+        conditions = self._sweep.conditions
+        facts = facts_of(
+            spec,
+            variants,
+            tasks,
+            algorithm=number,
+            key=key,
+            open_ends=open_ends,
+            conditions=conditions,
+        )
         keep_q = bool(self._arms.experiment.keep_q)
         stored = (costs.stored_bytes(outline, spec.episodes, kept) for kept in (keep_q, False))
         return ArmPlan(arm, facts, spec.episodes, outline.shape, candidates, *stored)

@@ -18,7 +18,7 @@ from qreuse_core.experiment.tasks import (
 from qreuse_core.experiment.training import ResolvedLearner, ResolvedSource, Training
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.learners.tables import ceilings
-from qreuse_core.mdps.model import Outline
+from qreuse_core.mdps.model import Outline, Scale
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.caching import SameItems
@@ -108,9 +108,6 @@ class Resolver:
                 tasks.append(self._single(task, drawn))
                 maps.check_alike(tasks[0].outline, tasks[-1].outline, "task")
         scale = common_scale(task.outline for task in tasks)
-        if any(task.outline.scale != scale for task in tasks):
-            span = f"[{scale.low:g}, {scale.low + scale.span:g}]"
-            self.note(f"All the tasks share one scale: learners see {span} as [0, 1].")
         return [task._replace(outline=replace(task.outline, scale=scale)) for task in tasks]
 
 
@@ -160,6 +157,12 @@ class Scope:
         self.resolver.count_parts()
         seen, source, past = as_seen_by(spec, self.task.outline), None, None
         price = costs.learning(self.task.outline, spec, episodes)
+        if not spec.in_own_units and seen.scale != Scale():
+            low, span = seen.scale
+            self.resolver.note(
+                "All learners but q_learning see the rewards scaled from "
+                f"[{low:g}, {low + span:g}] to [0, 1]; results are in the MDP's own units."
+            )
         if reuse := spec.reused():
             source = self._reuse(spec, reuse, seen)
             price = price.plus(source.price)

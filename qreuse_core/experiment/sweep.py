@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from pydantic import JsonValue, TypeAdapter
 from pydantic_core import to_json
 
-from qreuse_core.analysis.naming import is_condition
 from qreuse_core.specs import paths
 from qreuse_core.specs.advice import closest
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
@@ -58,6 +57,11 @@ class Sweep:
             self._axes.append(range(len(self.paths), len(self.paths) + len(swept)))
             self.paths += swept
         _refuse_overlaps(self.paths)
+        self.conditions = [
+            each.name
+            for each in self.paths
+            if any(paths.is_condition(spec, target) for target in each.targets.values())
+        ]
         self.size = math.prod(len(self.paths[axis[0]].values) for axis in self._axes)
         self._variant = cache(self._validate_variant)
         self._shown = cache(lambda path, value: _abridged(self.paths[path].values[value]))
@@ -78,7 +82,7 @@ class Sweep:
         kept = {
             path
             for axis in self._axes
-            if not any(is_condition(self.paths[path].name) for path in axis)
+            if not any(self.paths[path].name in self.conditions for path in axis)
             for path in axis
         }
         return tuple((path, value) for path, value in point if path in kept)

@@ -15,7 +15,7 @@ from qreuse_core.specs import paths
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.errors import Fault, Path, SpecError, invalid, parse
 
-_UNTUNABLE = ("kind", "label", "tune")
+_UNTUNABLE = ("kind", "label", "role", "tune")
 
 
 class Candidates:

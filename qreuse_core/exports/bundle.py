@@ -41,7 +41,7 @@ class Bundle:
         readable = {
             "spec.json": spec,
             "manifest.json": Manifest.model_validate(
-                manifest | {"format": 2, "status": study.status}
+                manifest | {"format": 3, "status": study.status}
             ),
             "summary.json": study.summary(),
             "comparison.json": study.comparison(),

@@ -26,7 +26,7 @@ class Versions(_Part):
 
 
 class Manifest(_Part):
-    format: Literal[1, 2]
+    format: Literal[1, 2, 3]
     versions: Versions
     status: Literal["succeeded", "failed", "cancelled"]
     notes: list[str]
@@ -54,7 +54,7 @@ def described(runs: ArmRuns | BundledArm) -> dict[str, Any]:
     """As JSON, with every field by its name."""
     return {
         "arm": runs.arm.model_dump(),
-        "facts": runs.facts._asdict(),
+        "facts": runs.facts.model_dump(),
         "episodes": runs.episodes,
         "records": [record._asdict() for record in runs.records],
         "candidates": [
@@ -63,6 +63,16 @@ def described(runs: ArmRuns | BundledArm) -> dict[str, Any]:
         ],
         "chosen": runs.chosen,
     }
+
+
+def upgraded(arm: BundledArm, written: dict[str, Any]) -> BundledArm:
+    """Before format 3, a condition was known by the words in its path, and a control by a flag."""
+    words = {"mdp", "episodes", "source", "noise", "unknown", "unknown_random", "cell"}
+    facts = {
+        "conditions": [path for path in arm.arm.params if words & set(path.split("."))],
+        "role": "control" if written["facts"].get("placebo") else None,
+    }
+    return arm.model_copy(update={"facts": arm.facts.model_copy(update=facts)})
 
 
 def array_name(series: str, arm: int) -> str:

@@ -46,7 +46,7 @@ def first_arms(study: Study, panels: int) -> list[int]:
 
 
 def _layout(study: Study) -> Panels:
-    return lay_out(study.arms, [facts.algorithm for facts in study.facts], Names(study.arms))
+    return lay_out(study.arms, study.facts, Names(study.arms))
 
 
 def _panels(study: Study, plot: PlotOptions, ax: Axes | None, most: int | None) -> list[Panel]:

@@ -10,8 +10,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from qreuse_core.analysis.frames import cells
 from qreuse_core.analysis.naming import Names, original, written
 from qreuse_core.analysis.options import ComparisonOptions, among
-from qreuse_core.analysis.reports import ArmSummary, Comparison, Comparisons, Stat, Summary
-from qreuse_core.analysis.wording import number, printable, roughly
+from qreuse_core.analysis.reports import (
+    ArmSummary,
+    Comparison,
+    Comparisons,
+    Difference,
+    Stat,
+    Summary,
+)
+from qreuse_core.analysis.wording import grid, number, printable, roughly
 from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
 from qreuse_core.files.sheets import inert
@@ -52,61 +59,60 @@ class ResultsTable:
         """Without those that only repeat an earlier one."""
         self._shown = Counter(original(row.arm) for row in self.distinct_rows)
         self._names, self._leading = Names(summary.arms), set(comparisons.leading_arms)
+        self._conditions = [axis.path for axis in summary.axes if axis.condition]
 
     def written_as(self, table_format: TableFormat, layout: TableLayout = "list") -> str:
         if layout == "grid":
             return self._grid_as(table_format)
+        rows = self.rows()
+        typed = [list(rows[0]), *(list(row.values()) for row in rows)]
         if table_format == "latex":
-            return latex(self._cells(), [0.085, 0.305, 0.22, 0.22, 0.17])
+            return latex(typed, [0.085, 0.305, 0.22, 0.22, 0.17])
         if table_format == "markdown":
-            return markdown(self._cells(), "rlrrl")
+            return markdown(typed, "rlrrl")
         # For programs: every arm, and every digit.
         fields = [_fields(*row) for row in self._rows]
         return _csv([list(fields[0]), *(each.values() for each in fields)])
 
-    def text(self) -> str:
-        rows = self._cells()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
     def html(self) -> str:
-        head, *body = ([html.escape(cell) for cell in row] for row in self._cells())
+        head, *body = ([html.escape(cell) for cell in row] for row in grid(self.rows()))
         rows = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in body)
         heading = f"<tr><th>{'</th><th>'.join(head)}</th></tr>"
         return f"<table><thead>{heading}</thead><tbody>{rows}</tbody></table>"
 
-    def _cells(self) -> list[list[str]]:
-        regrets = (f"{which} regret [{self._level} interval]" for which in ("Total", "Final"))
-        rows = [
-            [
-                str(row.arm.index),
-                printable(self._name(row)),
-                _with_interval(row.arm.total_regret),
-                _with_interval(row.arm.final_regret),
-                row.verdict,
-            ]
+    def rows(self) -> list[dict[str, str]]:
+        """For people, wherever they read it."""
+        return [
+            {
+                "Arm": str(row.arm.index),
+                "Name": printable(self._name(row)),
+                f"Total regret [{self._level} interval]": with_interval(row.arm.total_regret),
+                f"Final regret [{self._level} interval]": with_interval(row.arm.final_regret),
+                "Verdict": row.verdict,
+            }
             for row in self.distinct_rows
         ]
-        return [["Arm", "Name", *regrets, "Verdict"], *rows]
 
     def _name(self, row: Row) -> str:
         """An arm that a condition does not change is still compared in each."""
-        unused = [path for path in self._names.conditions if path in row.arm.unused_params]
+        unused = [path for path in self._conditions if path in row.arm.unused_params]
         where = self._names.point(row.arm, unused) if self._shown[original(row.arm)] > 1 else ""
-        return ", ".join(filter(None, [tuned_name(row.arm), where]))
+        chosen = row.arm.tuning and row.arm.tuning.chosen
+        name = f"{row.arm.name} (tuned: {written(chosen)})" if chosen else row.arm.name
+        return f"{name}, {where}" if where else name
 
     def _grid_as(self, table_format: TableFormat) -> str:
         """A row for each method, a column for each condition, and the leading arms in bold."""
         names = self._names
         methods = defaultdict[str, dict[str, ArmSummary]](dict)
         for arm, _, _ in self._rows:
-            condition = names.point(arm, names.conditions) or "Total regret"
-            methods[printable(names.of(arm, names.conditions))].setdefault(
+            condition = names.point(arm, self._conditions) or "Total regret"
+            methods[printable(names.of(arm, self._conditions))].setdefault(
                 printable(condition), arm
             )
         conditions = list(dict.fromkeys(each for row in methods.values() for each in row))
 
-        def grid(columns: list[str], cell: Callable[[ArmSummary], Any]) -> list[list[Any]]:
+        def table(columns: list[str], cell: Callable[[ArmSummary], Any]) -> list[list[Any]]:
             body = (
                 [method, *(cell(row[each]) if each in row else "" for each in columns)]
                 for method, row in methods.items()
@@ -114,13 +120,13 @@ class ResultsTable:
             return [["Method", *columns], *body]
 
         if table_format == "csv":
-            return _csv(grid(conditions, lambda arm: arm.total_regret and arm.total_regret.mean))
+            return _csv(table(conditions, lambda arm: arm.total_regret and arm.total_regret.mean))
         if table_format == "markdown":
-            return markdown(grid(conditions, self._grid_cell), "l" + "r" * len(conditions))
+            return markdown(table(conditions, self._grid_cell), "l" + "r" * len(conditions))
         size = _CONDITIONS_A_BLOCK
         blocks = (conditions[first : first + size] for first in range(0, len(conditions), size))
         return "\n".join(
-            latex(grid(block, self._grid_cell), [0.26, *[0.74 / len(block)] * len(block)])
+            latex(table(block, self._grid_cell), [0.26, *[0.74 / len(block)] * len(block)])
             for block in blocks
         )
 
@@ -136,11 +142,6 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
     safe = ([inert(each) if isinstance(each, str) else each for each in row] for row in rows)
     csv.writer(file).writerows(safe)
     return file.getvalue()
-
-
-def tuned_name(arm: ArmSummary) -> str:
-    chosen = arm.tuning and arm.tuning.chosen
-    return f"{arm.name} (tuned: {written(chosen)})" if chosen else arm.name
 
 
 def _fields(arm: ArmSummary, pair: Comparison | None, verdict: str) -> dict[str, object]:
@@ -162,7 +163,7 @@ def _fields(arm: ArmSummary, pair: Comparison | None, verdict: str) -> dict[str,
     }
 
 
-def _with_interval(stat: Stat | None) -> str:
+def with_interval(stat: Stat | Difference | None) -> str:
     if stat is None or stat.ci_low is None:
         return number(stat.mean if stat else None)
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"
@@ -174,4 +175,4 @@ def _with_margin(stat: Stat) -> str:
         margin = roughly(stat.ci_high - stat.mean)
         if margin == roughly(stat.mean - stat.ci_low):
             return f"{number(stat.mean)} ± {margin}"
-    return _with_interval(stat)
+    return with_interval(stat)

@@ -22,7 +22,7 @@ from qreuse_core.experiment.runner import ArmResults
 from qreuse_core.experiment.stages import median_run
 from qreuse_core.exports.bundle import KEPT_TYPES
 from qreuse_core.exports.errors import MOST_BYTES, BundleError
-from qreuse_core.exports.manifest import BundledArms, Manifest, array_name
+from qreuse_core.exports.manifest import BundledArms, Manifest, array_name, upgraded
 from qreuse_core.files.documents import read_json
 from qreuse_core.library.results import Results
 from qreuse_core.specs.errors import parse
@@ -81,6 +81,8 @@ class OpenBundle:
         self._check_size("the bundle", sum(self._sizes.values()))
         self.manifest = self._model("manifest.json", Manifest)
         self.arms = self._model("runs.json", BundledArms).arms
+        if self.manifest.format < 3:
+            self.arms = list(map(upgraded, self.arms, self.document("runs.json")["arms"]))
 
     def document(self, name: str) -> Any:
         self._check_size(name, self._size(name), _JSON_SHARE)

@@ -25,7 +25,7 @@ from qreuse_core.analysis.options import (
 from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
 from qreuse_core.analysis.reports import Arm, Comparisons, Curves, StateMap, Status, Summary
 from qreuse_core.analysis.study import KeptTable, Study
-from qreuse_core.analysis.wording import printable
+from qreuse_core.analysis.wording import aligned, printable
 from qreuse_core.experiment.runner import ArmResults
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
@@ -162,14 +162,17 @@ class Results:
 
     def __repr__(self) -> str:
         table, remarks = self._overview
-        return "\n".join(filter(None, [printable(self.spec.name), table.text(), *remarks]))
+        return "\n".join(filter(None, [printable(self.spec.name), aligned(table.rows()), *remarks]))
 
     def _repr_html_(self) -> str:
         table, remarks = self._overview
+        paragraphs = "".join(
+            f'<pre style="white-space: pre-wrap">{html.escape(each)}</pre>' for each in remarks
+        )
         # The classes keep a notebook from reading `$…$` in a label as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self.spec.name)}</b>'
-            f"{table.html()}{''.join(f'<p>{html.escape(each)}</p>' for each in remarks)}</div>"
+            f"{table.html()}{paragraphs}</div>"
         )
 
     @cached_property
@@ -177,8 +180,8 @@ class Results:
         summary, comparisons = self.summary(), self.comparison()
         remarks = [f"Note: {note}" for note in self.notes]
         remarks += [f"Finding: {each.detail}" for each in summary.findings + comparisons.findings]
-        remarks += [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)
-        return ResultsTable(summary, comparisons), list(map(printable, remarks))
+        conclusion = [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)
+        return ResultsTable(summary, comparisons), [*map(printable, remarks), *conclusion]
 
     def _arm(self, arm: int) -> ArmResults:
         if not 0 <= arm < len(self.arms):

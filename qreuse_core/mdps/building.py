@@ -8,7 +8,7 @@ import numpy as np
 
 from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, assemble, check_start, scale_of
-from qreuse_core.mdps.model import Mdp, Outline, Scale
+from qreuse_core.mdps.model import Mdp, Outline
 from qreuse_core.mdps.objective import objective_of
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.caching import once_for_each
@@ -66,12 +66,6 @@ def as_paid(outline: Outline, *, drawn: bool) -> Outline:
         )
     if outline.actions == 1:
         outline = outline.noting(notes.ONE_ACTION)
-    if outline.scale != Scale():
-        low, span = outline.scale
-        outline = outline.noting(
-            f"All learners but q_learning see the rewards scaled from [{low:g}, {low + span:g}] "
-            "to [0, 1]; results are in the MDP's own units."
-        )
     return outline
 
 

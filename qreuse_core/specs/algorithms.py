@@ -16,6 +16,7 @@ from qreuse_core.specs.base import (
     NonNegative,
     Number,
     Positive,
+    Role,
     Spec,
 )
 from qreuse_core.specs.errors import Path
@@ -67,6 +68,9 @@ class Algorithm(Spec):
     kind: str
     label: Label | None = None
     """By default, a readable name that no other algorithm of the experiment has."""
+    role: Role | None = None
+    """Its part in the comparison. A `control` is never recommended, and no arm is unless one beats
+    the control. By default, an algorithm that shuffles its table is one."""
     tune: Tune = False
     """Paths such as `c` or `reuse.visits`, with the values to try; or true, for the kind's own
     grid. Every combination runs on the tuning seeds, and the best then runs on `seeds`."""
@@ -88,6 +92,10 @@ class Algorithm(Spec):
     def learners(self) -> list[tuple[Path, "Algorithm"]]:
         """Who learns when it runs, with their places in the spec: itself, or a hedge's members."""
         return [((), self)]
+
+    def declared_role(self) -> Role | None:
+        reuse = self.reused()
+        return self.role or ("control" if reuse and reuse.shuffle else None)
 
     def is_frozen(self) -> bool:
         return bool((reuse := self.reused()) and reuse.freeze)
@@ -168,6 +176,7 @@ class MaxOptimal(Optimistic):
     """UCB-H that starts from Q* with one cell unknown."""
 
     name = "Max-Optimal"
+    condition_fields = ("cell",)
     own_grid = {"c": _BONUS_SCALES}
 
     kind: Literal["max_optimal"]
@@ -306,6 +315,8 @@ class OptimisticQ(OneTable):
 
 class Experience(Spec):
     """Start as if each cell of an MDP had already been tried."""
+
+    condition_fields = ("mdp",)
 
     mdp: MdpSpec | None = None
     """Of the task's shape. By default, the task itself."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from numbers import Integral
 from os import PathLike, fspath
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -29,6 +29,9 @@ class Spec(BaseModel):
         json_schema_extra=_describe_kind,
         defer_build=True,
     )
+
+    condition_fields: ClassVar[tuple[str, ...]] = ()
+    """The fields that say what a user faces. The others say what they choose."""
 
 
 def storable(text: str) -> str:
@@ -77,6 +80,8 @@ Flag = Annotated[bool, Field(strict=True)]
 Name = Annotated[str, Field(max_length=500), AfterValidator(storable)]
 Label = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(storable)]
 Tag = Annotated[str, Field(min_length=1, max_length=64), AfterValidator(storable)]
+
+Role = Literal["scratch", "keep", "adjust", "freeze", "plan", "control"]
 
 Item = TypeVar("Item")
 # A table of a million wrong entries is worth one error, not a million.

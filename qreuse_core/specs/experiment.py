@@ -73,6 +73,8 @@ Axes = Annotated[
 class ExperimentSpec(Spec):
     """Every algorithm runs on the MDP with every seed, at every point of the sweep."""
 
+    condition_fields = "mdp", "episodes"
+
     name: Name = ""
     """For people to read."""
     tags: Annotated[list[Tag], Field(max_length=32)] = []

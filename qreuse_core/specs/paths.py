@@ -65,6 +65,12 @@ def has(node: object, path: Path) -> bool:
     return in_noise and child(node, path[:-1]) is None
 
 
+def is_condition(node: object, path: Path) -> bool:
+    """Whether it leads through a field that says what a user faces."""
+    parents = ((child(node, path[:depth]), part) for depth, part in enumerate(path))
+    return any(isinstance(spec, Spec) and part in spec.condition_fields for spec, part in parents)
+
+
 def replaced(node: Any, values: Mapping[Path, object]) -> Any:
     """A document like `node` with some fields set. Only the containers on the way are copied.
 

@@ -66,6 +66,8 @@ class Scaling(Rule):
 class Reuse(Spec):
     """Start from another Q table. The fields apply in the order listed."""
 
+    condition_fields = "source", "noise", "unknown", "unknown_random"
+
     source: SourceSpec
     """Where the table comes from."""
     state_map: Items[IndexOrName | None] | None = None

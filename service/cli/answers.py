@@ -3,47 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from qreuse_core.analysis.reports import Comparisons, Evaluation, Solution, Summary
-from qreuse_core.analysis.wording import counted, listed, number, percent
-from service.cli.tables import print_remarks, regrets, verdicts_by_arm
+from qreuse_core.analysis.reports import Evaluation, Solution
+from qreuse_core.analysis.wording import counted, listed, percent
+from service.cli.tables import print_remarks
 from service.cli.terminal import print_paragraph, print_table
-from service.models import Experiment
 
 _MOST_STATES = 100
-_WAYS = (
-    "ignores the table",
-    "starts from it, and keeps learning",
-    "the same, but no value may rise",
-    "follows it, and never changes it",
-    "switches between frozen and scratch",
-    "learns on from its values, shuffled",
-)
-
-
-def print_assessment(experiment: Experiment, summary: Summary, comparisons: Comparisons) -> None:
-    """The answer comes first. The findings that matter to it are among its sentences."""
-    print_paragraph(comparisons.conclusion)
-    print()
-    verdicts = verdicts_by_arm(comparisons)
-    rows = [
-        {
-            "way": f"{arm.label}: {meaning}",
-            **regrets(arm, summary.level),
-            "greedy loss": number(arm.policy_regret.mean if arm.policy_regret else None),
-            "against scratch": verdicts.get(arm.index, ""),
-        }
-        for arm, meaning in zip(summary.arms, _WAYS, strict=True)
-    ]
-    print_table(rows)
-    print()
-    scratch = summary.arms[0]
-    if scratch.random_regret is not None:
-        print_paragraph(
-            f"Perfect play's value is {number(scratch.start_value)}. Final regret is an episode's, "
-            f"at the end; random play's is {number(scratch.random_regret)}. Greedy loss is what "
-            f"the last table loses without exploring. For details: qreuse show {experiment.id}"
-        )
-    print_remarks(experiment.notes, [])
 
 
 def print_evaluation(found: Evaluation, first_id: int) -> None:

@@ -30,7 +30,7 @@ def assess(
 ) -> None:
     """Will my Q table help on this task? Try every way to use it against learning from scratch."""
     from qreuse_core.analysis.keeping import arm_to_keep
-    from service.cli import answers, following, tables
+    from service.cli import following, tables
 
     if dry_run and (plot or save_table or save_policy):
         raise typer.BadParameter("a dry run has no results to plot or save; drop --dry-run")
@@ -50,7 +50,7 @@ def assess(
         if as_json:
             tables.print_json(comparisons)
         else:
-            answers.print_assessment(experiment, summary, comparisons)
+            tables.print_summary(experiment, summary, comparisons)
         if plot:
             client.plot(experiment, plot, metric="cumulative")
         following.require_success(experiment)

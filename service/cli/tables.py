@@ -12,13 +12,11 @@ from qreuse_core.analysis.reports import (
     ArmSummary,
     Comparison,
     Comparisons,
-    Difference,
     Finding,
-    Stat,
     Summary,
 )
 from qreuse_core.analysis.wording import counted, number, percent, printable, roughly
-from qreuse_core.figures.tables import tuned_name
+from qreuse_core.figures.tables import ResultsTable, with_interval
 from service.cli.terminal import print_paragraph, print_table
 from service.models import DryRun, Experiment, ListedExperiment
 
@@ -57,25 +55,12 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
     print(_state(experiment))
     if experiment.error:
         print(f"{experiment.error.code}: {printable(experiment.error.detail)}")
-    arms = shown_once(summary.arms)
-    verdicts = verdicts_by_arm(comparisons)
-    rows = [
-        {
-            "arm": str(arm.index),
-            "name": tuned_name(arm),
-            "runs": str(arm.runs),
-            **regrets(arm, summary.level),
-            "mean reward": number(arm.mean_reward.mean if arm.mean_reward else None),
-            "exponent": "" if arm.growth_exponent is None else f"{arm.growth_exponent:.2f}",
-            "settled by": number(arm.episodes_to_settle),
-            "verdict": verdicts.get(arm.index, ""),
-        }
-        for arm in arms
-    ]
-    print_table(rows)
+    table, arms = ResultsTable(summary, comparisons), shown_once(summary.arms)
+    rows = zip(table.rows(), table.distinct_rows, strict=True)
+    print_table([cells | _more_cells(row.arm) for cells, row in rows])
     details = [line for arm in arms for line in _details(arm)]
     print_remarks(experiment.notes, summary.findings + comparisons.findings, details)
-    _print_conclusion(comparisons, len(arms))
+    print_conclusion(comparisons, len(arms))
 
 
 def print_comparisons(experiment: Experiment, summary: Summary, report: Comparisons) -> None:
@@ -90,8 +75,7 @@ def print_comparisons(experiment: Experiment, summary: Summary, report: Comparis
                 "arm": str(each.arm),
                 "name": arms[each.arm].name,
                 "against": str(each.baseline_arm) if len(baselines) > 1 else "",
-                "difference": number(each.difference.mean if each.difference else None),
-                _interval_heading(report.level): _interval(each.difference),
+                f"difference [{100 * report.level:g}% interval]": with_interval(each.difference),
                 "p (Holm)": "" if each.p_adjusted is None else f"{each.p_adjusted:.2g}",
                 "verdict": _verdict(each),
                 "at the end": each.final_verdict or "",
@@ -106,7 +90,7 @@ def print_comparisons(experiment: Experiment, summary: Summary, report: Comparis
     if report.status in UNFINISHED:
         print(f"The experiment is still {report.status}; verdicts come when it has ended.")
     print_remarks(experiment.notes, summary.findings + report.findings)
-    _print_conclusion(report, len(arms))
+    print_conclusion(report, len(arms))
 
 
 def print_dry_run(estimate: DryRun) -> None:
@@ -147,11 +131,12 @@ def _state(experiment: Experiment) -> str:
     return f"{experiment.id}: {experiment.status}, {runs}"
 
 
-def regrets(arm: ArmSummary, level: float) -> dict[str, str]:
+def _more_cells(arm: ArmSummary) -> dict[str, str]:
     return {
-        "total regret": number(arm.total_regret.mean if arm.total_regret else None),
-        _interval_heading(level): _interval(arm.total_regret),
-        "final regret": number(arm.final_regret.mean if arm.final_regret else None),
+        "Runs": str(arm.runs),
+        "Exponent": "" if arm.growth_exponent is None else f"{arm.growth_exponent:.2f}",
+        "Settled by": number(arm.episodes_to_settle),
+        "Mean a step": number(arm.mean_reward.mean if arm.mean_reward else None),
     }
 
 
@@ -163,10 +148,6 @@ def _details(arm: ArmSummary) -> Iterable[str]:
         totals = [number(task.mean) for task in tasks]
         shown = totals if len(totals) <= 12 else [*totals[:9], "…", *totals[-2:]]
         yield f"Arm {arm.index}, regret by task: {'; '.join(shown)}."
-
-
-def verdicts_by_arm(comparisons: Comparisons) -> dict[int, str]:
-    return {each.arm: each.verdict or "" for each in comparisons.comparisons}
 
 
 def _verdict(pair: Comparison) -> str:
@@ -188,17 +169,9 @@ def print_remarks(
         print_paragraph(finding.detail, "Finding", "bold yellow")
 
 
-def _print_conclusion(comparisons: Comparisons, arms: int) -> None:
+def print_conclusion(comparisons: Comparisons, arms: int) -> None:
     if arms > 1 and comparisons.status not in UNFINISHED:
+        sentences, _, table = comparisons.conclusion.partition("\n\n")
         print()
-        print_paragraph(comparisons.conclusion, "Conclusion")
-
-
-def _interval(figure: Stat | Difference | None) -> str:
-    if figure is None or figure.ci_low is None:
-        return ""
-    return f"{number(figure.ci_low)} to {number(figure.ci_high)}"
-
-
-def _interval_heading(level: float) -> str:
-    return f"{100 * level:g}% interval"
+        print_paragraph(sentences, "Conclusion")
+        print(f"\n{table}\n" * bool(table), end="")

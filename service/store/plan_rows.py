@@ -92,7 +92,7 @@ class PlanRows:
 def facts_of(arm: ArmPlan) -> Values:
     """The columns of an arm that the first release lacked."""
     return {
-        "facts": arm.facts._asdict(),
+        "facts": arm.facts.model_dump(),
         "unused_params": arm.arm.unused_params,
         "repeats": arm.arm.repeats,
         "caption": arm.arm.caption,

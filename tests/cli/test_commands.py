@@ -25,13 +25,11 @@ def rows(result):
 
 def test_run_prints_the_summary_and_saves_the_plot(qreuse):
     result = qreuse("run", ROOT / "examples/paper.json", "--plot", "figure.png")
-    headings = ["total regret", "95% interval", "final regret", "exponent", "settled by", "verdict"]
-    assert ["arm", "name", "runs", *headings] in rows(result)
-    assert ["2", "Max-Optimal", "50", "4", "4 to 4", "0", "0.00"] in [
-        row[:7] for row in rows(result)
-    ]
-    assert [row[-1] for row in rows(result) if row[0] == "2"] == ["better"]
-    assert "Conclusion: Use “Max-Optimal”." in result.stdout
+    regrets = [f"{which} regret [95% interval]" for which in ("Total", "Final")]
+    assert ["Arm", "Name", *regrets, "Verdict", "Runs", "Exponent", "Settled by"] in rows(result)
+    expected = ["2", "Max-Optimal", "4 [4, 4]", "0 [0, 0]", "better", "50", "0.00"]
+    assert expected in [row[:7] for row in rows(result)]
+    assert "Conclusion: Use “Max-Optimal”" in result.stdout
     assert Path("figure.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -194,13 +192,12 @@ def test_an_absent_server_gets_one_line_and_status_3(qreuse, monkeypatch):
     assert line.startswith(f"error: no answer from {url}")
 
 
-def test_assess_leads_with_the_conclusion(qreuse):
+def test_assess_prints_the_conclusion(qreuse):
     Path("q.csv").write_text("0.5,0.8\n0.5,0.9\n0.5,1\n")
     Path("chain.yaml").write_text("{kind: chain, horizon: 3}")
     effort = "--episodes=50", "--seeds=30", "--set=tuning_seeds=10"
     result = qreuse("assess", "q.csv", "--mdp=chain.yaml", *effort, "--plot=answer.svg")
-    assert result.stdout.startswith("Use the table")
-    assert "From scratch: ignores the table" in result.stdout
+    assert "Conclusion: Use “Table" in result.stdout
     assert Path("answer.svg").read_bytes().startswith(b"<?xml")
     lake = "assess", "q.csv", "--mdp=FrozenLake-v1", "--episodes=50"
     assert (

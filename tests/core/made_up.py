@@ -19,7 +19,7 @@ def arms_of(*arms, **facts):
             100,
             records,
             np.zeros((len(records), 100)),
-            ArmFacts(index, key=str(index), problem="one", **facts),
+            ArmFacts(algorithm=index, key=str(index), problem="one", **facts),
         )
         for index, records in enumerate(arms)
     ]

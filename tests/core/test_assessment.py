@@ -35,11 +35,8 @@ def test_a_good_table_is_recommended_for_the_users_learner_and_task(helped):
         *(f"Table, {w}" for w in ways),
         "Placebo",
     ]
-    conclusion = helped.comparison().conclusion
-    assert conclusion.startswith("Use the table")
-    assert (
-        "Q-learning (gamma = 0.99), in episodes of up to 12 steps from the task's own" in conclusion
-    )
+    assert helped.comparison().recommended_arms[0] in (1, 2, 3, 4)
+    assert "up to 12 steps an episode, the task's own start" in helped.comparison().conclusion
     assert helped.spec.rewards == "drawn"
 
 
@@ -57,7 +54,7 @@ def test_numbers_that_help_only_by_their_size_are_not_recommended():
     comparison = assess(lake, np.full((64, 4), 0.5), **GIVEN | {"episodes": 1000}).comparison()
     assert comparison.comparisons[0].verdict == "better"
     assert not set(comparison.recommended_arms) - {0}
-    assert "any such numbers" in comparison.conclusion
+    assert comparison.recommendations[0].outcome == "control"
 
 
 def test_a_table_with_steps_is_assessed_for_ucb_h():

@@ -1,122 +1,157 @@
-"""The conclusion recommends what the runs support, and no more."""
+"""One rule recommends an arm, and what the conclusion says is true of what it names."""
 
 import pytest
 
+from qreuse_core import register_learner
 from qreuse_core.analysis.comparison import compare
-from tests.core.helpers import UCB_H, grid, reusing, run
+from tests.core.helpers import CHAIN, UCB_H, experiment, fault_of, grid, reusing, run
 from tests.core.made_up import arms_of, paying, records_of
 
 LEARNER = UCB_H | {"c": 0.001, "ceiling": "steps_left"}
 LEFT, RIGHT = grid("G.S..", horizon=5), grid("..S.G", horizon=5)
 
 
-def concluded(*totals, status="succeeded"):
-    return compare(status, arms_of(*map(records_of, totals)), 0.95).conclusion
-
-
-def ways_to_use(table, mdp, **fields):
-    """Labels that mislead, since the conclusion must not rest on them."""
-    source = {"kind": "optimal", "mdp": table}
-    frozen, capped = (reusing(source, LEARNER, **{way: True}) for way in ("freeze", "cap"))
-    arms = LEARNER | {"label": "S"}, frozen | {"label": "F"}, capped | {"label": "C"}
-    return run(mdp, *arms, **{"episodes": 300, "seeds": 8} | fields).comparison().conclusion
-
-
-def test_the_best_beats_the_runner_up_and_the_margin_is_given():
-    text = concluded([100] * 8, [40] * 8, [50] * 8)
-    assert text.startswith("Use “B”.")
-    assert "is 40: 60% less than the 100 of “A”" in text
-    assert "the best arm, and beats the runner-up, “C” (50)" in text
-
-
-def test_a_leader_that_ties_with_the_runner_up_is_not_the_best():
-    text = concluded([100] * 8, [40, 50] * 4, [51, 41] * 4)
-    assert text.startswith("Use “B”.")
-    assert "do not separate it from “C”" in text
-    assert "best" not in text
-
-
-def test_a_lead_that_may_be_luck_is_not_passed_over_in_silence():
-    text = concluded([100] * 8, [40, 140] * 4, [300] * 8)
-    assert text.startswith("Keep to “A”.")
-    assert "“B” has the least mean regret, 90, but it would take about" in text
-
-
-def test_the_runner_up_must_lose_after_correction():
-    # Against C and against D, B has p = 1/32. One such test would pass, but two do not.
-    baseline, leader = [100, 101] * 3, [40] * 6
-    assert "the best" in concluded(baseline, leader, [50] * 6)
-    assert "best" not in concluded(baseline, leader, [50] * 6, [60] * 6)
+def compared(*totals, status="succeeded", control=None):
+    arms = arms_of(*map(records_of, totals))
+    if control is not None:
+        facts = arms[control].facts.model_copy(update={"role": "control"})
+        arms[control] = arms[control]._replace(facts=facts)
+    return compare(status, arms, 0.95)
 
 
 @pytest.mark.parametrize(
-    ("totals", "status", "start"),
+    ("totals", "outcome", "recommended", "best"),
     [
-        ([[5, 7, 6], [6, 5, 6]], "succeeded", "Nothing can be concluded: with 3 seeds"),
-        ([[5], [1]], "succeeded", "Nothing can be concluded: with 1 seed,"),
-        ([[1000] * 8, [999] * 8], "succeeded", "Nothing speaks for one arm"),
-        ([[5] * 8], "succeeded", "There is only one distinct arm"),
-        ([[5] * 8, [9] * 8], "succeeded", "Use “A”. It is the best arm"),
-        ([[5] * 8, [9] * 8, [4, 6] * 4], "succeeded", "Keep to “A”."),
-        ([[9] * 8, [5] * 8], "running", "The experiment is still running."),
-        ([[], []], "failed", "Nothing can be concluded, since no run has finished."),
-        ([[], [5] * 8, [9] * 8], "cancelled", "Nothing can be concluded, since the baseline"),
+        ([[100] * 8, [40] * 8, [50] * 8], "winner", [1], [1]),
+        ([[100] * 8, [40, 50] * 4, [51, 41] * 4], "winner", [1], []),
+        # The least mean may be luck, and so the arm that does beat the baseline is taken.
+        ([[100] * 8, [0, 170] * 4, [90] * 8], "winner", [2], []),
+        ([[100] * 8, [40, 140] * 4, [300] * 8], "undecided", [], []),
+        ([[5], [1]], "undecided", [], []),
+        ([[1000] * 8, [999] * 8], "baseline", [0], []),
+        ([[5] * 8, [9] * 8], "baseline", [0], [0]),
+        # Against C and against D, B has p = 1/32. One such test would pass, but two do not.
+        ([[100, 101] * 3, [40] * 6, [50] * 6], "winner", [1], [1]),
+        ([[100, 101] * 3, [40] * 6, [50] * 6, [60] * 6], "winner", [1], []),
     ],
 )
-def test_plain_cases(totals, status, start):
-    text = concluded(*totals, status=status)
-    assert text.startswith(start)
-    assert ("cannot be trusted" in text) == (status in ("failed", "cancelled"))
+def test_the_rule(totals, outcome, recommended, best):
+    found = compared(*totals)
+    assert [each.outcome for each in found.recommendations] == [outcome]
+    assert (found.recommended_arms, found.best_arms) == (recommended, best)
+    assert len(found.conclusion.split()) <= 45
 
 
-def test_the_right_table_is_recommended_though_its_uses_tie():
-    text = ways_to_use(LEFT, LEFT)
-    assert text.startswith("Use “C”.")
-    assert "best" not in text
+@pytest.mark.parametrize(
+    ("table", "control", "outcome", "recommended"),
+    [
+        ([40] * 8, [70] * 8, "winner", [1]),
+        ([40, 50] * 4, [51, 41] * 4, "control", []),
+        ([70] * 8, [40] * 8, "control", []),
+        ([120] * 8, [40] * 8, "baseline", [0]),
+    ],
+)
+def test_a_control_is_never_recommended_and_must_be_beaten(table, control, outcome, recommended):
+    found = compared([100] * 8, table, control, control=2)
+    assert (found.recommendations[0].outcome, found.recommended_arms) == (outcome, recommended)
 
 
-@pytest.mark.parametrize("episodes", [3, 30, 300])
-@pytest.mark.parametrize("unit", [1, 1000])
-def test_a_table_for_the_lesser_goal_is_never_frozen_even_while_it_leads(episodes, unit):
-    table, mdp = paying(unit, near=0.3, far=0), paying(unit, near=0.3)
-    text = ways_to_use(table, mdp, episodes=episodes)
-    assert "“F” does" not in text
-    assert "Use “F”" not in text
+def test_the_sentences_have_the_figures():
+    assert compared([100] * 8, [40] * 8).conclusion.startswith(
+        "Use “B”: its total regret is 40, 60% less than the 100 of “A”."
+    )
 
 
-def test_a_table_for_the_opposite_goal_does_not_help():
-    assert ways_to_use(RIGHT, LEFT).startswith("Reuse does not help here. Use “S”.")
+@pytest.mark.parametrize(
+    ("totals", "status"),
+    [
+        ([[5] * 8], "succeeded"),
+        ([[9] * 8, [5] * 8], "running"),
+        ([[], []], "failed"),
+        ([[], [5] * 8, [9] * 8], "cancelled"),
+    ],
+)
+def test_without_two_arms_that_have_ended_nothing_is_recommended(totals, status):
+    found = compared(*totals, status=status)
+    assert found.recommendations == found.recommended_arms == []
+    assert "Nothing can be concluded" in found.conclusion
 
 
-def test_a_frozen_lead_that_will_not_last():
-    settles = reusing({"kind": "table", "q": [[1, 0]] * 4}, LEARNER, freeze=True) | {"label": "F"}
-    results = run(paying(1, near=0.37), LEARNER, settles, episodes=100, seeds=8)
-    text = results.comparison().conclusion
-    assert text.startswith("Use “UCB-H” for longer runs")
-    assert "is frozen, and it goes on losing 0.15 an episode" in text
-    assert "would overtake it near episode" in text
+def test_a_lead_that_will_not_last_is_a_finding_which_the_conclusion_does_not_repeat():
+    settles = reusing({"kind": "table", "q": [[1, 0]] * 4}, LEARNER, freeze=True)
+    found = run(paying(1, near=0.37), LEARNER, settles, episodes=100, seeds=8).comparison()
+    assert found.recommended_arms == [1]
+    assert [each.code for each in found.findings] == ["may_reverse"]
+    assert "overtake" not in found.conclusion
 
 
-def test_nothing_learned_is_said_first():
-    arms = UCB_H | {"c": 10}, UCB_H | {"c": 20}
-    text = run(paying(1), *arms, episodes=200, seeds=8).comparison().conclusion
-    assert text.startswith("Nothing was learned in 200 episodes")
+def test_a_shuffled_table_is_a_control():
+    arms = LEARNER, reusing(learner=LEARNER, shuffle=True), LEARNER | {"role": "control"}
+    assert [each.role for each in run(CHAIN, *arms)._study.facts] == [None, "control", "control"]
 
 
-def test_tuning_is_said_not_to_be_charged_and_to_be_uneven():
-    tuned = UCB_H | {"tune": {"c": [0, 1]}, "label": "T"}
-    text = run(paying(1), UCB_H, tuned, episodes=200, seeds=8).comparison().conclusion
-    assert "only “T” is tuned" in text
-    assert "tuning is not charged" in text
+def test_each_condition_has_a_row():
+    frozen = reusing({"kind": "optimal", "mdp": LEFT}, LEARNER, freeze=True) | {"label": "Frozen"}
+    sweep = {"mdp.layout": [LEFT["layout"], RIGHT["layout"]]}
+    found = run(LEFT, LEARNER, frozen, sweep=sweep, episodes=300, seeds=8).comparison()
+    assert [(each.condition, each.name) for each in found.recommendations] == [
+        ({"layout": '["G.S.."]'}, "Frozen"),
+        ({"layout": '["..S.G"]'}, "UCB-H"),
+    ]
+    _, first, second = found.conclusion.partition("\n\n")[2].splitlines()
+    assert first.split()[:3] == ['["G.S.."]', "use", "Frozen"]
+    assert second.split()[:3] == ['["..S.G"]', "use", "UCB-H"]
 
 
-def test_a_sweep_of_one_algorithm_has_a_winner():
-    results = run(paying(1), episodes=200, seeds=8, sweep={"algorithms.0.c": [1, 0.001, 0.1]})
-    assert results.comparison().conclusion.startswith("Use “UCB-H, c = 0.001”. It is the best")
+def test_one_arm_as_the_baseline_leaves_no_condition_out():
+    sweep = {"algorithms.0.c": [1, 0.001], "mdp.states": [3, 4]}
+    results = run(CHAIN, UCB_H, sweep=sweep, episodes=200, seeds=8)
+    found = results.comparison(baseline_arm=0).recommendations
+    assert [(each.condition, each.baseline_arm, each.arm) for each in found] == [
+        ({"states": "3"}, 0, 2),
+        ({"states": "4"}, 1, 3),
+    ]
 
 
-def test_each_mdp_of_a_sweep_is_judged_by_itself():
-    text = ways_to_use(LEFT, LEFT, sweep={"mdp.layout": [LEFT["layout"], RIGHT["layout"]]})
-    assert 'Use “C” at layout = ["G.S.."]: it has 100% less regret than “S”.' in text
-    assert 'Use “S” at layout = ["..S.G"]: it is the best arm.' in text
-    assert "in both conditions" in ways_to_use(LEFT, LEFT, sweep={"episodes": [200, 300]})
+def test_what_all_conditions_share_is_said_and_nothing_else():
+    mdp = {"kind": "river_swim", "discount": 0.9, "continuing": True}
+    arms = [{"kind": "q_learning", "epsilon": epsilon} for epsilon in (0.1, 0.5)]
+    found = run(mdp, *arms, sweep={"mdp.discount": [0.8, 0.9]}).comparison()
+    about = found.conclusion.partition("\n")[0]
+    assert "a continuing task" in about
+    assert "100 steps an episode" in about
+    assert "discount" not in about
+
+
+def test_the_name_of_a_plugins_field_changes_no_advice():
+    @register_learner("test.named_like_a_condition")
+    class Fixed:
+        def __init__(self, task, rng, *, noise: float = 0.0):
+            self._policy = [[[noise, 1 - noise]] * task.states] * task.horizon
+
+        def policy(self):
+            return self._policy
+
+        def observe(self, states, actions, rewards):
+            pass
+
+    sweep = {"algorithms.0.noise": [0.5, 0.0]}
+    found = run(CHAIN, {"kind": "test.named_like_a_condition"}, sweep=sweep, seeds=8).comparison()
+    assert [(each.condition, each.arm) for each in found.recommendations] == [({}, 1)]
+
+
+def test_two_algorithms_with_one_label_are_refused():
+    twins = [UCB_H | {"label": "Ours"}, {"kind": "psrl", "label": "Ours"}]
+    assert fault_of(experiment() | {"algorithms": twins}).pointer == "/algorithms/1/label"
+
+
+def test_an_interval_of_a_regret_stops_at_zero():
+    results = run(CHAIN, UCB_H, episodes=30, seeds=2)
+    [arm], [curves] = results.summary().arms, results.curves().arms
+    assert 2 * arm.final_regret.mean < arm.final_regret.ci_high
+    assert arm.final_regret.ci_low == min(curves.regret.ci_low) == 0
+
+
+def test_scaled_rewards_are_noted_only_where_a_learner_sees_them():
+    assert not run(paying(5), {"kind": "q_learning"}).notes
+    assert run(paying(5), {"kind": "q_learning"}, UCB_H).notes

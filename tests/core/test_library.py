@@ -71,10 +71,8 @@ def table_of(mdp):
 
 
 def test_the_right_table_is_to_be_used():
-    comparison, [advised] = assessed(RIGHT, table_of(RIGHT))
-    assert comparison.conclusion.startswith("Use the table")
+    _, [advised] = assessed(RIGHT, table_of(RIGHT))
     assert advised.startswith("Table")
-    assert "tuning is not charged" in comparison.conclusion
 
 
 def test_a_table_for_the_opposite_goal_is_never_to_be_frozen():
@@ -86,9 +84,9 @@ def test_a_table_for_the_opposite_goal_is_never_to_be_frozen():
 
 def test_an_assessment_says_when_nothing_was_learned():
     lock = {"kind": "deep_sea", "size": 14}
-    comparison, advised = assessed(lock, np.zeros((14, 2)), episodes=50)
-    assert comparison.conclusion.startswith("Nothing was learned in 50 episodes")
-    assert advised == []
+    results = qreuse_core.assess(lock, np.zeros((14, 2)), episodes=50, seeds=10, tuning_seeds=10)
+    assert "nothing_learned" in [each.code for each in results.summary().findings]
+    assert results.comparison().recommended_arms == [0]
 
 
 def test_a_fault_points_at_what_the_user_wrote():

@@ -75,7 +75,7 @@ def test_a_verdict_on_a_log_is_over_the_models_that_it_allows():
     log = log_of(task, 30, np.random.default_rng(0))
     results = assess(log, table, episodes=50, seeds=30, alpha=0.1, epsilon=0.1)
     assert results.spec.mdp.seed == "run"
-    assert "of the 30 models that were drawn from the log" in results.comparison().conclusion
+    assert "a model drawn from the log for each seed" in results.comparison().conclusion
 
 
 class Corridor:

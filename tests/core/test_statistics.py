@@ -25,7 +25,7 @@ from tests.core.helpers import (
 from tests.core.made_up import arms_of, paying
 
 ARM = Arm(index=0, label="arm", params={})
-FACTS = ArmFacts(0, "key", "problem")
+FACTS = ArmFacts(algorithm=0, key="key", problem="problem")
 LEARNER = UCB_H | {"c": 0.02}
 ALGORITHM_1 = {"kind": "max_optimal"}
 
@@ -52,7 +52,8 @@ def test_stat_of_five_runs(level, t):
     assert (stat.mean, stat.median, stat.min, stat.max) == (4, 3, 1, 10)
     assert stat.std == pytest.approx(math.sqrt((0 + 9 + 36 + 4 + 1) / 4))
     half_width = t * stat.std / math.sqrt(5)
-    assert (stat.ci_low, stat.ci_high) == pytest.approx((4 - half_width, 4 + half_width), abs=1e-3)
+    ends = max(0, 4 - half_width), 4 + half_width
+    assert (stat.ci_low, stat.ci_high) == pytest.approx(ends, abs=1e-3)
 
 
 def test_constant_has_exactly_no_spread():
@@ -178,7 +179,9 @@ def test_curves_agree_with_the_series(episodes, points):
     totals = regret.cumsum(axis=1)[:, np.array(ends) - 1]
     for band, samples in [(arm.regret, means), (arm.cumulative, totals)]:
         assert_allclose(band.mean, samples.mean(axis=0), atol=1e-9)
-        assert_allclose([band.ci_low, band.ci_high], interval(samples, 0.9), atol=1e-9)
+        assert_allclose(
+            [band.ci_low, band.ci_high], np.maximum(interval(samples, 0.9), 0), atol=1e-9
+        )
 
 
 def test_curves_of_one_arm():
@@ -236,7 +239,9 @@ def test_tuning_lists_each_candidate_on_the_tuning_seeds():
 
 def test_unfinished_tuning_has_no_winner():
     candidates = [CandidateRuns({"c": 1}, [record(9, 5)]), CandidateRuns({"c": 2}, [])]
-    runs = ArmRuns(ARM, 3, [], np.empty((0, 3)), FACTS._replace(tuned=True), candidates)
+    runs = ArmRuns(
+        ARM, 3, [], np.empty((0, 3)), FACTS.model_copy(update={"tuned": True}), candidates
+    )
     tuning = summarise("running", [runs], 0.95, 0.05).arms[0].tuning
     assert tuning.chosen is None
     assert [each.total_regret and each.total_regret.mean for each in tuning.candidates] == [5, None]
