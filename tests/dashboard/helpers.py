@@ -21,6 +21,8 @@ TINY = {
     "seeds": 3,
 }
 LAKE = {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 0.95, "continuing": True}
+# Ids count from 1. Action 2 leads to the second state, where it pays.
+STEPS = b"state,action,next_state,probability,reward\n1,1,1,1,0\n1,2,2,1,0\n2,1,1,1,0\n2,2,2,1,1\n"
 
 # 2 MDPs × 10 bonuses × 3 algorithms. PSRL has no `c`, so 18 of the 60 arms are repeats.
 SWEEP = {

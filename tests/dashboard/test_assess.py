@@ -7,10 +7,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 import qreuse_core
-from tests.dashboard.helpers import drawn, id_of, lake_table
-
-# Ids count from 1. Action 2 leads to the second state, where it pays.
-STEPS = b"state,action,next_state,probability,reward\n1,1,1,1,0\n1,2,2,1,0\n2,1,1,1,0\n2,2,2,1,1\n"
+from tests.dashboard.helpers import STEPS, drawn, id_of, lake_table
 
 
 def more_fields(tab, card):

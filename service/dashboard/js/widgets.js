@@ -37,8 +37,8 @@ export const field = (label, control) => html("label", { class: "field" }, label
 export function select(choices, value, attributes) {
   function entry(choice) {
     if (choice.choices) return html("optgroup", { label: choice.title }, choice.choices.map(entry));
-    const [each, text] = choice;
-    return html("option", { value: each, selected: String(each) === value }, text);
+    const [each, text] = choice.map(String);
+    return html("option", { value: each, selected: each === value }, text);
   }
   return html("select", attributes, choices.map(entry));
 }

@@ -131,7 +131,7 @@ function exampleMenu(examples, start) {
   };
   const menu = html(
     "nav",
-    { id: "examples", popover: true, class: "card menu", "aria-label": "Examples" },
+    { id: "examples", popover: "auto", class: "card menu", "aria-label": "Examples" },
     examples.map(link),
   );
   return html("div", {}, html("button", { popovertarget: "examples" }, "Examples…"), menu);
