@@ -19,9 +19,12 @@ def guarded(browser, tmp_path_factory):
 
 class Member:
     def __init__(self, stack, admin=False):
-        self._stack, self.name = stack, unique()
-        with stack.database.write() as connection:
-            self.token = tokens.create(connection, tokens.Holder(self.name, admin))
+        self._stack, self.name, self._admin = stack, unique(), admin
+        self.get_token()
+
+    def get_token(self):
+        with self._stack.database.write() as connection:
+            self.token = tokens.create(connection, tokens.Holder(self.name, self._admin))
         self._headers = {"Authorization": f"Bearer {self.token}"}
 
     def submit(self, name):
@@ -58,10 +61,11 @@ def test_a_change_is_never_replayed_for_whoever_signs_in_next(tab, page, guarded
     owner.revoke()
     tab.button("Delete for good").click()
     expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
+    expect(page.get_by_role("alert")).to_contain_text("was not done")
     sign_in(page, admin.token)
 
     expect(page.locator("#viewer")).to_have_text(f"{admin.name} (admin)")
-    expect(page.get_by_role("alert")).to_contain_text("This was not done")
+    expect(tab.status()).to_have_text("queued")
     assert admin.get(path)["status"] == "queued"
 
     # Nor is an open question left for the next person.
@@ -74,22 +78,24 @@ def test_a_change_is_never_replayed_for_whoever_signs_in_next(tab, page, guarded
 
 
 def test_a_token_revoked_in_mid_edit_costs_no_text(tab, page, guarded):
-    first, second = Member(guarded), Member(guarded)
+    member = Member(guarded)
     tab.open(guarded, "/new")
     sign_in(page, "wrong")
     expect(page.get_by_role("alert")).to_contain_text("unknown or has been revoked")
-    sign_in(page, f" {first.token} ")
+    sign_in(page, f" {member.token} ")
     tab.paste(json.dumps(TINY | {"name": "drafted"}))
     expect(page.get_by_text("2 arms, 6 runs")).to_be_visible()
-    first.revoke()
+    member.revoke()
     tab.button("Submit").click()
-    sign_in(page, second.token)
-    expect(page.get_by_role("alert")).to_contain_text("This was not done")
-    assert second.get(f"/v1/experiments?owner={second.name}")["items"] == []
+    expect(page.get_by_role("alert")).to_contain_text("was not done")
+    member.get_token()
+    sign_in(page, member.token)
+    expect(page.get_by_text("2 arms, 6 runs")).to_be_visible()
+    assert member.get(f"/v1/experiments?owner={member.name}")["items"] == []
 
     tab.button("Submit").click()
     expect(page.get_by_role("heading", name="drafted")).to_be_visible()
-    expect(tab.link(second.name)).to_be_visible()
+    expect(tab.link(member.name)).to_be_visible()
     assert json.loads(tab.download("The spec", "JSON")[1])["name"] == "drafted"
 
 
@@ -119,18 +125,70 @@ def test_tabs_share_a_sign_in_and_a_colleague_is_offered_only_what_they_may_do(t
     assert page.evaluate("localStorage.length") == 0
 
 
-def test_the_next_member_in_a_tab_sees_no_draft_of_the_last(tab, page, guarded):
-    tab.allow("422")  # The draft is no whole spec.
+def sign_out(tab, member):
+    tab.button("Sign out").press("Enter")
+
+
+def sign_out_in_another_tab(tab, member):
+    other = Tab(tab.page.context.new_page())
+    other.page.goto(tab.page.url.partition("#")[0])
+    sign_out(other, member)
+    other.page.close()
+
+
+def revoke(tab, member):
+    member.revoke()
+    # Not by a key, since a check that is under way may meet the refusal first and hide the button.
+    tab.page.evaluate("document.querySelector('#view .primary')?.click()")
+    expect(tab.page.get_by_label("Token")).to_be_visible()
+    member.get_token()
+
+
+def revoke_and_reload(tab, member):
+    member.revoke()
+    tab.page.reload()
+    expect(tab.page.get_by_label("Token")).to_be_visible()
+    member.get_token()
+
+
+@pytest.mark.parametrize("end", [sign_out, sign_out_in_another_tab, revoke, revoke_and_reload])
+def test_a_draft_belongs_to_its_member_however_the_session_ends(tab, page, guarded, end):
+    tab.allow("422")  # The drafts are no whole specs.
     first, second = Member(guarded), Member(guarded)
     tab.open(guarded, "/new")
     sign_in(page, first.token)
     example = tab.text()
-    tab.paste("name: secret")
-    for member, text in (second, example), (first, "name: secret"):
-        tab.button("Sign out").press("Enter")
-        sign_in(page, member.token)
-        expect(page.locator("#viewer")).to_have_text(member.name)
-        assert tab.text() == text
+    tab.paste("name: first")
+
+    end(tab, first)
+    sign_in(page, second.token)
+    assert tab.text() == example
+    tab.paste("name: second")
+    sign_out(tab, second)
+    sign_in(page, first.token)
+    assert tab.text() == "name: first"
+
+
+@pytest.mark.parametrize("end", [sign_out_in_another_tab, revoke])
+def test_so_do_the_text_and_the_files_of_an_assessment(tab, page, guarded, end):
+    tab.allow("422")  # The table is not the task's.
+    first, second = Member(guarded), Member(guarded)
+    episodes, file = page.get_by_label("episodes"), page.get_by_text("first.csv, ")
+    tab.open(guarded, "/assess")
+    sign_in(page, first.token)
+    episodes.fill("11")
+    tab.upload("Choose a table…", "first.csv", b"0.5,1\n2,3\n")
+    expect(tab.card("3. The answer").locator(".bad:visible")).to_be_visible()
+
+    end(tab, first)
+    sign_in(page, second.token)
+    expect(episodes).to_have_value("2000")
+    expect(file).to_have_count(0)
+    episodes.fill("22")
+    sign_out(tab, second)
+    sign_in(page, first.token)
+    expect(episodes).to_have_value("11")
+    expect(file).to_be_visible()
 
 
 def test_during_an_outage_signing_out_stays_and_no_token_is_accepted(tab, page, guarded):

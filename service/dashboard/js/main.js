@@ -1,10 +1,9 @@
 // The router. A view is a function of `{ id, query, signal }` that returns its elements;
 // `signal` aborts when the reader leaves it.
 
-import { forgetTyped } from "./assess/form.js";
-import { forgetFiles } from "./assess/upload.js";
 import { notePlace, returnToPlace } from "./places.js";
 import { currentRoute } from "./routes.js";
+import { onTokenChange } from "./service/token.js";
 import { setUpAccount } from "./service/viewer.js";
 import { assessView } from "./views/assess.js";
 import { experimentView } from "./views/experiment.js";
@@ -43,9 +42,8 @@ addEventListener("hashchange", ({ oldURL }) => {
 });
 addEventListener("pagehide", () => notePlace(location.hash));
 
-setUpAccount(() => {
-  forgetTyped();
-  forgetFiles();
-  showRoute();
-});
+// A view is one member's, and ends with their session. What they typed is kept under their name.
+onTokenChange(showRoute);
+
+setUpAccount();
 showRoute();

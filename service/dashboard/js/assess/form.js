@@ -2,6 +2,7 @@
 
 import { html } from "../dom.js";
 import { isJson } from "../editor/reading.js";
+import { viewersOwn } from "../service/viewer.js";
 import { keptInTab } from "../storage.js";
 import { firstValue, forms, listedValues } from "../vocabulary.js";
 import { prose, select } from "../widgets.js";
@@ -9,7 +10,6 @@ import { prose, select } from "../widgets.js";
 const SCALARS = ["integer", "number", "string", "boolean"];
 // A comma within quotes or parentheses belongs to a name.
 const LIST_ITEM = /"[^"]*"|'[^']*'|(?![,\s])(?:\([^()]*\)|[^,])+/g;
-const typed = keptInTab("assessment");
 
 const isRows = (form) => form.type === "array" && form.items?.type === "string";
 
@@ -25,10 +25,9 @@ export const ownField = (name, description, accepts, more) => ({
   ...more,
 });
 
-export const forgetTyped = () => typed.write({});
-
-/** Give a control the text that it last had in this tab, or else `first`. */
+/** Give a control the text that this member last gave it in this tab, or else `first`. */
 export function remembered(name, control, first = "") {
+  const typed = keptInTab(viewersOwn("assessment"));
   control.value = typed.read()?.[name] ?? first;
   if (control.selectedIndex === -1) control.selectedIndex = 0;
   control.addEventListener("input", () => typed.write({ ...typed.read(), [name]: control.value }));

@@ -2,14 +2,14 @@
 
 import { html, patch } from "../dom.js";
 import { size } from "../format.js";
+import { viewersOwn } from "../service/viewer.js";
 
-/** By the button's text, so that a look at another page loses none. */
+/** By member and button, so that a look at another page loses none. */
 const chosen = new Map();
-
-export const forgetFiles = () => chosen.clear();
 
 /** `file()` gives the file or null. `onChange` hears of each new one. */
 export function upload(text, onChange) {
+  const key = viewersOwn(text);
   const caption = html("span", { class: "muted" });
   const input = html("input", {
     type: "file",
@@ -34,11 +34,11 @@ export function upload(text, onChange) {
     input,
     caption,
   );
-  const file = () => chosen.get(text) ?? null;
+  const file = () => chosen.get(key) ?? null;
 
   function take(latest) {
     if (!latest) return;
-    chosen.set(text, latest);
+    chosen.set(key, latest);
     describe();
     onChange();
   }

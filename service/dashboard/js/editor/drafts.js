@@ -3,6 +3,7 @@
 // The browser's copy outlasts the tab. The tab's own copy comes first, so that two tabs with the
 // same start do not take each other's text. Text that was submitted stays in the tab's history.
 
+import { viewersOwn } from "../service/viewer.js";
 import { storageKey, tryToStore } from "../storage.js";
 
 /** Drafts that were too large for the browser to store. */
@@ -10,9 +11,8 @@ const unstored = new Map();
 
 addEventListener("beforeunload", (event) => unstored.size && event.preventDefault());
 
-/** Each member who signs in has drafts of their own. */
-export function draftOf(source, me) {
-  const name = me.needs_token ? `draft ${source} of ${me.name}` : `draft ${source}`;
+export function draftOf(source) {
+  const name = viewersOwn(`draft ${source}`);
   const key = storageKey(name);
   let latest = unstored.get(name) ?? sessionStorage.getItem(key) ?? localStorage.getItem(key);
 

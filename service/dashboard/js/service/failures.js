@@ -10,7 +10,7 @@ const AWAY_STATUSES = [502, 503, 504];
  * A refusal. `errors` lists the `{ pointer, detail }` of each field at fault. One without a `code`
  * is not the service's own.
  */
-export class Problem extends Error {
+class Problem extends Error {
   constructor(status, { code, detail, errors = [] }) {
     super(detail ?? `the service answered with status ${status}`);
     this.code = code;

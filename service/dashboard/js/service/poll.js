@@ -3,7 +3,6 @@
 import { patch } from "../dom.js";
 import { sentence } from "../format.js";
 import { Away, isPassing } from "./failures.js";
-import { onTokenChange } from "./token.js";
 
 const RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 10_000;
@@ -75,7 +74,7 @@ function setWaiting(poll, reason) {
   patch(document.getElementById("connection"), text);
 }
 
-/** Ends early when the tab is looked at again or someone signs in, and never while it is hidden. */
+/** Ends early when the tab is looked at again, and never while it is hidden. */
 async function rest(delay) {
   const resting = new AbortController();
   let timer;
@@ -83,7 +82,6 @@ async function rest(delay) {
     const wake = () => document.hidden || resolve();
     timer = setTimeout(wake, delay);
     document.addEventListener("visibilitychange", wake, { signal: resting.signal });
-    onTokenChange(wake, resting.signal);
   });
   clearTimeout(timer);
   resting.abort();

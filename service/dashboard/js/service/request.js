@@ -1,7 +1,7 @@
 // Talking to the service. Paths are relative, so the page works wherever it is served from.
 
-import { Away, CUT_SHORT, failureOf, Problem } from "./failures.js";
-import { askForToken } from "./sign-in.js";
+import { Away, CUT_SHORT, failureOf } from "./failures.js";
+import { askForToken, sayNotDone } from "./sign-in.js";
 import { storedToken } from "./token.js";
 
 export const EXPERIMENTS = "v1/experiments";
@@ -9,7 +9,6 @@ export const EXPERIMENTS = "v1/experiments";
 export const BRIEF_MS = 15_000;
 
 const PATIENCE_MS = 120_000;
-const NOT_DONE = "this was not done, because you were not signed in; do it again if you want it";
 
 const asJson = (response) => response.json();
 export const asText = (response) => response.text();
@@ -33,7 +32,10 @@ export async function request(path, { method = "GET", safe = method === "GET", .
     } catch (error) {
       if (error.status !== 401) throw error;
       const signedIn = token === storedToken() && askForToken();
-      if (!safe) throw new Problem(401, { detail: NOT_DONE });
+      if (!safe) {
+        sayNotDone();
+        throw error;
+      }
       await signedIn;
     }
   }

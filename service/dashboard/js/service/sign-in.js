@@ -1,10 +1,10 @@
-// The form that asks for a token. It covers the view but leaves it as it is, so a token that is
-// revoked in mid-edit costs no work.
+// The form that asks for a token. It covers the view, whose requests wait for it.
 
 import { onTokenChange, storedToken, storeToken } from "./token.js";
 
 const UNKNOWN = "That token is unknown or has been revoked.";
 const UNCHECKED = "The service is not answering, so the token was not checked. Try again.";
+const NOT_DONE = "What you last asked for was not done. Sign in, and do it again if you want it.";
 
 const form = document.getElementById("sign-in");
 const alert = form.querySelector("[role=alert]");
@@ -17,6 +17,8 @@ export function askForToken() {
   return answer;
 }
 
+export const sayNotDone = () => alert.append(` ${NOT_DONE}`);
+
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   const token = form.elements.token.value.trim();
@@ -25,9 +27,6 @@ form.addEventListener("submit", async (event) => {
   if (answered?.ok) storeToken(token);
   else alert.textContent = answered?.status === 401 ? UNKNOWN : UNCHECKED;
 });
-
-// A question that was put to one person must not be left for the next to confirm.
-onTokenChange(() => document.querySelector("dialog[open]")?.close());
 
 async function showForm() {
   alert.textContent = storedToken() ? UNKNOWN : "";

@@ -7,6 +7,8 @@ const changes = new EventTarget();
 
 export const storedToken = () => localStorage.getItem(KEY);
 
+let announced = storedToken();
+
 /** Null forgets it. */
 export function storeToken(token) {
   if (token) localStorage.setItem(KEY, token);
@@ -20,7 +22,11 @@ export function onTokenChange(listener, signal) {
 }
 
 function announce() {
+  if (announced === storedToken()) return;
+  announced = storedToken();
   changes.dispatchEvent(new Event("change"));
 }
 
-addEventListener("storage", ({ key }) => (key === KEY || key === null) && announce());
+addEventListener("storage", announce);
+// A page that Back brings out of the browser's cache has heard nothing meanwhile.
+addEventListener("pageshow", announce);

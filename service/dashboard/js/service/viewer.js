@@ -3,23 +3,25 @@
 import { patch } from "../dom.js";
 import { poller } from "./poll.js";
 import { BRIEF_MS, request } from "./request.js";
-import { onTokenChange, storedToken, storeToken } from "./token.js";
+import { onTokenChange, storeToken } from "./token.js";
 
 let known = null;
 
-/** `{ name, admin, needs_token }`. The service is asked once for each token. */
+onTokenChange(() => (known = null));
+
+/** `{ name, admin, needs_token }`, asked once for each token. `signal` must abort at the next. */
 export async function viewer(signal) {
-  if (known?.token !== storedToken()) {
-    const answer = await request("v1/me", { signal, patience: BRIEF_MS });
-    known = { token: storedToken(), answer };
-  }
-  return known.answer;
+  known ??= await request("v1/me", { signal, patience: BRIEF_MS });
+  return known;
 }
+
+/** The name under which to keep something of this member's, once `viewer` has answered. */
+export const viewersOwn = (name) => (known.needs_token ? `${name} of ${known.name}` : name);
 
 export const mayChange = ({ name, admin }, { owner }) => admin || name === owner;
 
 /** Keep the viewer's name in the masthead. */
-export function setUpAccount(onSignOut) {
+export function setUpAccount() {
   const account = document.getElementById("account");
   const refresh = poller({
     load: viewer,
@@ -32,10 +34,6 @@ export function setUpAccount(onSignOut) {
     account.hidden = true;
     refresh();
   });
-  document.getElementById("sign-out").addEventListener("click", () => {
-    storeToken(null);
-    // Not by a reload, which during an outage would end on the browser's error page.
-    onSignOut();
-  });
+  document.getElementById("sign-out").addEventListener("click", () => storeToken(null));
   refresh();
 }

@@ -6,6 +6,7 @@ import { answerButtons } from "../assess/readings.js";
 import { tableStep } from "../assess/table.js";
 import { html } from "../dom.js";
 import { poller } from "../service/poll.js";
+import { viewer } from "../service/viewer.js";
 import { submission } from "../submission.js";
 import { vocabulary } from "../vocabulary.js";
 import { card, errorNotice, heading } from "../widgets.js";
@@ -20,8 +21,9 @@ const FIRST_EPISODES = 2000;
 export function assessView({ signal }) {
   const notice = errorNotice();
   const content = html("div", { class: "stack" });
-  const show = (words) => content.append(...steps(words, signal));
-  poller({ signal, load: vocabulary, show, notice })();
+  const load = (stop) => Promise.all([vocabulary(stop), viewer(stop)]);
+  const show = ([words]) => content.append(...steps(words, signal));
+  poller({ signal, load, show, notice })();
   const introduction = html("p", { class: "introduction" }, INTRODUCTION);
   return [heading("Will my table help?"), introduction, notice.element, content];
 }

@@ -31,15 +31,15 @@ export function submitView({ query, signal }) {
   const content = html("div", { class: "stack" });
 
   async function load(stop) {
-    const [ace, words, examples, me] = await Promise.all([
+    const [ace, words, examples] = await Promise.all([
       loadAce(),
       vocabulary(stop),
       request("v1/editor/examples", { signal: stop }),
       viewer(stop),
     ]);
     const example = examples.find(({ key }) => key === query.example) ?? examples[0];
-    const start = query.copy ? await copyOf(query.copy, me, stop) : example;
-    return { ace, words, examples, start, me };
+    const start = query.copy ? await copyOf(query.copy, stop) : example;
+    return { ace, words, examples, start };
   }
 
   function show({ examples, ...loaded }) {
@@ -52,19 +52,19 @@ export function submitView({ query, signal }) {
 }
 
 /** A draft outlasts the experiment that it began as a copy of. */
-async function copyOf(id, me, signal) {
+async function copyOf(id, signal) {
   const key = `copy ${id}`;
   try {
     const spec = await request(`v1/editor/copies/${encodeURIComponent(id)}`, { signal });
     return { key, text: prettyJson(spec) };
   } catch (error) {
-    if (error.code !== "experiment_not_found" || draftOf(key, me).text === null) throw error;
+    if (error.code !== "experiment_not_found" || draftOf(key).text === null) throw error;
     return { key, text: "" };
   }
 }
 
-function workbench({ ace, words, start, me, signal }) {
-  const draft = draftOf(start.key, me);
+function workbench({ ace, words, start, signal }) {
+  const draft = draftOf(start.key);
   const state = html("span", { class: "muted", role: "status" });
   let read = null;
 
