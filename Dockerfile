@@ -14,6 +14,6 @@ ENV PATH=/opt/qreuse/bin:$PATH \
 USER 10001
 WORKDIR /home/qreuse
 # On another kind of processor, a worker compiles the kernels again, into the same folder.
-RUN python -c "from worker.simulation import warm_up; warm_up()"
+RUN qreuse compile
 EXPOSE 8000
 CMD ["qreuse", "serve", "--host", "0.0.0.0"]

@@ -1,21 +1,14 @@
-"""A wheel built from the checkout works outside it."""
+"""The Dockerfile's steps install a qreuse that works away from the checkout."""
 
-import json
+import re
 import subprocess
-import sys
 
 import pytest
 
 from tests.api.helpers import TINY
 from tests.conftest import ROOT
-from tests.stack import Stack
-
-
-def python(*arguments, **options):
-    command = [sys.executable, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
+from tests.image import Image, copy_context
+from tests.stack import Stack, eventually, stop_process
 
 
 def files_in(folder):
@@ -24,30 +17,48 @@ def files_in(folder):
 
 
 @pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    python("-m", "hatchling", "build", "--target=wheel", f"--directory={folder}", cwd=ROOT)
-    [wheel] = folder.glob("*.whl")
-    options = ["--no-deps", "--no-index", "--no-compile", f"--target={folder / 'site'}"]
-    python("-m", "pip", "install", *options, wheel)
-    return folder / "site"
+def image(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("image")
+    context = copy_context(ROOT, folder / "context")
+    # Kernels are cached by their path, so this copy would compile all of them again.
+    env = {"HOME": str(folder), "NUMBA_DISABLE_JIT": "1"}
+    return Image(ROOT / "Dockerfile", context, folder, env)
 
 
-def test_the_wheel_holds_the_migrations_the_dashboard_and_the_examples(installed):
+def test_the_package_holds_the_migrations_the_dashboard_and_the_examples(image):
+    [record] = image.root.glob("opt/qreuse/lib/*/site-packages/qreuse-*.dist-info/RECORD")
+    installed = record.parents[1]
     assert files_in(installed / "service/store/migrations") == files_in(ROOT / "migrations")
     assert files_in(installed / "service/dashboard") == files_in(ROOT / "service/dashboard")
     assert files_in(installed / "service/examples") == files_in(ROOT / "examples")
-    assert (installed / "service/editor/ace/ace.js").is_file()
-    top_level = {each.name for each in installed.iterdir() if each.suffix != ".dist-info"}
-    assert top_level == {"bin", "qreuse_core", "service", "worker"}
+    top_level = {line.partition("/")[0] for line in record.read_text().splitlines()}
+    assert top_level == {"..", record.parent.name, "qreuse_core", "service", "worker"}
 
 
-def test_run_works_from_the_wheel(installed, tmp_path):
+def test_the_images_command_serves_the_dashboard_and_runs_an_experiment(image, tmp_path):
+    log = tmp_path / "served.txt"
+    command = [*image.command, "--host", "127.0.0.1", "--port", "0", "--workers", "1"]
+    with log.open("w") as errors:
+        served = subprocess.Popen(command, cwd=image.workdir, env=image.env, stderr=errors)
+
+    def address():
+        assert served.poll() is None, log.read_text()
+        return re.search(r"serving on (http://[\d.:]+)", log.read_text())
+
+    try:
+        with Stack(tmp_path) as client:
+            client.use(eventually(address)[1])
+            assert client.http.get("/dashboard/ace/ace.js").status_code == 200
+            summary = client.get(f"{client.run(TINY)}/summary")
+    finally:
+        stop_process(served)
+    assert summary["arms"][0]["runs"] == 2
+    assert any((image.root / "var/lib/qreuse").iterdir())
+
+
+def test_compile_says_so_if_it_cannot_keep_the_kernels(tmp_path):
+    (tmp_path / "file").touch()
     with Stack(tmp_path) as stack:
-        # Kernels are cached by their path, so this copy would compile all of them again.
-        env = stack.env | {"PYTHONPATH": str(installed), "NUMBA_DISABLE_JIT": "1"}
-        where = python("-c", "import worker; print(worker.__file__)", env=env, cwd=tmp_path)
-        assert where.startswith(str(installed))
-        command = installed / "bin/qreuse", "run", "-", "--json"
-        summary = json.loads(python(*command, input=json.dumps(TINY), env=env, cwd=tmp_path))
-    assert (summary["status"], summary["arms"][0]["runs"]) == ("succeeded", 2)
+        done = stack.command("compile", NUMBA_CACHE_DIR=str(tmp_path / "file"))
+    assert done.returncode == 2
+    assert "NUMBA_CACHE_DIR" in done.stderr

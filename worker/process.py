@@ -8,11 +8,11 @@ from contextlib import closing, suppress
 
 from service.errors import SetupError
 from service.runtime import children, plugins
+from service.runtime.kernels import compile_usual
 from service.runtime.logs import configure_logging
 from service.runtime.settings import Settings
 from service.runtime.startup import open_backends
 from worker.duties import working
-from worker.simulation import warm_up
 
 _WARMING_NICENESS = 10
 
@@ -39,7 +39,7 @@ def work(slots: int, *, until_eof: bool) -> int:
 
 def _warm_up() -> None:
     with suppress(children.ChildDiedError), closing(children.Child()) as child:
-        child.call(warm_up, _WARMING_NICENESS, watch=lambda: None)
+        child.call(compile_usual, _WARMING_NICENESS, watch=lambda: None)
 
 
 def _stop_signal(*, until_eof: bool) -> threading.Event:

@@ -68,6 +68,19 @@ def migrate() -> None:
     say("The schema is up to date.")
 
 
+@commands.command("compile", rich_help_panel=PANEL)
+def compile_kernels() -> None:
+    """Compile the usual learners now, so that a worker starts with them."""
+    from qreuse_core.jit.cache import cache_folder
+    from service.runtime.kernels import compile_usual
+
+    folder = cache_folder()
+    if not os.access(folder, os.W_OK):
+        leave(Exit.BAD_INPUT, f"cannot write to {folder}; set NUMBA_CACHE_DIR to another folder")
+    compile_usual()
+    say(f"The kernels are in {folder}.")
+
+
 @token_commands.command("create")
 def create_token(
     name: Holder,
