@@ -20,7 +20,9 @@ _JSON_TAGS = {"str", "int", "float", "bool", "null", "seq", "map", "timestamp", 
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _BLANKS_AND_COMMENTS = re.compile(r"(?:\s|#.*)*+")
 _CUT_OFF_DIGITS = re.compile(r"(?<=\d,)0\d")
+_DECIMAL_COMMA = re.compile(r"-?0,\d")
 _BEGINS_LIKE_JSON = re.compile(r'\s*\{\s*["“]')
+_NO_COMMAS = "write decimals with a point, thousands without a comma, and a space between items"
 _GIVE_A_VALUE = (
     "write one after a colon and a space, or indent its fields below it. Decimals take a point, "
     "and text that holds a comma or begins with # goes in quotes"
@@ -104,9 +106,22 @@ class _Checker:
                 yield value
             _check_keys(node)
         elif not isinstance(node, ScalarNode):
+            self._check_items(node)
             yield from node.value
-        elif _CUT_OFF_DIGITS.match(self._text, node.start_mark.index):
-            raise _fault_at(node, "write decimals with a point, and thousands without a comma")
+
+    def _check_items(self, items: Node) -> None:
+        """YAML joins an item that lost its dash to the last, and splits one at a decimal comma."""
+        bare = [item for item in items.value if isinstance(item, ScalarNode) and not item.style]
+        starts = [item.start_mark.index for item in bare]
+        is_spaced = any(self._text.endswith(", ", 0, start) for start in starts)
+        for item, start in zip(bare, starts, strict=True):
+            if item.end_mark.line > item.start_mark.line:
+                advice = "give each item its own dash or comma, or put this one in quotes"
+                raise _fault_at(item, f"this item runs on into the next line; {advice}")
+            if _CUT_OFF_DIGITS.match(self._text, start) or (
+                is_spaced and _DECIMAL_COMMA.match(self._text, start)
+            ):
+                raise _fault_at(item, _NO_COMMAS)
 
     def _refuse_lost_rows(self, key: Node, layout: Node, legend: str) -> None:
         """A grid's row that begins with a wall is a comment to YAML, unless it is quoted."""

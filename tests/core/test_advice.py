@@ -102,6 +102,8 @@ def test_a_slip_in_a_sweep(change, advice):
         ("0.5}", "0.5", "brackets"),
         ('"Third"', '"Third', "quotes"),
         ("0.5", "0,5", "point"),
+        ("[1, 2]", "[1, 0,5]", "point"),
+        ("seeds: [1, 2]", "tags: [a\n  b]", "its own dash or comma"),
         ("[1, 2]", "[1,000]", "without a comma"),
     ],
 )
