@@ -3,15 +3,16 @@
 import io
 import math
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.legend import Legend
+from matplotlib.font_manager import FontProperties
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from qreuse_core.analysis.layout import look
 from qreuse_core.analysis.options import OptionError
@@ -29,13 +30,21 @@ _LINES = ["-", (0, (4, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1))]
 _DPI = 200
 _MOST_PIXELS = 12e6
 _LEAST_PANEL_WIDTH, _LEAST_PANEL_HEIGHT = 1.45, 0.7
-_LINE_HEIGHT = 1.25 / 72
-"""In inches, for each point of a font's size."""
 _HANDLE = 4.2 * SMALL / 72
 """The inches that a legend's entry takes beside its text."""
 
-# Users' text must stay text.
-_TEXT: Any = {"text.parse_math": False, "text.usetex": False}
+_ALWAYS: Any = {
+    # Users' text must stay text.
+    "text.parse_math": False,
+    "text.usetex": False,
+    "legend.fontsize": SMALL,
+    "legend.frameon": False,
+    "legend.borderpad": 0.1,
+    "legend.labelspacing": 0.25,
+    "legend.columnspacing": 1.2,
+    "legend.handlelength": 2.4,
+    "legend.handletextpad": 0.5,
+}
 _PAPER: Any = {
     "font.size": NORMAL,
     "axes.titlesize": NORMAL,
@@ -44,7 +53,8 @@ _PAPER: Any = {
     "axes.linewidth": 0.6,
     "xtick.labelsize": SMALL,
     "ytick.labelsize": SMALL,
-    "hatch.linewidth": 0.4,
+    "figure.titlesize": LARGE,
+    "figure.labelsize": NORMAL,
     # Type 42 is TrueType. Conferences reject the default, Type 3.
     "pdf.fonttype": 42,
     "ps.fonttype": 42,
@@ -57,7 +67,7 @@ _DRAWING = threading.RLock()
 @contextmanager
 def styled(*, own_figure: bool = True) -> Iterator[None]:
     """On a user's axes, their sizes are left as they are."""
-    settings = _TEXT | (_PAPER | {"font.family": font_families()} if own_figure else {})
+    settings = _ALWAYS | (_PAPER | {"font.family": font_families()} if own_figure else {})
     with _DRAWING, matplotlib.rc_context(settings):
         yield
 
@@ -91,107 +101,94 @@ def pen(series: int) -> dict[str, Any]:
 class Canvas:
     """A grid of panels, in a new figure or on the one `ax` that a user gives.
 
-    Legends lie outside the panels, so they cover no data. Whatever is put around the panels is
-    added up, so that `finish` can make the figure as high as it needs to be.
+    Legends lie outside the panels, so they cover no data. `most` is a service's limit on panels.
     """
+
+    figure: Figure
+    panels: list[Axes]
 
     def __init__(
         self,
         frame: FrameOptions,
-        panels: int,
-        ax: Axes | None = None,
-        *,
+        ax: Axes | None,
+        count: int = 1,
+        most: int | None = None,
         width: float = PAGE_WIDTH,
     ) -> None:
-        self._frame, self._is_own = frame, ax is None
-        if ax is not None and panels > 1:
-            raise OptionError("ax", f"these arms make {panels} panels; choose fewer, or give no ax")
-        self.width = _width(frame, ax, width)
-        self.rows, self.columns = _rows_and_columns(self.width, panels)
-        self.panel_width = self.width / self.columns - 0.5 * self._is_own
+        if most and count > most:
+            raise OptionError(
+                "arm",
+                f"panels: {count:,}, above the limit `plot_panels` of {most}; choose some arms, "
+                "plot the metric `total` against a field, or use the Python library",
+            )
+        if ax and count > 1:
+            raise OptionError("ax", f"these arms make {count} panels; choose fewer, or give no ax")
+        self._frame, self._ax, self._count = frame, ax, count
+        self.width = ax.bbox.width / ax.figure.dpi if ax else frame.get("width") or width
+        self.rows, self.columns = _rows_and_columns(self.width, count)
+        self.panel_width = self.width if ax else self.width / self.columns - 0.5
         self.panel_height = min(3.0, max(0.58 * self.panel_width, 1.0 if self.rows > 1 else 1.4))
-        self._margins, self._headings = 0.45, [0.0] * self.rows
-        self.panels = [ax] if ax else self._grid(panels)
-        self.figure: Any = self.panels[0].figure
+
+    @contextmanager
+    def drawing(self, default_title: str) -> Iterator[None]:
+        """Only one thread can draw at a time, so read the results first."""
+        title = self._frame.get("title")
+        with styled(own_figure=not self._ax):
+            if self._ax:
+                self.figure, self.panels = cast(Figure, self._ax.figure), [self._ax]
+                yield
+                if title:
+                    self.head(0, title)
+                return
+            self.figure = PaperFigure(layout=ConstrainedLayoutEngine(hspace=0))
+            grid = self.figure.add_gridspec(self.rows, self.columns)
+            self.panels = [self.figure.add_subplot(grid[at]) for at in range(self._count)]
+            yield
+            if text := wrapped(default_title if title is None else title, self.width - 0.15, LARGE):
+                self.figure.suptitle(text)
+            self._set_height()
 
     def head(self, panel: int, title: str, entries: Entries = ()) -> None:
-        """Put a title above a panel, with a legend of its own if there are entries."""
+        """Put a title above a panel, and above its own legend if it has one."""
         axes, size = self.panels[panel], SMALL if self.columns > 2 else NORMAL
         text = wrapped(title, self.panel_width, size)
-        height = _height(text, size)
         if entries:
             place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
-            legend, listed = _legend(axes, entries, self.panel_width, **place)
-            legend.set_title(text)
-            legend.get_title().set_fontsize(size)
-            legend.set_alignment("left")
-            height += listed
+            _legend(axes, entries, self.panel_width, alignment="left", **place)
+        if legend := axes.get_legend():
+            legend.set_title(text, FontProperties(size=size))
         elif text:
             axes.set_title(text, fontsize=size)
-        row = panel // self.columns
-        self._headings[row] = max(self._headings[row], height)
 
     def legend(self, entries: Entries) -> None:
         """One for all the panels."""
-        if self._is_own:
-            place = {"loc": "outside lower center"}
-            self._margins += _legend(self.figure, entries, self.width - 0.15, **place)[1] + 0.1
-        else:
-            self.head(0, self._frame.get("title") or "", entries)
+        if self._ax:
+            self.head(0, "", entries)
+        elif entries:
+            _legend(self.figure, entries, self.width - 0.15, loc="outside lower center")
 
-    def label(self, x: str, y: str) -> None:
-        """Name the axes that all the panels share."""
+    def label(self, x: str, y: str, note: str = "") -> None:
+        """Name the axes that all the panels share. The note has a line of its own, under `y`."""
         for axes in self.panels[-self.columns :]:
-            axes.set_xlabel(wrapped(x, self.panel_width, NORMAL, 2))
-        if self.rows > 1:
-            self.figure.supylabel(wrapped(y, 3, NORMAL, 2), fontsize=NORMAL)
-        else:
-            self.panels[0].set_ylabel(wrapped(y, 1.35 if self.panel_width < 4 else 3, NORMAL, 2))
+            axes.set_xlabel(wrapped(x, self.panel_width, NORMAL))
+        set_y = self.figure.supylabel if self.rows > 1 else self.panels[0].set_ylabel
+        set_y(f"{wrapped(y, self.rows * self.panel_height, NORMAL)}\n{note}".strip())
 
-    def finish(self, title: str, panel_height: float | None = None) -> None:
-        """`title` is the default, which a user's axes do without."""
-        if not self._is_own:
-            if (given := self._frame.get("title")) and not self.panels[0].get_legend():
-                self.head(0, given)
-            return
-        if text := wrapped(
-            title if (given := self._frame.get("title")) is None else given,
-            self.width - 0.15,
-            LARGE,
-        ):
-            self.figure.suptitle(text, fontsize=LARGE)
-        around = self._margins + _height(text, LARGE) + sum(self._headings) + 0.3 * (self.rows - 1)
-        least = math.ceil(10 * (around + self.rows * _LEAST_PANEL_HEIGHT)) / 10
-        if (self._frame.get("height") or least) < least:
-            detail = f"at this width, the panels and their legends need {least:g} inches or more"
+    def _set_height(self) -> None:
+        """A layout with room to spare shows how much the titles, ticks and legends take."""
+        ample = 8 + self.rows * (self.panel_height + 6)
+        first, aspect = self.panels[0], self.panels[0].get_aspect()
+        self.figure.set_size_inches(self.width, ample)
+        first.set_aspect("auto")
+        cast(ConstrainedLayoutEngine, self.figure.get_layout_engine()).execute(self.figure)
+        around = ample * (1 - self.rows * first.get_position().height)
+        first.set_aspect(aspect)
+        height = self._frame.get("height") or around + self.rows * self.panel_height
+        least = around + self.rows * _LEAST_PANEL_HEIGHT
+        if self._frame.get("height") and height < least:
+            detail = f"at this width, the panels and their legends need over {least:.2f} inches"
             raise OptionError("height", detail)
-        natural = panel_height or self.panel_height
-        self.figure.set_figheight(self._frame.get("height") or around + self.rows * natural)
-
-    def _grid(self, panels: int) -> list[Axes]:
-        figure = PaperFigure(figsize=(self.width, 1), layout="constrained")
-        grid = figure.add_gridspec(self.rows, self.columns)
-        return [figure.add_subplot(grid[divmod(at, self.columns)]) for at in range(panels)]
-
-
-def check_panels(count: int, most: int | None) -> None:
-    """`most` is a service's limit, since only one figure can be drawn at a time."""
-    if most and count > most:
-        raise OptionError(
-            "arm",
-            f"panels: {count:,}, above the limit `plot_panels` of {most}; choose some arms, "
-            "plot the metric `total` against a field, or use the Python library",
-        )
-
-
-def column_width(frame: FrameOptions, panels: int, ax: Axes | None) -> float:
-    """The inches that a canvas would give each of so many panels."""
-    width = _width(frame, ax, PAGE_WIDTH)
-    return width / _rows_and_columns(width, panels)[1]
-
-
-def _width(frame: FrameOptions, ax: Axes | None, default: float) -> float:
-    return float(ax.bbox.width / ax.figure.dpi) if ax else frame.get("width") or default
+        self.figure.set_figheight(height)
 
 
 def _rows_and_columns(width: float, panels: int) -> tuple[int, int]:
@@ -202,29 +199,10 @@ def _rows_and_columns(width: float, panels: int) -> tuple[int, int]:
     return rows, math.ceil(panels / rows)
 
 
-def _legend(owner: Any, entries: Entries, width: float, **place: Any) -> tuple[Legend, float]:
-    """In as many columns as fit. Also returns its height."""
+def _legend(owner: Axes | Figure, entries: Entries, width: float, **place: Any) -> None:
+    """In as many columns as fit."""
     texts = [wrapped(text, width - _HANDLE, SMALL) for text, _ in entries]
-    fitting = max(1, width // (max(inches(text, SMALL) for text in texts) + _HANDLE))
-    rows = math.ceil(len(texts) / fitting)
-    spacing: Mapping[str, float] = {"borderpad": 0.1, "labelspacing": 0.25, "columnspacing": 1.2}
-    legend = owner.legend(
-        [handle for _, handle in entries],
-        # The texts are set afterwards, since a legend would drop one that begins with `_`.
-        ["arm"] * len(texts),
-        ncols=math.ceil(len(texts) / rows),
-        fontsize=SMALL,
-        frameon=False,
-        handlelength=2.4,
-        handletextpad=0.5,
-        **spacing,
-        **place,
-    )
-    for shown, text in zip(legend.get_texts(), texts, strict=True):
-        shown.set_text(text)
-    columns = (texts[at : at + rows] for at in range(0, len(texts), rows))
-    return legend, max(sum(_height(text, SMALL) + 0.02 for text in each) for each in columns)
-
-
-def _height(text: str, size: float) -> float:
-    return len(text.splitlines()) * size * _LINE_HEIGHT
+    widest = max(inches(line, SMALL) for text in texts for line in text.split("\n"))
+    rows = math.ceil(len(texts) / max(1, width // (widest + _HANDLE)))
+    handles = [handle for _, handle in entries]
+    owner.legend(handles, texts, ncols=math.ceil(len(texts) / rows), **place)

@@ -1,18 +1,17 @@
 """Panels of lines in their bands: what curves and sweeps are both drawn as."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
+from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
 
 from qreuse_core.analysis.layout import COLOURS
-from qreuse_core.figures.canvas import Canvas, Entries, pen
-from qreuse_core.figures.lettering import power, tick
+from qreuse_core.figures.canvas import Canvas, pen
+from qreuse_core.figures.lettering import TICK
 
 _MARKERS = "os^Dv<>"
 
@@ -45,7 +44,7 @@ def draw_panels(canvas: Canvas, panels: Sequence[Panel], *, log_y: bool) -> None
     is_shared = len(everything) <= COLOURS or all(e.keys() == everything.keys() for e in entries)
     for number, (axes, panel) in enumerate(zip(canvas.panels, panels, strict=True)):
         own = [] if is_shared else list(entries[number].values())
-        canvas.head(number, *_without_repeats(panel.title, own))
+        canvas.head(number, panel.title, own)
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(alpha=0.25, linewidth=0.5)
         if panel.task_changes:
@@ -67,38 +66,23 @@ def scale(axis: Axis, values: Sequence[float], ticks: int, *, log: bool) -> None
     if not (log and positive):
         whole = all(float(value).is_integer() for value in values) and len(set(values)) > 1
         axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 5, 10], integer=whole))
-        axis.set_major_formatter(
-            FuncFormatter(lambda value, _: tick(value, max(map(abs, axis.get_view_interval()))))
-        )
-        return
-    least, most = np.floor(np.log10(min(positive))), np.log10(max(positive))
-    if len(positive) < len(values):
+    elif len(positive) < len(values):
+        least, most = np.floor(np.log10(min(positive))), np.log10(max(positive))
         step = int(np.ceil((most - least + 1) / ticks))
         set_scale("symlog", linthresh=10**least, linscale=0.7 * step)
         axis.set_ticks([0, *10 ** np.arange(least, most + 0.01, step)])
-        axis.set_minor_locator(NullLocator())
     else:
         set_scale("log")
-        decades = most - np.log10(min(positive))
-        within = (1,) if decades > 1.8 else (1, 3) if decades > 1.1 else (1, 2, 5)
-        narrow = MaxNLocator(ticks, steps=[1, 2, 5, 10])
-        axis.set_major_locator(
-            LogLocator(subs=within, numticks=ticks + len(within)) if decades > 0.7 else narrow
-        )
-        axis.set_minor_formatter(NullFormatter())
-    write = power if least < -3 and most - least > 2 else tick
-    axis.set_major_formatter(FuncFormatter(lambda value, _: write(value)))
+        axis.set_major_locator(log_ticks(min(positive), max(positive), ticks))
+    axis.set_major_formatter(TICK)
+    axis.set_minor_formatter(NullFormatter())
 
 
-def _without_repeats(title: str, entries: Entries) -> tuple[str, Entries]:
-    """What all the names of a panel's legend begin with moves to its title."""
-    parts = [name.split(", ") for name, _ in entries]
-    beginnings = zip(*(each[:-1] for each in parts), strict=False)
-    common = len(list(takewhile(lambda column: len(set(column)) == 1, beginnings)))
-    rest = [
-        (", ".join(each[common:]), line) for each, (_, line) in zip(parts, entries, strict=True)
-    ]
-    return ", ".join(filter(None, [*(parts[0][:common] if parts else ()), title])), rest
+def log_ticks(low: float, high: float, ticks: int) -> Locator:
+    """Powers of ten are too few for a narrow range."""
+    if high < 5 * low:
+        return MaxNLocator(ticks, steps=[1, 2, 5, 10])
+    return LogLocator(subs=(1, 2, 5) if high < 30 * low else (1,), numticks=ticks + 1)
 
 
 def _draw_line(axes: Axes, line: Line) -> Line2D:

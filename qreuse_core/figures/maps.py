@@ -19,7 +19,7 @@ from matplotlib.textpath import TextPath
 from qreuse_core.analysis.wording import counted
 from qreuse_core.figures import cells
 from qreuse_core.figures.arm_tables import ArmMap
-from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, Entries, styled
+from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, Entries
 from qreuse_core.figures.options import FrameOptions
 from qreuse_core.mdps.grids import tile_array
 from qreuse_core.mdps.model import Flags, Floats, Outline
@@ -30,11 +30,8 @@ _LANDMARKS = {b"S": "start", b"G": "goal", b"X": "trap"}
 _LEAST_MARKED_CELL = 0.075
 """In inches. A smaller cell has no room for an arrow or a letter."""
 _MOST_MARKED_CELLS = 10_000
-_UNITS = {
-    "policy": "Share of runs",
-    "visits": "Visits per run",
-    "regret": "Regret per run",
-}
+_UNITS = {"policy": "Share of runs", "visits": "Visits per run", "regret": "Regret per run"}
+_NEVER_VISITED: tuple[str, Artist] = "never visited", Patch(fc=_UNVISITED)
 
 
 class _Picture(NamedTuple):
@@ -105,29 +102,27 @@ def draw_policy(outline: Outline, weights: Floats, frame: FrameOptions) -> Figur
 def _draw(picture: _Picture, title: str, frame: FrameOptions, ax: Axes | None) -> Figure:
     outline = picture.outline
     across = outline.grid_width or outline.states
-    with styled(own_figure=ax is None):
-        canvas = Canvas(frame, 1, ax, width=min(PAGE_WIDTH, max(3.25, 1.2 + 0.35 * across)))
-        entries, height = (_on_grid if outline.tiles else _by_action)(canvas, picture)
-        if entries:
-            canvas.legend(entries)
-        canvas.finish(title, height)
-    figure: Figure = canvas.figure
-    return figure
+    canvas = Canvas(frame, ax, width=min(PAGE_WIDTH, max(3.25, 1.2 + 0.35 * across)))
+    with canvas.drawing(title):
+        canvas.legend((_on_grid if outline.tiles else _by_action)(canvas, picture))
+    return canvas.figure
 
 
-def _by_action(canvas: Canvas, picture: _Picture) -> tuple[Entries, float]:
+def _by_action(canvas: Canvas, picture: _Picture) -> Entries:
     [axes], outline = canvas.panels, picture.outline
     width, height = canvas.panel_width - 0.7, min(4, max(1.1, 0.25 * outline.actions))
     values = picture.by_action.T.copy()
     entries: list[tuple[str, Artist]] = []
     if picture.unvisited is not None and picture.unvisited.any():
         values[:, picture.unvisited] = np.nan
-        entries.append(_never_visited())
+        entries.append(_NEVER_VISITED)
     image = _colour(canvas, picture, values, _UNVISITED)
     axes.set_aspect("auto")
     for axis, name, length in (axes.xaxis, "state", width), (axes.yaxis, "action", height):
-        names = outline.names(name) or list(map(str, range(outline.count(name))))  # type: ignore[arg-type]
-        cells.name_ticks(axis, names, length)
+        if names := outline.names(name):  # type: ignore[arg-type]
+            cells.name_ticks(axis, names, length)
+        else:
+            cells.number_ticks(axis, length)
         axis.set_label_text(name.capitalize())
     if picture.marks is None:
         cells.write_values(axes, image, width, height)
@@ -135,14 +130,11 @@ def _by_action(canvas: Canvas, picture: _Picture) -> tuple[Entries, float]:
         size = min(4, 50 * width / outline.states, 50 * height / outline.actions)
         axes.plot(*picture.marks.nonzero(), "o", c=_INK, ms=max(1, size), mew=0)
         entries.append((picture.marks_mean, Line2D([], [], marker="o", c=_INK, ms=3, ls="")))
-    return entries, height
+    canvas.panel_height = height
+    return entries
 
 
-def _never_visited() -> tuple[str, Artist]:
-    return "never visited", Patch(fc=_UNVISITED)
-
-
-def _on_grid(canvas: Canvas, picture: _Picture) -> tuple[Entries, float]:
+def _on_grid(canvas: Canvas, picture: _Picture) -> Entries:
     [axes], tiles = canvas.panels, tile_array(picture.outline.tiles)
     rows, columns = tiles.shape
     side = min((canvas.panel_width - 0.5) / columns, 5 / rows, 0.7)
@@ -155,7 +147,7 @@ def _on_grid(canvas: Canvas, picture: _Picture) -> tuple[Entries, float]:
         unvisited = _laid(picture.unvisited, tiles.shape)
         ends &= unvisited
         ground[unvisited & ~walls & ~ends] = 1
-        entries += [_never_visited()] * bool((ground == 1).any())
+        entries += [_NEVER_VISITED] * bool((ground == 1).any())
 
     if picture.by_state is not None:
         values = np.where(np.isnan(ground) & ~ends, _laid(picture.by_state, tiles.shape), np.nan)
@@ -177,11 +169,12 @@ def _on_grid(canvas: Canvas, picture: _Picture) -> tuple[Entries, float]:
             # A trap is never left, so no action matters in it.
             _arrows(axes, picture, picture.marks, ~walls & ~ends & (tiles != b"X"), side)
             entries.append((picture.marks_mean, Line2D([], [], **_glyph("→"), ms=7)))
-    cells.name_ticks(axes.xaxis, list(map(str, range(columns))), side * columns)
-    cells.name_ticks(axes.yaxis, list(map(str, range(rows))), side * rows)
+    cells.number_ticks(axes.xaxis, side * columns)
+    cells.number_ticks(axes.yaxis, side * rows)
     axes.tick_params(length=0)
     axes.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
-    return entries, max(0.7, side * rows - 0.15)
+    canvas.panel_height = max(0.7, side * rows)
+    return entries
 
 
 def _colour(canvas: Canvas, picture: _Picture, values: Floats, blank: str) -> AxesImage:

@@ -1,7 +1,5 @@
 """An experiment's figure: regret against episodes, or total regret against a field."""
 
-from functools import partial
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -11,7 +9,7 @@ from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.study import Study
 from qreuse_core.figures import sweeps
-from qreuse_core.figures.canvas import Canvas, check_panels, column_width, styled
+from qreuse_core.figures.canvas import Canvas
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale
 from qreuse_core.figures.options import PlotOptions, settled
 
@@ -26,17 +24,32 @@ _POINTS_AN_INCH = 40
 def draw(
     study: Study, options: PlotOptions, ax: Axes | None = None, most_panels: int | None = None
 ) -> Figure:
-    """The results are read first, since only one thread can draw at a time."""
     plot = settled(**options)
     if plot["metric"] == "total":
-        paint = sweeps.painter(study, plot, ax, most_panels)
-    else:
-        paint = partial(_paint_curves, _panels(study, plot, ax, most_panels), plot, ax)
-    with styled(own_figure=ax is None):
-        canvas = paint()
-        canvas.finish(study.name)
-    figure: Figure = canvas.figure
-    return figure
+        return sweeps.draw(study, plot, ax, most_panels)
+    layout = _layout(study)
+    by_panel = layout.panels_of(study.chosen(plot["arms"]))
+    canvas = Canvas(plot, ax, len(by_panel), most_panels)
+    points = min(MOST_BINS, round(_POINTS_AN_INCH * canvas.width / canvas.columns))
+    panels = [
+        Panel(
+            layout.titles[number],
+            [_line(study, plot, place, arm, points) for place, arm in arms.items()],
+            sorted({change for arm in arms.values() for change in _task_changes(study, arm)}),
+            study.facts[min(arms.values())].problem,
+        )
+        for number, arms in by_panel.items()
+    ]
+    with canvas.drawing(study.name):
+        draw_panels(canvas, panels, log_y=bool(plot["log_y"]))
+        for axes, panel in zip(canvas.panels, panels, strict=True):
+            episodes = [episode for line in panel.lines for episode in line.x]
+            scale(axes.xaxis, episodes, round(1.5 + canvas.panel_width), log=bool(plot["log_x"]))
+            axes.margins(x=0.01)
+            if episodes and not plot["log_x"]:
+                axes.set_xlim(-0.01 * max(episodes), 1.01 * max(episodes))
+        canvas.label("Episode", _AXIS_LABELS[plot["metric"]], sweeps.band_note(plot))
+    return canvas.figure
 
 
 def first_arms(study: Study, panels: int) -> list[int]:
@@ -47,35 +60,6 @@ def first_arms(study: Study, panels: int) -> list[int]:
 
 def _layout(study: Study) -> Panels:
     return lay_out(study.arms, study.facts, Names(study.arms))
-
-
-def _panels(study: Study, plot: PlotOptions, ax: Axes | None, most: int | None) -> list[Panel]:
-    layout = _layout(study)
-    by_panel = layout.panels_of(study.chosen(plot["arms"]))
-    check_panels(len(by_panel), most)
-    points = min(MOST_BINS, round(_POINTS_AN_INCH * column_width(plot, len(by_panel), ax)))
-    return [
-        Panel(
-            layout.titles[number],
-            [_line(study, plot, place, arm, points) for place, arm in arms.items()],
-            sorted({change for arm in arms.values() for change in _task_changes(study, arm)}),
-            study.facts[min(arms.values())].problem,
-        )
-        for number, arms in by_panel.items()
-    ]
-
-
-def _paint_curves(panels: list[Panel], plot: PlotOptions, ax: Axes | None) -> Canvas:
-    canvas = Canvas(plot, len(panels), ax)
-    draw_panels(canvas, panels, log_y=bool(plot["log_y"]))
-    for axes, panel in zip(canvas.panels, panels, strict=True):
-        episodes = [episode for line in panel.lines for episode in line.x]
-        scale(axes.xaxis, episodes, round(1.5 + canvas.panel_width), log=bool(plot["log_x"]))
-        axes.margins(x=0.01)
-        if episodes and not plot["log_x"]:
-            axes.set_xlim(-0.01 * max(episodes), 1.01 * max(episodes))
-    canvas.label("Episode", f"{_AXIS_LABELS[plot['metric']]} {sweeps.band_note(plot)}")
-    return canvas
 
 
 def _line(study: Study, plot: PlotOptions, place: PanelPlace, arm: int, points: int) -> Line:

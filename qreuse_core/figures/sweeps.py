@@ -1,10 +1,11 @@
 """Total regret against one field, as lines, or against two, as heat maps."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm, Normalize, SymLogNorm
+from matplotlib.figure import Figure
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
@@ -12,20 +13,17 @@ from qreuse_core.analysis.reports import Stat
 from qreuse_core.analysis.study import Study
 from qreuse_core.analysis.sweeps import Field, Trace, advice, traces
 from qreuse_core.figures import cells
-from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, check_panels
+from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale
 from qreuse_core.figures.options import PlotOptions
 from qreuse_core.mdps.model import Floats
 
-_MOST_PANELS = 64
 _MOST_CELLS = 10**6
 _WIDE_RANGE = 50
 """Values are drawn on a logarithmic scale if the greatest is this many times the least."""
 
 
-def painter(
-    study: Study, plot: PlotOptions, ax: Axes | None, most: int | None
-) -> Callable[[], Canvas]:
+def draw(study: Study, plot: PlotOptions, ax: Axes | None, most_panels: int | None) -> Figure:
     summary, names = study.summary(plot["level"]), Names(study.arms)
     if plot["x"] is None:
         raise OptionError("x", advice(summary))
@@ -36,15 +34,14 @@ def painter(
             raise OptionError("y", "give another field than x")
     panels = traces(summary, names, fields, set(study.chosen(plot["arms"])))
     count = sum(map(len, panels.values())) if fields[1:] else len(panels)
-    check_panels(count, most)
-    if count > _MOST_PANELS:
-        raise OptionError(
-            "arm", f"these arms make {count} panels, above {_MOST_PANELS}; choose some"
-        )
-    if fields[1:]:
-        width = min(PAGE_WIDTH, 1 + 2.5 * count)
-        return lambda: _draw_heat_maps(Canvas(plot, count, ax, width=width), panels, plot, *fields)
-    return lambda: _draw_lines(Canvas(plot, count, ax), panels, fields[0], plot, study)
+    width = min(PAGE_WIDTH, 1 + 2.5 * count) if fields[1:] else PAGE_WIDTH
+    canvas = Canvas(plot, ax, count, most_panels, width)
+    with canvas.drawing(study.name):
+        if fields[1:]:
+            _draw_heat_maps(canvas, panels, plot, *fields)
+        else:
+            _draw_lines(canvas, panels, fields[0], plot, study)
+    return canvas.figure
 
 
 def band_note(plot: PlotOptions) -> str:
@@ -53,7 +50,7 @@ def band_note(plot: PlotOptions) -> str:
 
 def _draw_lines(
     canvas: Canvas, panels: dict[str, list[Trace]], x: Field, plot: PlotOptions, study: Study
-) -> Canvas:
+) -> None:
     numbers = x.numbers
     if plot["log_x"] and (numbers is None or numbers[0] < 0):
         raise OptionError("log_x", f"the values of {x.name} are not all numbers of 0 or more")
@@ -82,8 +79,7 @@ def _draw_lines(
             cells.name_ticks(axes.xaxis, x.texts, canvas.panel_width)
             axes.set_xlim(-0.3, len(places) - 0.7)
     tuning = ", on the tuning seeds" * all(t.is_tuning for each in panels.values() for t in each)
-    canvas.label(f"{x.name}{tuning}", f"Total regret {band_note(plot)}")
-    return canvas
+    canvas.label(f"{x.name}{tuning}", "Total regret", band_note(plot))
 
 
 def _problems(panel: Sequence[Trace], study: Study) -> str:
@@ -111,7 +107,7 @@ def _line(trace: Trace, series: int, places: Sequence[float]) -> Line:
 
 def _draw_heat_maps(
     canvas: Canvas, panels: dict[str, list[Trace]], plot: PlotOptions, x: Field, y: Field
-) -> Canvas:
+) -> None:
     titled = [
         (", ".join(filter(None, [trace.label, title])), trace)
         for title, each in panels.items()
@@ -138,7 +134,6 @@ def _draw_heat_maps(
     tuning = " on the tuning seeds" * any(trace.is_tuning for _, trace in titled)
     cells.colour_bar(canvas, image, f"Mean total regret{tuning}")
     canvas.label(x.name, y.name)
-    return canvas
 
 
 def _grid(trace: Trace, rows: int, columns: int) -> Floats:

@@ -67,6 +67,21 @@ def test_names_label_the_axes_and_stay_text():
     assert [each.get_text() for each in figure.axes[0].get_yticklabels()] == names["action_names"]
 
 
+def test_long_names_take_no_room_from_the_cells():
+    def height(name):
+        rows = [
+            {"state": state, "action": 0, "next_state": 0, "probability": 1, "reward": state}
+            for state in range(8)
+        ]
+        names = [f"{name}{state}" for state in range(8)]
+        mdp = {"kind": "sparse", "horizon": 2, "rows": rows, "state_names": names}
+        figure = qreuse_core.plot_mdp(mdp)
+        figure.draw_without_rendering()
+        return figure.axes[0].bbox.height
+
+    assert height("the warehouse with the number ") == pytest.approx(height("s"), rel=0.02)
+
+
 @pytest.mark.parametrize(
     ("keep_q", "options", "cause"),
     [(False, {}, "keep_q"), (True, {"step": 5}, "0 to 4"), (True, {"seed": 9}, "no run")],

@@ -65,6 +65,21 @@ def test_a_column_wide_figure_has_truetype_no_offsets_and_its_legend_outside():
     assert not figure.legends[0].get_window_extent().overlaps(axes.get_window_extent())
 
 
+def test_long_labels_stay_whole_and_within_the_figure():
+    labels = ["a warm start from last year's table, with a margin " * 2, "WIDE MAXIMUM " * 7]
+    figure = labelled(*(label[:90] for label in labels)).plot(width=3.25)
+    figure.draw_without_rendering()
+    assert [text.split() for text in legend_of(figure)] == [each[:90].split() for each in labels]
+    assert figure.bbox.count_contains(figure.legends[0].get_window_extent().corners()) == 4
+
+
+def test_options_may_be_numpys_but_not_misspelt(swept):
+    assert len(looks(swept.plot(arms=np.array([0, 2]), width=np.float32(4)))) == 2
+    assert [arm.index for arm in swept.curves(arm=np.int64(3)).arms] == [3]
+    with pytest.raises(TypeError, match="logx"):
+        swept.plot(logx=True)
+
+
 def test_no_arm_is_dropped_and_a_panel_repeats_no_colour():
     figure = run(sweep={"algorithms.0.c": list(range(60))}, seeds=1, episodes=3).plot()
     assert len(looks(figure)) == 60
@@ -104,7 +119,7 @@ def test_a_sequence_marks_where_its_tasks_change():
 
 def test_total_regret_against_a_field_has_a_panel_for_each_other_value(swept):
     totals = np.reshape([arm.total_regret.mean for arm in swept.summary().arms], (2, 3, 2))
-    figure = swept.plot(metric="total", x="algorithms.0.c")
+    figure = swept.plot(x="algorithms.0.c")
     for axes, expected in zip(figure.axes, totals, strict=True):
         assert axes.get_xscale() == "log"
         assert [list(line.get_xdata()) for line in axes.lines] == [BONUSES] * 2
@@ -155,6 +170,8 @@ def test_drawing_on_the_users_axes():
         ({"metric": "regret", "x": "mdp.states"}, "give the metric total"),
         ({"metric": "total", "x": "mdp.states", "y": "mdp.states"}, "another field"),
         ({"width": 0.1}, "width.*1.5"),
+        ({"height": 1.5, "width": 2}, "height.*need over"),
+        ({"metric": "mean"}, "metric.*cumulative"),
         ({"arms": [12]}, "0 to 11"),
     ],
 )
