@@ -52,37 +52,29 @@ def require_success(experiment: Experiment) -> None:
 
 @contextmanager
 def _explaining_delays(client: Client, experiment: Experiment) -> Iterator[None]:
-    """The report ends with the notes, so they are said before it only if the wait is long."""
+    """If the wait is long, say why: a service's notes, or that the embedded one is compiling."""
     began, over, said = time.time(), threading.Event(), set[str]()
 
+    def causes() -> list[str]:
+        if not is_embedded():
+            return client.get(experiment.id).notes
+        from qreuse_core.jit.cache import compiled_since
+
+        return [_COMPILING] if compiled_since(began) else []
+
     def watch() -> None:
-        # An embedded worker is still starting, so a note that none is alive would mislead.
-        earlier = [] if is_embedded() else experiment.notes
         while not over.wait(_LOOK_SECONDS):
             with suppress(ClientError):
-                notes = client.get(experiment.id).notes
-                # A note that lasts for one look may only be of a worker that is starting.
-                causes = [note for note in notes if note in earlier] + _compiling_since(began)
-                for cause in causes:
+                for cause in causes():
                     if cause not in said and not over.is_set():
                         say(cause)
-                said.update(causes)
-                earlier = notes
+                        said.add(cause)
 
     threading.Thread(target=watch, daemon=True).start()
     try:
         yield
     finally:
         over.set()
-
-
-def _compiling_since(moment: float) -> list[str]:
-    """Only of an embedded worker can we know it."""
-    if not is_embedded():
-        return []
-    from qreuse_core.jit.cache import compiled_since
-
-    return [_COMPILING] if compiled_since(moment) else []
 
 
 def _abandon(client: Client, public_id: str) -> str:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from service.cli.exits import explained, say
+from service.cli.options import read_bytes
 
 commands = typer.Typer()
 
@@ -28,8 +29,6 @@ def import_file(
     ] = False,
 ) -> None:
     """Print transitions as the JSON for a spec's mdp, or a Q table as that for a source."""
-    from service.cli.spec_files import read_bytes
-
     if table and (horizon or first_id):
         raise typer.BadParameter("--horizon and --first-id are for transitions, not for --table")
     with explained():

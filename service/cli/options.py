@@ -1,6 +1,7 @@
 """The arguments and options that several commands take."""
 
 import os
+import sys
 from collections.abc import Callable, Collection
 from functools import wraps
 from pathlib import Path
@@ -50,6 +51,11 @@ def with_options(command: Callable[..., None]) -> Callable[..., None]:
 def _as_flag(kind: Any, option: Option) -> Any:
     flags = (f"--{option.repeated_as}",) if option.repeated_as else option.flags
     return Annotated[kind, typer.Option(*flags, help=option.help, rich_help_panel=option.heading)]
+
+
+def read_bytes(file: Path) -> bytes:
+    """`-` is standard input."""
+    return sys.stdin.buffer.read() if file == Path("-") else file.read_bytes()
 
 
 def check_output(file: Path | None, suffixes: Collection[str] = IMAGES) -> None:

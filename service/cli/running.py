@@ -41,8 +41,8 @@ def run(
     **drawing: Unpack[PlotOptions],
 ) -> None:
     """Submit a spec, show its progress, and print its summary."""
+    from qreuse_core.files.specs import parse_spec
     from service.cli import following, tables
-    from service.cli.spec_files import read_spec
 
     waits = not (detach or dry_run)
     if plot and not waits:
@@ -53,7 +53,7 @@ def run(
     with explained():
         # The figure's options are checked now, so that no experiment is run in vain.
         level = settled(**drawing)["level"]
-        document = read_spec(spec)
+        document = parse_spec(options.read_bytes(spec), spec)
     with connected(with_worker=waits, plugins=plugins) as client:
         if dry_run:
             estimate = client.dry_run(document)
