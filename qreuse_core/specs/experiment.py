@@ -8,12 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     AfterValidator,
     BeforeValidator,
-    Discriminator,
     Field,
     SerializerFunctionWrapHandler,
     model_serializer,
 )
-from pydantic import Tag as Form
 
 from qreuse_core.specs import paths
 from qreuse_core.specs.algorithms import AlgorithmSpec
@@ -35,18 +33,6 @@ def _distinct(seeds: list[int]) -> list[int]:
     return seeds
 
 
-def _list_or_not(value: object) -> str:
-    return "list" if isinstance(value, list | tuple | range) else "single"
-
-
-def _word_or_not(value: object) -> str:
-    return "word" if isinstance(value, str) and not value.isdecimal() else "single"
-
-
-def _form_of_seeds(value: object) -> str:
-    return _word_or_not(value) if isinstance(value, str) else _list_or_not(value)
-
-
 def _not_endless(items: object) -> object:
     """Validating millions of items would take seconds, only for a limit to refuse them."""
     if isinstance(items, list) and len(items) > _LONGEST_LIST:
@@ -55,19 +41,11 @@ def _not_endless(items: object) -> object:
 
 
 _NOT_ENDLESS = BeforeValidator(_not_endless)
-_Count = Annotated[Count, Form("single")]
-_Auto = Annotated[Literal["auto"], Form("word")]
-_SeedList = Annotated[Items[Seed], AfterValidator(_distinct), _NOT_ENDLESS, Form("list")]
-Seeds = Annotated[_Count | _SeedList | _Auto, Discriminator(_form_of_seeds)]
-TuningSeeds = Annotated[_Count | _Auto, Discriminator(_word_or_not)]
-KeepQ = Annotated[
-    Annotated[Flag, Form("single")] | Annotated[Literal["median"], Form("word")],
-    Discriminator(lambda keep_q: "word" if keep_q == "median" else "single"),
-]
-Axes = Annotated[
-    Annotated[list[Axis], Field(max_length=100), Form("list")] | Annotated[Axis, Form("single")],
-    Discriminator(_list_or_not),
-]
+_SeedList = Annotated[Items[Seed], AfterValidator(_distinct), _NOT_ENDLESS]
+Seeds = Count | _SeedList | Literal["auto"]
+TuningSeeds = Count | Literal["auto"]
+KeepQ = Flag | Literal["median"]
+Axes = Annotated[list[Axis], Field(max_length=100)] | Axis
 
 
 class ExperimentSpec(Spec):
