@@ -55,6 +55,8 @@ _USUAL_DISCOUNT = 0.99
 
 
 class Algorithm(Spec):
+    """What every kind of algorithm has."""
+
     name: ClassVar[str]
     own_grid: ClassVar[TuningGrid] = {}
     """What `tune: true` stands for."""

@@ -30,6 +30,8 @@ from qreuse_core.specs.mdp_parts import (
 
 
 class BaseMdp(Spec):
+    """What every kind of MDP has."""
+
     kind: str
 
 

@@ -1,6 +1,5 @@
 """The parts of the OpenAPI document that FastAPI cannot infer: bodies, errors and examples."""
 
-import json
 from functools import cache
 from http import HTTPStatus
 from typing import Any
@@ -134,10 +133,6 @@ def complete_document(app: FastAPI) -> None:
             ref_template="#/components/schemas/{model}",
         )
         schemas |= others["$defs"] | schemas
-        # Pydantic describes the base classes of the kinds too, though nothing refers to them.
-        text = json.dumps(document)
-        for name in [name for name in schemas if json.dumps(_reference(name))[1:-1] not in text]:
-            del schemas[name]
         for schema in schemas.values():
             _suit_generators(schema)
         return document
