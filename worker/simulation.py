@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pydantic_core import from_json, to_json
 
 from qreuse_core.experiment.arms import Arms
-from qreuse_core.experiment.simulate import Simulator
+from qreuse_core.experiment.simulate import PreparedArm
 from qreuse_core.experiment.tasks import MdpCache
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.solver import solve
@@ -34,10 +34,10 @@ def simulate(spec: bytes, jobs: Sequence[Job], seconds: float) -> list[list[Pack
 
 
 def _runs(arms: Arms, job: Job, deadline: float) -> list[PackedRun]:
-    simulator = Simulator(arms.spec(job.arm, job.candidate), keep_q=job.keep_q, cache=_cache)
+    prepared = PreparedArm(arms.spec(job.arm, job.candidate), keep_q=job.keep_q, cache=_cache)
     packed = []
     for seed in job.seeds:
-        packed.append(pack(simulator.run(seed)))
+        packed.append(pack(prepared.run(seed)))
         if time.monotonic() > deadline:
             break
     return packed

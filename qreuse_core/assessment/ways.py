@@ -97,7 +97,7 @@ def _default_learner(reuse: Reuse, outline: Outline) -> Algorithm:
     def has_steps(source: Source) -> bool:
         if isinstance(source, TableSource):
             with under("source"):
-                return not laid_out(source, reuse, outline)[1].continuing
+                return laid_out(source, reuse, outline)[1].has_steps
         if isinstance(source, CombinedSource):
             return any(map(has_steps, source.sources))
         return not isinstance(source, TrainedSource) or source.algorithm.has_steps

@@ -1,4 +1,4 @@
-"""The MDP as the episode loop meets it: it draws starts, successors and rewards."""
+"""The MDP as the episode loop sees it: it draws starts, successors and rewards."""
 
 from typing import NamedTuple
 

@@ -37,7 +37,8 @@ def play(agent: Agent, environment: Environment, keys: Keys, first: int, stop: i
             time = number * horizon + step
             action = choose(policy, step * policy.step_rows + state, keys.actions, time)
             reward, successor = move(environment, keys, time, step, state, action)
-            _tell(agent, environment, keys, time, step, state, action, reward, successor)
+            seen = _as_seen(agent, environment, keys, time, step, state, action, reward, successor)
+            agent.learner.observe(seen)
             state = successor
             if state == environment.end:
                 if not environment.continuing:
@@ -57,11 +58,12 @@ def watch(agent: Agent, environment: Environment, keys: Keys, number: int) -> No
         time = number * environment.dynamics.horizon + step
         state, action = signed(episode.states[step]), signed(episode.actions[step])
         reward, successor = episode.rewards[step], signed(episode.successors[step])
-        _tell(agent, environment, keys, time, step, state, action, reward, successor)
+        seen = _as_seen(agent, environment, keys, time, step, state, action, reward, successor)
+        agent.learner.observe(seen)
 
 
 @inline
-def _tell(
+def _as_seen(
     agent: Agent,
     environment: Environment,
     keys: Keys,
@@ -71,15 +73,13 @@ def _tell(
     action: int,
     reward: float,
     successor: int,
-) -> None:
+) -> Step:
     paid = (reward - agent.reward_low) * agent.reward_factor
     terminated = successor == environment.end
     is_last = (step + 1 == environment.dynamics.horizon) | (
         terminated & (not environment.continuing)
     )
-    agent.learner.observe(
-        Step(step, state, action, paid, successor, terminated, is_last, keys.learner, time)
-    )
+    return Step(step, state, action, paid, successor, terminated, is_last, keys.learner, time)
 
 
 @kernel

@@ -2,17 +2,17 @@
 
 Learner i has played n_i episodes. Its returns have a mean m_i and a variance v_i, which favour its
 recent ones, since it may have improved. With k episodes played in all, L = ln(k + 1), and R the
-range of all returns seen, its *hope* is an upper confidence bound in the style of Bernstein's:
+range of all returns seen, its upper confidence bound, in the style of Bernstein's, is
 
     u_i = m_i + √(2 v_i L / n_i) + R L / n_i.
 
-The *leader* is the learner with the greatest hope. Another's *debt* is what its episodes would have
-earned at the leader's hope, less what they did earn. One that can still improve plays instead of
-the leader while its debt is under budget × max(R, 1) × √K.
+The *leader* is the learner with the greatest bound. Another's estimated regret is what its episodes
+would have earned at the leader's bound, less what they did earn. One that can still improve plays
+instead of the leader while that is under its allowance, budget × max(R, 1) × √K.
 
 The whole allowance is there from the first episode, since a better way is worth more the sooner it
-is found. And a debt is worked out anew each time, so that a leader's early, inflated hope does not
-stay on it.
+is found. And the regret is worked out anew each time, so that a leader's early, inflated bound does
+not stay in it.
 """
 
 import math
@@ -30,8 +30,8 @@ from qreuse_core.mdps.model import Flags, Floats, Outline
 _RECENCY = 4
 
 
-class Ledger(NamedTuple):
-    """By learner, where they are arrays, but for `extremes`."""
+class Returns(NamedTuple):
+    """What the learners have earned so far. The arrays are by learner, but for `extremes`."""
 
     allowance: float
     """budget × √K."""
@@ -47,63 +47,63 @@ class Ledger(NamedTuple):
     """The least and the greatest return so far."""
 
 
-def new_ledger(budget: float, episodes: int, outline: Outline, can_improve: list[bool]) -> Ledger:
+def new_returns(budget: float, episodes: int, outline: Outline, can_improve: list[bool]) -> Returns:
     played, earned, mean, variance = np.zeros((4, len(can_improve)))
     allowance, extremes = budget * math.sqrt(episodes), np.array([np.inf, -np.inf])
     unit, discount = float(outline.scale.span), 1.0 if outline.continuing else outline.discount
-    return Ledger(
+    return Returns(
         allowance, unit, discount, np.array(can_improve), played, earned, mean, variance, extremes
     )
 
 
 @kernel
-def choose(ledger: Ledger) -> int:
+def choose(returns: Returns) -> int:
     """The learner to play next."""
     episodes = 0.0
-    for learner in range(len(ledger.played)):
-        if ledger.played[learner] == 0:
+    for learner in range(len(returns.played)):
+        if returns.played[learner] == 0:
             return learner
-        episodes += ledger.played[learner]
+        episodes += returns.played[learner]
     # While all returns are equal, their range is taken to be one reward.
-    spread, log_term = ledger.extremes[1] - ledger.extremes[0] or 1.0, math.log(episodes + 1)
+    spread, log_term = returns.extremes[1] - returns.extremes[0] or 1.0, math.log(episodes + 1)
 
-    leader, greatest_hope = 0, -np.inf
-    for learner in range(len(ledger.played)):
-        doubt = log_term / ledger.played[learner]
-        hope = ledger.mean[learner] + math.sqrt(2 * ledger.variance[learner] * doubt)
-        if hope + spread * doubt > greatest_hope:
-            leader, greatest_hope = learner, hope + spread * doubt
+    leader, greatest_bound = 0, -np.inf
+    for learner in range(len(returns.played)):
+        width = log_term / returns.played[learner]
+        bound = returns.mean[learner] + math.sqrt(2 * returns.variance[learner] * width)
+        if bound + spread * width > greatest_bound:
+            leader, greatest_bound = learner, bound + spread * width
 
     # If only tiny rewards have been seen, their range says little of what there is to win.
-    chosen, least_debt = leader, ledger.allowance * max(spread, 1.0)
-    for learner in range(len(ledger.played)):
-        debt = ledger.played[learner] * greatest_hope - ledger.earned[learner]
-        if learner != leader and ledger.can_improve[learner] and debt < least_debt:
-            chosen, least_debt = learner, debt
+    chosen, least_regret = leader, returns.allowance * max(spread, 1.0)
+    for learner in range(len(returns.played)):
+        regret = returns.played[learner] * greatest_bound - returns.earned[learner]
+        if learner != leader and returns.can_improve[learner] and regret < least_regret:
+            chosen, least_regret = learner, regret
     return chosen
 
 
 @kernel
-def settle(ledger: Ledger, learner: int, environment: Environment) -> None:
-    """Enter an episode that a learner has played."""
+def record(returns: Returns, learner: int, environment: Environment) -> None:
+    """Add an episode that a learner has played."""
     earned = 0.0
     for step in range(environment.episode.length[0] - 1, -1, -1):
-        earned = environment.episode.rewards[step] + ledger.discount * earned
-    earned /= ledger.unit
-    ledger.played[learner] += 1
-    ledger.earned[learner] += earned
-    weight = (1 + _RECENCY) / (ledger.played[learner] + _RECENCY)
-    surprise = earned - ledger.mean[learner]
-    ledger.mean[learner] += weight * surprise
-    ledger.variance[learner] = (1 - weight) * (ledger.variance[learner] + weight * surprise**2)
-    ledger.extremes[0] = min(ledger.extremes[0], earned)
-    ledger.extremes[1] = max(ledger.extremes[1], earned)
+        earned = environment.episode.rewards[step] + returns.discount * earned
+    earned /= returns.unit
+    returns.played[learner] += 1
+    returns.earned[learner] += earned
+    weight = (1 + _RECENCY) / (returns.played[learner] + _RECENCY)
+    surprise = earned - returns.mean[learner]
+    returns.mean[learner] += weight * surprise
+    returns.variance[learner] = (1 - weight) * (returns.variance[learner] + weight * surprise**2)
+    returns.extremes[0] = min(returns.extremes[0], earned)
+    returns.extremes[1] = max(returns.extremes[1], earned)
 
 
 @kernel
 def play_hedged(
     agents: tuple[Agent, ...],
-    ledger: Ledger,
+    returns: Returns,
     environment: Environment,
     keys: Keys,
     first: int,
@@ -111,11 +111,11 @@ def play_hedged(
 ) -> int:
     """Play episodes until `stop`, or until a log is full. Returns the next one."""
     for episode in range(first, stop):
-        chosen = choose(ledger)
+        chosen = choose(returns)
         if _play_one(agents, chosen, environment, keys, episode) == episode:
             return episode
         _show_others(agents, chosen, environment, keys, episode)
-        settle(ledger, chosen, environment)
+        record(returns, chosen, environment)
     return stop
 
 

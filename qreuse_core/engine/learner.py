@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from typing_extensions import TypeIs
 
-from qreuse_core.engine.policy import Policy, Step
+from qreuse_core.engine.policy import Policy, Step, write_all_weights
 from qreuse_core.jit import compile_method
 from qreuse_core.mdps.model import Flags, Floats, Integers, Outline
 
@@ -27,8 +27,6 @@ class Task(NamedTuple):
 
     outline: Outline
     """With the learner's own units and discount, and the layers of its table."""
-    continuing: bool
-    """Whether the task really goes on from one episode into the next."""
     available: Flags
     """[S, A]."""
     episodes: int
@@ -49,8 +47,8 @@ class Task(NamedTuple):
         return self.outline.shape
 
     @property
-    def nothing(self) -> Floats:
-        """[layers, 1, 1]: what it is worth, in learner units, to be paid 0 from there on."""
+    def end_value(self) -> Floats:
+        """[layers, 1, 1]: the end state's value, which is 0 in own units, in learner units."""
         return self.outline.to_learner(np.zeros((self.outline.layers, 1, 1)))
 
 
@@ -87,6 +85,32 @@ Learner = CompiledLearner | InterpretedLearner
 
 def is_compiled(learner: Learner) -> TypeIs[CompiledLearner]:
     return isinstance(learner, tuple)
+
+
+class ReadyLearner(NamedTuple):
+    """A learner that has been started on a task."""
+
+    learner: Learner
+    task: Task
+    optimistic: Flags | None
+    """[H, S, A]: the cells that it claims to keep above Q*."""
+
+    @property
+    def first_of_ties(self) -> bool:
+        return is_compiled(self.learner) and self.learner.policy.first_of_ties
+
+    def first_weights(self) -> Floats:
+        """By cell, the π from which its log's changes start."""
+        weights = np.zeros(self.task.outline.cells)
+        if is_compiled(self.learner):
+            write_all_weights(self.learner.policy, weights)
+        return weights
+
+    def table(self) -> Floats | None:
+        """Its Q in learner units, [layers, S, A], if it has one."""
+        if is_compiled(self.learner):
+            return self.learner.policy.q.reshape(self.task.shape)
+        return self.learner.table()
 
 
 compile_method(CompiledLearner.plan)

@@ -1,19 +1,20 @@
-"""Estimates of time, memory and storage, by arithmetic on an MDP's outline.
+"""Rough estimates of time, memory and storage, by arithmetic on an MDP's outline.
 
 The constants are fitted to one core of the machine named in docs/performance.md.
 """
 
+import math
+
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.engine.log import MOST_LOGGED_CELLS
-from qreuse_core.engine.price import Price
-from qreuse_core.experiment.pacing import cost_of, evaluation_seconds, is_evaluated, lane_count
-from qreuse_core.learners.base import as_seen_by
+from qreuse_core.engine.run import Pacing
+from qreuse_core.experiment.learner_costs import LearnerCost
+from qreuse_core.experiment.pacing import pass_seconds
+from qreuse_core.experiment.price import Price
 from qreuse_core.mdps.model import Outline
-from qreuse_core.specs.algorithms import Algorithm
-from qreuse_core.specs.reuse import Reuse
 
 # Setting a run up, in Python.
-RUN_OVERHEAD_SECONDS = 2e-4
+_RUN_OVERHEAD_SECONDS = 2e-4
 # Claiming an arm's shard, preparing it, and storing its runs.
 ARM_OVERHEAD = Price(setup_seconds=0.002)
 # Python's own objects.
@@ -33,48 +34,33 @@ def solving(outline: Outline) -> Price:
     return Price(seconds, 0.0, 50 * entries + 24 * outline.cells + 10 * rows)
 
 
-def fitting(reuse: Reuse, outline: Outline, *, source_is_fixed: bool) -> Price:
-    """Making the first table from a source's."""
-    fit = Price(5e-6 * len(reuse.unknown) + 20e-9 * outline.cells, 0.0, 8 * outline.cells)
-    finish = Price(30e-9 * outline.cells, 0.0, 24 * outline.cells)
-    if not source_is_fixed:
-        return fit.plus(finish).in_every_run()
-    return fit.plus(finish.in_every_run() if reuse.is_drawn else finish)
+def first_table(outline: Outline, selectors: int) -> Price:
+    """Making it from a source's table."""
+    return Price(5e-6 * selectors + 50e-9 * outline.cells, 0.0, 32 * outline.cells)
 
 
-def remembering(source: Outline) -> Price:
-    """Turning an MDP into a planner's first counts."""
+def first_counts(source: Outline) -> Price:
+    """Turning an MDP into what a planner has seen."""
     return Price(0.0, 1e-4 * source.horizon + 30e-9 * source.backups, 40 * source.backups)
 
 
-def learning(outline: Outline, learner: Algorithm, episodes: int) -> Price:
-    """Of one learner. Those in a hedge all learn from every episode."""
-    estimate = cost_of(learner, outline, episodes)
-    seconds = episodes * estimate.episode_seconds + 50e-9 * as_seen_by(learner, outline).cells
-    seconds += following(outline)
-    memory = _BUFFER_BYTES + estimate.memory_bytes + 16 * episodes
-    return Price(0.0, RUN_OVERHEAD_SECONDS + seconds, memory)
-
-
-def following(outline: Outline) -> float:
-    """The seconds that it takes to evaluate one policy."""
+def learning(outline: Outline, seen: Outline, learner: LearnerCost, episodes: int) -> Price:
+    """Of one learner, and of evaluating its last policy."""
+    evaluation = 1e-9 * (outline.cells + outline.backups) / outline.actions
     if outline.continuing:
-        return _SPARSE_SOLVER_SECONDS + 300e-9 * outline.nonzeros / outline.actions
-    return 1e-9 * (outline.layers * outline.states + outline.backups / outline.actions)
+        evaluation = _SPARSE_SOLVER_SECONDS + 300e-9 * outline.nonzeros / outline.actions
+    setup = _RUN_OVERHEAD_SECONDS + 50e-9 * seen.cells
+    seconds = setup + episodes * learner.episode_seconds + evaluation
+    return Price(0.0, seconds, _BUFFER_BYTES + learner.memory_bytes + 16 * episodes)
 
 
-def evaluating(outline: Outline, algorithm: Algorithm, episodes: int) -> Price:
-    """Exact regret. In a hedge only the acting policy is evaluated, but each has an evaluator."""
-    if not is_evaluated(algorithm, outline):
-        return Price()
-    estimate = cost_of(algorithm, outline, episodes)
-    lanes = lane_count(outline, estimate, episodes)
-    memory = 0
-    for _, learner in algorithm.learners():
-        changes = cost_of(learner, outline, episodes).episode_changes * outline.actions
-        logged = min(episodes * changes, changes + MOST_LOGGED_CELLS)
-        memory += 12 * outline.cells + 30 * logged + 16 * outline.states * lanes
-    return Price(0.0, evaluation_seconds(outline, estimate, episodes, lanes), memory)
+def exact_regret(outline: Outline, episodes: int, pacing: Pacing, learners: int) -> Price:
+    """If the policy changes in every episode. Each learner of a hedge has a log of its own."""
+    policies = min(pacing.lanes, pacing.chunk)
+    seconds = math.ceil(episodes / policies) * pass_seconds(outline, policies)
+    logged = min(episodes * outline.cells, MOST_LOGGED_CELLS)
+    memory = 12 * outline.cells + 30 * logged + 16 * outline.states * pacing.lanes
+    return Price(0.0, seconds, learners * memory)
 
 
 def stored_bytes(outline: Outline, episodes: int, keep_q: bool) -> int:

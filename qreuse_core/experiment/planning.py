@@ -8,13 +8,13 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from qreuse_core.analysis.reports import Arm
-from qreuse_core.engine.price import Price
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import Arms, ArmSpec, digest
 from qreuse_core.experiment.design import races, with_seed_counts
 from qreuse_core.experiment.facts import facts_of
 from qreuse_core.experiment.labelling import captions, labels
 from qreuse_core.experiment.limits import Guard, allow_all
+from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.stages import Design

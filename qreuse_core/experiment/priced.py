@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from qreuse_core.analysis.records import ArmFacts
 from qreuse_core.analysis.reports import Arm
-from qreuse_core.engine.price import Price
+from qreuse_core.experiment.price import Price
 
 
 class Candidate(NamedTuple):

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import NamedTuple
 
-from qreuse_core.engine.price import Price
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import ArmSpec, digest_of
+from qreuse_core.experiment.learner_costs import learner_cost
 from qreuse_core.experiment.limits import Guard, allow_all, guarded_outline
+from qreuse_core.experiment.pacing import pacing_of
+from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.tasks import (
     ResolvedMdp,
     common_scale,
@@ -124,14 +126,20 @@ class Scope:
 
     def training(self, algorithm: Algorithm, episodes: int) -> Training:
         outline, learners = self.task.outline, []
-        price = Price(steps=episodes * outline.horizon)
+        price, episode_seconds = Price(steps=episodes * outline.horizon), 0.0
         for place, spec in algorithm.learners():
             with under(*place):
-                learners.append(self._learner(spec, episodes))
-            price = price.plus(learners[-1].price)
-        if self.arm.measure == "exact":
-            price = price.plus(costs.evaluating(outline, algorithm, episodes))
-        return Training(self.arm, self.task, algorithm, episodes, learners, price)
+                learners.append(learner := self._learner(spec))
+            cost = learner_cost(spec, learner.seen, episodes)
+            episode_seconds += cost.episode_seconds
+            learning = costs.learning(outline, learner.seen, cost, episodes)
+            price = price.plus(learner.price).plus(learning)
+        # Without steps, regret is always a sum of gaps, which needs no evaluator.
+        exact = self.arm.measure == "exact" and any(each.seen.has_steps for each in learners)
+        pacing = pacing_of(outline, episodes, episode_seconds, exact=exact)
+        if exact:
+            price = price.plus(costs.exact_regret(outline, episodes, pacing, len(learners)))
+        return Training(self.arm.rewards, self.task, algorithm, episodes, learners, pacing, price)
 
     def source(self, source: Source, reuse: Reuse, target: Outline) -> ResolvedSource:
         self.resolver.count_parts()
@@ -153,10 +161,10 @@ class Scope:
         self.shared[mdp.digest] = price
         return Price()
 
-    def _learner(self, spec: Algorithm, episodes: int) -> ResolvedLearner:
+    def _learner(self, spec: Algorithm) -> ResolvedLearner:
         self.resolver.count_parts()
         seen, source, past = as_seen_by(spec, self.task.outline), None, None
-        price = costs.learning(self.task.outline, spec, episodes)
+        price = Price()
         if not spec.in_own_units and seen.scale != Scale():
             low, span = seen.scale
             self.resolver.note(
@@ -165,13 +173,13 @@ class Scope:
             )
         if reuse := spec.reused():
             source = self._reuse(spec, reuse, seen)
-            price = price.plus(source.price)
+            price = source.price
         if isinstance(spec, Planner) and spec.experience:
             with under("experience"):
                 past, solving = self.other_mdp(spec.experience.mdp)
                 with under("mdp"):
                     maps.check_alike(seen, past.outline, "MDP", first_is="the task")
-            price = price.plus(solving).plus(costs.remembering(past.outline))
+            price = price.plus(solving).plus(costs.first_counts(past.outline))
         return ResolvedLearner(spec, seen, source, past, price)
 
     def _reuse(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> ResolvedSource:
@@ -184,9 +192,8 @@ class Scope:
             self.resolver.note(*value_notes(reuse.source, reuse, seen, ceilings(learner, seen)))
         # A sequence may have a thousand tasks, too many to keep a table for each.
         is_fixed = source.is_fixed and not (self.in_sequence or self.task.differs_by_run)
-        price = source.price if is_fixed else source.price.in_every_run()
-        fitting = costs.fitting(reuse, seen, source_is_fixed=is_fixed)
-        return source._replace(is_fixed=is_fixed, price=price.plus(fitting))
+        price = source.price.plus(costs.first_table(seen, len(reuse.unknown)))
+        return source._replace(is_fixed=is_fixed, price=price if is_fixed else price.in_every_run())
 
     def _check_selectors(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> None:
         key = SameItems(reuse.unknown), self.task.digest, seen.layers

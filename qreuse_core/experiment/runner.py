@@ -17,7 +17,7 @@ from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.planning import Plan
 from qreuse_core.experiment.priced import ArmPlan, Candidate
-from qreuse_core.experiment.simulate import Simulator
+from qreuse_core.experiment.simulate import PreparedArm
 from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
 from qreuse_core.experiment.tasks import MdpCache
 from qreuse_core.progress import progress_bar
@@ -152,13 +152,13 @@ class _Worker:
 
     def __init__(self, spec: ExperimentSpec, is_stopped: Callable[[], bool]) -> None:
         self._arms, self._cache, self._is_stopped = Arms(spec), MdpCache(), is_stopped
-        self._prepared: dict[tuple[int, int, bool], Simulator] = {}
+        self._prepared: dict[tuple[int, int, bool], PreparedArm] = {}
 
     def work(self, job: Batch) -> list[Run]:
         name = job.arm, job.candidate, job.keep_q
         if name not in self._prepared:
             spec = self._arms.spec(job.arm, job.candidate)
-            self._prepared = {name: Simulator(spec, keep_q=job.keep_q, cache=self._cache)}
+            self._prepared = {name: PreparedArm(spec, keep_q=job.keep_q, cache=self._cache)}
         return [self._prepared[name].run(seed, self._checkpoint) for seed in job.seeds]
 
     def _checkpoint(self) -> None:

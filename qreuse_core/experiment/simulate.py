@@ -1,13 +1,12 @@
-"""One run of an arm: a fold over its tasks, and the record of what happened."""
+"""One run of an arm: its tasks in turn, and the record of what happened."""
 
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from qreuse_core.analysis.records import Run, RunRecord, binned
-from qreuse_core.engine.run import Checkpoint
+from qreuse_core.engine.run import Checkpoint, Played
 from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.arms import ArmSpec
 from qreuse_core.experiment.resolving import Resolver
@@ -26,72 +25,68 @@ _Fields = dict[str, Any]
 class _TaskFigures(NamedTuple):
     """What is kept of each task, whose tables are not."""
 
-    regret: Floats
+    played: Played
+    """Without its visits."""
     start_value: float
     random_regret: float
-    min_optimism: float
-    """In learner units, and infinite where it is not measured."""
     learns: bool
-    played: Floats | None
-    mean_reward: float | None
 
 
-class Simulator:
+class PreparedArm:
     """Runs one arm, for any seed. What the seeds share is prepared once."""
 
     def __init__(self, arm: ArmSpec, *, keep_q: bool = False, cache: MdpCache | None = None):
         self._trainings, self._in_sequence, _ = Resolver().arm(arm)
         self._keep_q, self._cache = keep_q, cache or MdpCache()
         self._cache.next_arm()
-        self._looks_back = [
+        self._reuses_previous = [
             any(isinstance(each, PreviousSource) for _, each in kinds_in(learner))
             for _, learner in arm.algorithm.learners()
         ]
 
     def run(self, seed: int, checkpoint: Checkpoint = lambda: None) -> Run:
-        tasks = []
-        for outcome in self._outcomes(seed, checkpoint):
+        earlier = [Merger() for _ in self._reuses_previous] if self._in_sequence else []
+        count_visits, tasks = self._keep_q or any(self._reuses_previous), []
+        for position, training in enumerate(self._trainings):
+            mdp_seed, streams = _seeds_of_task(seed, position if self._in_sequence else None)
+            context = RunContext(self._cache, mdp_seed, checkpoint)
+            outcome = training.run(context, streams, earlier, count_visits=count_visits)
+            for number, tables in enumerate(earlier):
+                if self._reuses_previous[number]:
+                    tables.add(outcome.known_q(number))
             tasks.append(_figures(outcome))
-        regret = np.concatenate([task.regret for task in tasks]) if tasks[1:] else tasks[0].regret
+        return self._recorded(seed, tasks, outcome)
+
+    def _recorded(self, seed: int, tasks: list[_TaskFigures], last: Outcome) -> Run:
+        regrets = [task.played.regret for task in tasks]
+        regret = np.concatenate(regrets) if regrets[1:] else regrets[0]
         bins = binned(regret)
-        outline = outcome.solved.mdp.outline
-        is_alone = not outcome.learners[1:]
+        outline = last.solved.mdp.outline
+        is_alone = not last.learners[1:]
         record = RunRecord(
             seed=seed,
             **_of_regret(regret, bins),
             **_of_tasks(tasks, outline.scale.span, outline.sign),
-            **(_of_learner(outcome) if is_alone else {}),
-            bound=outcome.learners[0].bound if is_alone and not self._in_sequence else None,
-            task_regret=[float(task.regret.sum()) for task in tasks] if self._in_sequence else None,
+            **(_of_learner(last) if is_alone else {}),
+            bound=last.learners[0].bound if is_alone and not self._in_sequence else None,
+            task_regret=[float(each.sum()) for each in regrets] if self._in_sequence else None,
         )
         if not self._keep_q:
             return Run(record, bins, regret, None, None)
-        if (q := outcome.final_q() if is_alone else None) is not None:
-            q = outcome.learners[0].entry.task.outline.for_users(q)
-        return Run(record, bins, regret, q, outcome.played.visits.reshape(outline.shape))
-
-    def _outcomes(self, seed: int, checkpoint: Checkpoint) -> Iterator[Outcome]:
-        earlier = [Merger() for _ in self._looks_back] if self._in_sequence else []
-        count_visits = self._keep_q or any(self._looks_back)
-        for position, training in enumerate(self._trainings):
-            mdp_seed, streams = _meet(seed, position if self._in_sequence else None)
-            context = RunContext(self._cache, mdp_seed, checkpoint)
-            outcome = training.run(context, streams, earlier, count_visits=count_visits)
-            for number, tables in enumerate(earlier):
-                if self._looks_back[number]:
-                    tables.add(outcome.known_q(number))
-            yield outcome
+        if (q := last.final_q() if is_alone else None) is not None:
+            q = last.learners[0].ready.task.outline.for_users(q)
+        return Run(record, bins, regret, q, last.played.visits.reshape(outline.shape))
 
 
 def last_mdp(
     tasks: list[ResolvedMdp], seed: int, cache: MdpCache, *, in_sequence: bool
 ) -> SolvedMdp:
     """The task that a run's kept tables are of."""
-    mdp_seed, _ = _meet(seed, len(tasks) - 1 if in_sequence else None)
+    mdp_seed, _ = _seeds_of_task(seed, len(tasks) - 1 if in_sequence else None)
     return RunContext(cache, mdp_seed, lambda: None).solved(tasks[-1])
 
 
-def _meet(seed: int, position: int | None) -> tuple[int, Streams]:
+def _seeds_of_task(seed: int, position: int | None) -> tuple[int, Streams]:
     """Each task of a sequence has its own streams, and its own meaning of `seed: run`."""
     if position is None:
         return seed, Streams(seed)
@@ -100,16 +95,9 @@ def _meet(seed: int, position: int | None) -> tuple[int, Streams]:
 
 
 def _figures(outcome: Outcome) -> _TaskFigures:
-    (first, *others), ledger = outcome.simulation.players, outcome.simulation.ledger
-    return _TaskFigures(
-        regret=outcome.played.regret,
-        start_value=outcome.solved.start_value,
-        random_regret=outcome.solved.random_regret,
-        min_optimism=math.inf if others else float(first.measures.min_optimism[0]),
-        learns=any(each.learns for each in outcome.learners),
-        played=ledger.played if ledger else None,
-        mean_reward=outcome.played.mean_reward,
-    )
+    solved, played = outcome.solved, outcome.played._replace(visits=np.empty(0, np.uint32))
+    learns = any(each.learns for each in outcome.learners)
+    return _TaskFigures(played, solved.start_value, solved.random_regret, learns)
 
 
 def _of_regret(regret: Floats, bins: Floats) -> _Fields:
@@ -125,23 +113,24 @@ def _of_regret(regret: Floats, bins: Floats) -> _Fields:
 
 
 def _of_tasks(tasks: list[_TaskFigures], span: float, sign: int) -> _Fields:
-    _, start_values, random_regrets, optimisms, learns, played, rewards = zip(*tasks, strict=True)
-    optimism, is_hedge = min(optimisms), played[0] is not None
+    played, start_values, random_regrets, learns = zip(*tasks, strict=True)
+    _, _, rewards, optimisms, turns = zip(*played, strict=True)
+    optimism, is_hedge = min(optimisms), turns[0] is not None
     return {
         "min_optimism": None if math.isinf(optimism) else optimism * span,
         "lost_optimism": None if math.isinf(optimism) else optimism < -TIE_TOLERANCE,
         "start_value": sign * math.fsum(start_values) / len(tasks) + 0.0,
         "random_regret": math.fsum(random_regrets) / len(tasks),
         "learns": any(learns),
-        "shares": (np.sum(played, axis=0) / np.sum(played)).tolist() if is_hedge else None,
+        "shares": (np.sum(turns, axis=0) / np.sum(turns)).tolist() if is_hedge else None,
         "mean_reward": None if None in rewards else sign * math.fsum(rewards) / len(tasks),
     }
 
 
 def _of_learner(outcome: Outcome) -> _Fields:
     """What only a learner that plays alone has, on the last task."""
-    (entry, table, *_), fields = outcome.learners[0], {}
-    if (q := outcome.simulation.players[0].table()) is not None:
-        weights = greedy_weights(q, entry.task.available, entry.task.tolerance, entry.first_of_ties)
+    (ready, table, *_), fields = outcome.learners[0], {}
+    if (q := ready.table()) is not None:
+        weights = greedy_weights(q, ready.task.available, ready.task.tolerance, ready.first_of_ties)
         fields["policy_regret"] = policy_regret(outcome.solved, weights)
     return fields | (table.figures if table else {})

@@ -5,8 +5,8 @@ from functools import reduce
 
 import numpy as np
 
-from qreuse_core.engine.price import Price
 from qreuse_core.engine.streams import Streams
+from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.resolving import Scope
 from qreuse_core.experiment.tasks import RunContext
 from qreuse_core.experiment.training import ResolvedSource
@@ -51,9 +51,9 @@ def written(
 ) -> ResolvedSource:
     q, outline = laid_out(spec, reuse, target)
     scope.resolver.note(*outline.notes)
-    if outline.continuing:
+    if not outline.has_steps:
         # So that it can be combined with tables that have steps.
-        outline = replace(outline, continuing=target.continuing)
+        outline = replace(outline, one_layer=not target.has_steps)
     table = ReusedTable(np.broadcast_to(q, outline.shape), outline)
     price = Price(setup_seconds=80e-9 * q.size, memory_bytes=8 * q.size)
     return ResolvedSource(outline, price, True, lambda *_: table)

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.engine.hedge import new_ledger
-from qreuse_core.engine.price import Price
-from qreuse_core.engine.run import Entry, Pacing, Played, Simulation
+from qreuse_core.engine.hedge import new_returns
+from qreuse_core.engine.learner import ReadyLearner
+from qreuse_core.engine.run import Pacing, Played, Simulation
 from qreuse_core.engine.snapshot import Snapshot
 from qreuse_core.engine.streams import Stream, Streams
-from qreuse_core.experiment.arms import ArmSpec
 from qreuse_core.experiment.bounds import bound
-from qreuse_core.experiment.pacing import pacing_of
+from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.tasks import ResolvedMdp, RunContext
 from qreuse_core.learners import base
 from qreuse_core.learners.tables import ceilings, learning_cells
@@ -22,13 +21,14 @@ from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import PluginError
+from qreuse_core.specs.experiment import Rewards
 from qreuse_core.specs.hedge import Hedge
 from qreuse_core.transfer.experience import past_experience
 from qreuse_core.transfer.first_table import FirstTable, ReusedTable, finished, fitted
 from qreuse_core.transfer.merging import Merger
 
 # Beyond this, setting a run up is work on arrays either way, and a snapshot only takes memory.
-_MOST_CELLS_TO_REWIND = 2**14
+_MOST_SNAPSHOT_CELLS = 2**14
 
 
 class ResolvedSource(NamedTuple):
@@ -43,7 +43,7 @@ class ResolvedSource(NamedTuple):
 class Started(NamedTuple):
     """A learner before its first episode, and what follows from that alone."""
 
-    entry: Entry
+    ready: ReadyLearner
     first_table: FirstTable | None
     learns: bool
     bound: float | None
@@ -56,7 +56,9 @@ class ResolvedLearner:
     """The task, with this learner's units and layers."""
     source: ResolvedSource | None
     past: ResolvedMdp | None
+    """The MDP of a planner's `experience`."""
     price: Price
+    """Of its source and its experience."""
     _fixed_table: ReusedTable | None = field(default=None, init=False)
 
     @property
@@ -83,15 +85,14 @@ class Outcome(NamedTuple):
 
     solved: SolvedMdp
     learners: list[Started]
-    simulation: Simulation
     played: Played
 
     def final_q(self, number: int = 0) -> Floats | None:
         """As rewards in the MDP's own units, with NaN for an unavailable action."""
-        if (q := self.simulation.players[number].table()) is None:
+        ready = self.learners[number].ready
+        if (q := ready.table()) is None:
             return None
-        task = self.learners[number].entry.task
-        return np.where(task.available, task.outline.to_own(q), np.nan)
+        return np.where(ready.task.available, ready.task.outline.to_own(q), np.nan)
 
     def known_q(self, number: int = 0) -> Floats:
         """The final Q where a cell was inherited or visited, and NaN elsewhere."""
@@ -106,11 +107,12 @@ class Outcome(NamedTuple):
 
 @dataclass
 class Training:
-    arm: ArmSpec
+    rewards: Rewards
     mdp: ResolvedMdp
     algorithm: Algorithm
     episodes: int
     learners: list[ResolvedLearner]
+    pacing: Pacing
     price: Price
     _prepared: tuple[list[Started], Simulation, Snapshot] | None = field(default=None, init=False)
 
@@ -131,18 +133,14 @@ class Training:
             tables = earlier or [Merger() for _ in self.learners]
             started = [self._start(n, context, streams, each) for n, each in enumerate(tables)]
             simulation = self._simulation(solved, started, count_visits)
-            if not earlier and self._can_rewind() and (first := simulation.snapshot()):
+            if not earlier and self._can_restore() and (first := simulation.snapshot()):
                 self._prepared = started, simulation, first
-        return Outcome(solved, started, simulation, simulation.play(streams, context.checkpoint))
+        return Outcome(solved, started, simulation.play(streams, context.checkpoint))
 
-    @cached_property
-    def _pacing(self) -> Pacing:
-        return pacing_of(self.mdp.outline, self.algorithm, self.episodes, self.arm)
-
-    def _can_rewind(self) -> bool:
+    def _can_restore(self) -> bool:
         mdps = [self.mdp, *(each.past for each in self.learners if each.past)]
         return not any(mdp.differs_by_run for mdp in mdps) and all(
-            each.starts_alike and each.seen.cells <= _MOST_CELLS_TO_REWIND for each in self.learners
+            each.starts_alike and each.seen.cells <= _MOST_SNAPSHOT_CELLS for each in self.learners
         )
 
     def _start(self, number: int, context: RunContext, run: Streams, earlier: Merger) -> Started:
@@ -153,21 +151,30 @@ class Training:
         if learner.past and isinstance(spec, Planner) and spec.experience:
             source = context.solved(learner.past).mdp
             past = past_experience(source, spec.experience.samples, learner.seen)
-        entry = base.start(
+        ready = base.start(
             spec,
             solved,
             self.episodes,
             reused=table.q if table else None,
             experience=past,
-            random_rewards=self.arm.rewards != "expected",
+            random_rewards=self.rewards != "expected",
             new_generator=partial(own.generator, Stream.AGENT),
         )
-        learns = learning_cells(spec, entry.task) > 0
-        return Started(entry, table, learns, bound(spec, entry.task, solved))
+        learns = learning_cells(spec, ready.task) > 0
+        return Started(ready, table, learns, bound(spec, ready.task, solved))
 
     def _simulation(self, solved: SolvedMdp, started: list[Started], visits: bool) -> Simulation:
-        ledger, entries = None, [each.entry for each in started]
+        returns = None
         if isinstance(self.algorithm, Hedge):
+            budget = self.algorithm.budget
             can_improve = [not each.spec.is_frozen() for each in self.learners]
-            ledger = new_ledger(self.algorithm.budget, self.episodes, self.mdp.outline, can_improve)
-        return Simulation(solved, entries, ledger, self._pacing, count_visits=visits)
+            returns = new_returns(budget, self.episodes, self.mdp.outline, can_improve)
+        return Simulation(
+            solved,
+            [each.ready for each in started],
+            returns,
+            self.episodes,
+            self.pacing,
+            bernoulli=self.rewards == "bernoulli",
+            count_visits=visits,
+        )

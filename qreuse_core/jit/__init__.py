@@ -4,7 +4,6 @@ Kernels release the GIL, so threads run them in parallel. They allocate nothing,
 leave out reference counting; with it, passing a tuple of arrays costs more than a step of learning.
 """
 
-import itertools
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
@@ -14,30 +13,23 @@ import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_CALLS_BEFORE_FIXING = 50
-
 # In a kernel, `int` leaves an unsigned number unsigned, and sums with signed ones become floats.
 signed = cast(Callable[[Any], int], np.int64)
 # Numba tests a signed index for being negative, which in a hot loop is much of the work.
 unsigned = cast(Callable[[Any], int], np.uint64)
 
 _loading = threading.RLock()
-_lessons: list[Callable[[Any], object]] = []
-
-
-def teach(lesson: Callable[[Any], object]) -> None:
-    """Call this with the module `compiler`, before the next function is handed to numba."""
-    _lessons.append(lesson)
+# What `compiler` has yet to tell numba about. Each is called with that module.
+_extensions: list[Callable[[Any], object]] = []
 
 
 def _compiler() -> Any:
     from qreuse_core.jit import compiler
 
-    with _loading:
-        while _lessons:
-            # It stays listed meanwhile, so that no other thread compiles without it.
-            _lessons[0](compiler)
-            del _lessons[0]
+    while _extensions:
+        # It stays listed meanwhile, so that no other thread compiles without it.
+        _extensions[0](compiler)
+        del _extensions[0]
     return compiler
 
 
@@ -56,7 +48,7 @@ class _Compiled:
         return self.made()._numba_type_
 
     def made(self) -> Any:
-        if self._made is None or _lessons:
+        if self._made is None or _extensions:
             with _loading:
                 compiler = _compiler()
                 self._made = self._made or self._make(compiler)
@@ -73,23 +65,6 @@ def inline(function: Function) -> Function:
     return cast(Function, _Compiled(function, lambda compiler: compiler.inline(function)))
 
 
-def with_fixed_types(compiled: Function) -> Function:
-    """For one caller, whose arguments must have the same types in every call.
-
-    Numba finds the type of every array in every call, which is a fifth of a short run. Going round
-    that costs as much as many calls, so it is done only for a caller that has made many.
-    """
-    target, calls = cast(_Compiled, compiled).made(), itertools.count(1)
-
-    def call(*arguments: object) -> object:
-        nonlocal target
-        if next(calls) == _CALLS_BEFORE_FIXING:
-            target = _compiler().specialised(target, arguments)
-        return target(*arguments)
-
-    return cast(Function, call)
-
-
 def unrolled(function: Function) -> Function:
     """Compile a function that handles a tuple's first item, and calls itself for the others.
 
@@ -99,7 +74,7 @@ def unrolled(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         return function(*arguments) if len(arguments[0]) else 0
 
-    teach(lambda compiler: compiler.unroll(call, function))
+    _extensions.append(lambda compiler: compiler.unroll(call, function))
     return cast(Function, call)
 
 
@@ -109,7 +84,7 @@ def compile_method(prototype: Callable[..., Any]) -> None:
     A kernel is compiled for each type of its arguments, so the call costs nothing at run time.
     Numba tells such types apart by name: give each class a name of its own.
     """
-    teach(lambda compiler: compiler.add_method(prototype))
+    _extensions.append(lambda compiler: compiler.add_method(prototype))
 
 
 @inline

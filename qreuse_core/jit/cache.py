@@ -4,8 +4,9 @@ import hashlib
 import os
 import shutil
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -23,10 +24,17 @@ def cache_folder() -> Path:
 
 
 def compiled_source_digest(package: Path) -> str:
-    """Of the modules that hold compiled code: this package's, and those that import it."""
-    sources = (path.read_bytes() for path in sorted(package.rglob("*.py")))
-    compiled = [source for source in sources if b"from qreuse_core.jit" in source]
-    return hashlib.sha256(b"".join(compiled)).hexdigest()[:16]
+    """Of numba's version, and of the modules that kernels take their code and constants from.
+
+    Those are this package, the learners, and whatever imports this package. A test holds kernels
+    to them, since numba builds a constant's value into the machine code.
+    """
+    digest = hashlib.sha256(version("numba").encode())
+    for path in sorted(package.rglob("*.py")):
+        source = path.read_bytes()
+        if path.parent.name in ("jit", "learners") or b"from qreuse_core.jit" in source:
+            digest.update(source)
+    return digest.hexdigest()[:16]
 
 
 def prepare_cache(root: Path, digest: str) -> Path:
@@ -42,6 +50,13 @@ def prepare_cache(root: Path, digest: str) -> Path:
             if other.stat().st_mtime < time.time() - _UNUSED_CACHE_SECONDS:
                 shutil.rmtree(other)
     return folder
+
+
+def saving_lock() -> AbstractContextManager[object]:
+    # Only a process that has compiled something pays for this import.
+    from filelock import FileLock
+
+    return FileLock(cache_folder() / "saving.lock")
 
 
 def note_compiling() -> None:

@@ -1,18 +1,18 @@
 """All that is asked of numba. There is no fast-math, so vectorising a loop changes no result."""
 
 import os
+import threading
 from collections.abc import Callable
-from functools import wraps
+from contextlib import ExitStack
+from functools import partial, wraps
 from typing import Any
 
 import numba
 import numba.core.event
 import numba.extending
-from llvmlite.binding import Linkage
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 
-from qreuse_core.jit.cache import cache_folder, note_compiling
+from qreuse_core.jit import vectors  # noqa: F401 (importing it tells numba of lanes)
+from qreuse_core.jit.cache import cache_folder, note_compiling, saving_lock
 
 AnyFunction = Callable[..., Any]
 
@@ -20,35 +20,32 @@ _numba: Any = numba
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _INLINED = _OPTIONS | {"forceinline": True}
 
+_one_thread = threading.RLock()
 
-class _NoteCompiling(numba.core.event.Listener):
+
+class _Compilation(numba.core.event.Listener):
     """Numba tells it of a real compilation, and not of a load from the cache."""
+
+    def __init__(self, compiled: Any, until_saved: ExitStack) -> None:
+        self._compiled, self._until_saved = compiled, until_saved
 
     def on_start(self, event: Any) -> None:
         note_compiling()
 
     def on_end(self, event: Any) -> None:
-        pass
+        if event.data["dispatcher"] is self._compiled:
+            self._until_saved.enter_context(saving_lock())
 
 
-_numba.core.event.register("numba:compile", _NoteCompiling())
+def _compile_and_save(compiled: Any, signature: Any) -> Any:
+    """Numba numbers a kernel's variants as it saves them, so two processes could take one file.
 
-
-class _CheckedFiles:
-    """Numba numbers a kernel's variants without a lock, so two processes may take one file.
-
-    Its index would then lead to the other's code. So each file also says whose it is.
+    The lock is taken only when compiling has ended, so that none waits while another compiles.
     """
-
-    def __init__(self, files: Any) -> None:
-        self._files, self.flush = files, files.flush
-
-    def save(self, key: object, code: object) -> None:
-        self._files.save(key, (key, code))
-
-    def load(self, key: object) -> object:
-        saved_key, code = self._files.load(key) or (None, None)
-        return code if saved_key == key else None
+    with _one_thread, ExitStack() as until_saved:
+        listener = _Compilation(compiled, until_saved)
+        with _numba.core.event.install_listener("numba:compile", listener):
+            return type(compiled).compile(compiled, signature)
 
 
 def kernel(function: AnyFunction) -> Any:
@@ -59,7 +56,7 @@ def kernel(function: AnyFunction) -> Any:
             compiled.enable_caching()
         finally:
             _numba.config.CACHE_DIR = users_folder
-        compiled._cache._cache_file = _CheckedFiles(compiled._cache._cache_file)
+        compiled.compile = partial(_compile_and_save, compiled)
     return compiled
 
 
@@ -67,41 +64,12 @@ def inline(function: AnyFunction) -> Any:
     return _numba.njit(function, **_INLINED, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-def specialised(compiled: Any, arguments: tuple[object, ...]) -> Any:
-    """A kernel's machine code for the types of these arguments, which it does not check again."""
-    if not _numba.extending.is_jitted(compiled):
-        return compiled
-    return compiled.compile(tuple(map(_numba.typeof, arguments)))
-
-
-class _LinkedOnly(JITCodeLibrary):
-    """Code that runs only where it is inlined, so it is not optimised or assembled on its own.
-
-    Otherwise each round of an unrolled loop would compile all the kernels that it calls again.
-    """
-
-    def _optimize_final_module(self) -> None:
-        # Callers link the copy. The original's functions are marked as needing no machine code.
-        self._shared_module = self._final_module.clone()
-        pairs = zip(self._shared_module.functions, self._final_module.functions, strict=True)
-        for copy, original in pairs:
-            if not original.is_declaration:
-                copy.linkage, original.linkage = Linkage.linkonce_odr, Linkage.available_externally
-
-
-class _RoundCompiler(Compiler):
-    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
-        library = _LinkedOnly(target.codegen(), "round")  # type: ignore[no-untyped-call]
-        super().__init__(typing, target, library, *others)  # type: ignore[no-untyped-call]
-
-
 def unroll(call: AnyFunction, function: AnyFunction) -> None:
-    def nothing(*arguments: Any) -> int:
+    def of_empty(*arguments: Any) -> int:
         return 0
 
-    options = _INLINED | {"pipeline_class": _RoundCompiler}
-    overload = _numba.extending.overload(call, jit_options=options, strict=False)
-    overload(wraps(function)(lambda items, *_: function if len(items) else nothing))
+    overload = _numba.extending.overload(call, jit_options=_INLINED, strict=False)
+    overload(wraps(function)(lambda items, *_: function if len(items) else of_empty))
 
 
 def add_method(prototype: AnyFunction) -> None:

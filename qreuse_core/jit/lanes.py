@@ -8,12 +8,8 @@ Each function is written twice: here in NumPy, which says what it means and serv
 not compiled, and in `vectors`. Lanes also add and multiply, and round as single floats do.
 """
 
-from importlib import import_module
-
 import numpy as np
 from numpy.typing import NDArray
-
-from qreuse_core.jit import teach
 
 Lanes = NDArray[np.float64]
 LanesArray = NDArray[np.void]
@@ -43,6 +39,3 @@ def store(array: LanesArray, index: int, lanes: Lanes) -> Lanes:
 
 def replace_first(lanes: Lanes, count: int, value: float) -> Lanes:
     return np.where(np.arange(len(lanes)) < count, value, lanes)
-
-
-teach(lambda _: import_module("qreuse_core.jit.vectors"))

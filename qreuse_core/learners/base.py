@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from qreuse_core.engine.learner import PastExperience, Task
-from qreuse_core.engine.run import Entry
+from qreuse_core.engine.learner import PastExperience, ReadyLearner, Task
 from qreuse_core.learners.tables import learning
 from qreuse_core.mdps.model import Floats, Outline, Scale
 from qreuse_core.mdps.solver import SolvedMdp
@@ -20,10 +19,7 @@ _ROUNDING = 4e-16
 
 
 def as_seen_by(algorithm: Algorithm, outline: Outline) -> Outline:
-    """An MDP with a learner's own units and discount, and the layers of that learner's table.
-
-    To a learner with one table for all steps, every task goes on for ever.
-    """
+    """An MDP with a learner's own units and discount, and the layers of that learner's table."""
     if outline.continuing and not algorithm.can_continue:
         raise invalid(
             f"{algorithm.kind} keeps a table for each step, and a continuing task has no last "
@@ -33,7 +29,7 @@ def as_seen_by(algorithm: Algorithm, outline: Outline) -> Outline:
     return replace(
         outline,
         discount=algorithm.own_discount(outline.discount),
-        continuing=outline.continuing or not algorithm.has_steps,
+        one_layer=not algorithm.has_steps,
         scale=Scale() if algorithm.in_own_units else outline.scale,
     )
 
@@ -47,12 +43,11 @@ def start(
     experience: PastExperience | None,
     random_rewards: bool,
     new_generator: Callable[[], np.random.Generator],
-) -> Entry:
+) -> ReadyLearner:
     mdp, seen = solved.mdp, as_seen_by(algorithm, solved.mdp.outline)
     tolerance = max(mdp.tie_tolerance / seen.scale.span, _ROUNDING * seen.horizon)
     task = Task(
         outline=seen,
-        continuing=mdp.outline.continuing,
         available=mdp.available,
         episodes=episodes,
         reused=reused,
@@ -67,4 +62,4 @@ def start(
     learner = ALGORITHMS.code(algorithm.kind).start(algorithm, task)
     # Only Q-learners with a table for each step claim optimism cell by cell.
     claims_optimism = isinstance(algorithm, Episodic)
-    return Entry(learner, task, learning(algorithm, task) if claims_optimism else None)
+    return ReadyLearner(learner, task, learning(algorithm, task) if claims_optimism else None)

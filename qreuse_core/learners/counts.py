@@ -40,11 +40,11 @@ def new_counts(spec: Planner, task: Task) -> Counts:
         arrivals=np.empty((layers, room)),
     )
     if past:
-        _remember(counts, past)
+        _add_experience(counts, past)
     return counts
 
 
-def _remember(counts: Counts, past: PastExperience) -> None:
+def _add_experience(counts: Counts, past: PastExperience) -> None:
     layers, pairs = counts.visits.shape
     counts.rewards[:] = past.rewards if layers > 1 else past.rewards.mean(axis=0)
     for layer in range(layers):

@@ -15,4 +15,4 @@ class NoBonus(NamedTuple):
 
 
 def start(spec: EpsilonGreedy, task: Task) -> EpisodicLearner:
-    return episodic_learner(spec, task, NoBonus(), blank=task.nothing, epsilon=spec.epsilon)
+    return episodic_learner(spec, task, NoBonus(), blank=task.end_value, epsilon=spec.epsilon)

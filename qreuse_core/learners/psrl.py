@@ -13,7 +13,7 @@ from qreuse_core.learners.tables import first_table, policy_of
 from qreuse_core.mdps.model import Floats, Integers
 from qreuse_core.specs.algorithms import Psrl
 
-MOST_SWEEPS = 2000
+_MOST_SWEEPS = 2000
 _PRECISION = 1e-6
 # Value iteration would swing for ever on a periodic model if it took whole steps.
 _DAMPING = 0.9
@@ -59,7 +59,7 @@ class ContinuingPsrlLearner(NamedTuple):
             self.model.unknown[-1] // policy.actions + 1 if self.discount == 1 else len(relative)
         )
         draw_model(self.model, self.counts, 0)
-        for _ in range(MOST_SWEEPS):
+        for _ in range(_MOST_SWEEPS):
             for state in range(states, len(relative)):
                 relative[state] = relative[0]
             back_up(self.model, self.discount, relative, policy.q)
@@ -92,6 +92,6 @@ def start(spec: Psrl, task: Task) -> PsrlLearner | ContinuingPsrlLearner:
     policy = policy_of(spec, task, first_table(task, 0.0))
     model = new_model(spec.prior or 1 / states, task)
     parts = policy, new_counts(spec, task), model, task.outline.discount
-    if task.continuing:
+    if task.outline.continuing:
         return ContinuingPsrlLearner(*parts, np.zeros(states), np.full(1, _NONE), np.zeros(1))
     return PsrlLearner(*parts)

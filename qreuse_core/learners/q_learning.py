@@ -140,7 +140,8 @@ def start(spec: QLearning, task: Task) -> QLearner | SarsaLearner:
         limits=first_limits(spec, task),
     )
     if spec.update == "sarsa":
-        return SarsaLearner(policy, updates, task.continuing, np.full(2, _NONE), np.zeros(1))
+        continuing = task.outline.continuing
+        return SarsaLearner(policy, updates, continuing, np.full(2, _NONE), np.zeros(1))
     return QLearner(policy, updates, spec.update == "expected")
 
 

@@ -28,7 +28,7 @@ def first_table(task: Task, blank: Floats | float) -> Floats:
     q = np.full(task.shape, blank, dtype=np.float64)
     if task.reused is not None:
         np.copyto(q, task.reused, where=~np.isnan(task.reused))
-    q[:, task.outline.own_states :] = task.nothing
+    q[:, task.outline.own_states :] = task.end_value
     q[:, ~task.available] = -np.inf
     return q
 
@@ -36,7 +36,7 @@ def first_table(task: Task, blank: Floats | float) -> Floats:
 def policy_of(
     spec: Greedy, task: Task, q: Floats, *, ceiling: float = np.inf, epsilon: float = 0.0
 ) -> Policy:
-    step_rows = 0 if task.outline.continuing else task.outline.states
+    step_rows = task.outline.states if task.outline.has_steps else 0
     return greedy_policy(q, step_rows, spec.tie_break == "first", task.tolerance, ceiling, epsilon)
 
 

@@ -70,6 +70,9 @@ class Outline:
     """The non-zero transitions that are stored."""
     discount: float = 1.0
     continuing: bool = False
+    """Whether the task goes on from one episode into the next."""
+    one_layer: bool = False
+    """Whether a table has one layer for all steps even if episodes end, as that of Q-learning."""
     costs: bool = False
     """Whether users write and read costs, which are the negatives of the rewards in here."""
     transitions_vary: bool = False
@@ -99,8 +102,14 @@ class Outline:
     """Whether it comes from a log, which may lack states and actions that the real task has."""
 
     @property
+    def has_steps(self) -> bool:
+        """Whether a table has a layer for each step."""
+        return not (self.continuing or self.one_layer)
+
+    @property
     def objective(self) -> Objective:
-        return Objective(self.horizon, self.discount, self.continuing)
+        """What a table's values add up. Without steps, it cannot know that time runs out."""
+        return Objective(self.horizon, self.discount, continuing=not self.has_steps)
 
     @property
     def layers(self) -> int:
@@ -125,11 +134,11 @@ class Outline:
 
     def for_users(self, q: Floats) -> Floats:
         """A table of rewards in their sign. One for all steps is [S, A], without the end state."""
-        return self.sign * (q[0, : self.own_states] if self.continuing else q) + 0.0
+        return self.sign * (q if self.has_steps else q[0, : self.own_states]) + 0.0
 
     @property
     def shape_for_users(self) -> tuple[int, ...]:
-        return (self.own_states, self.actions) if self.continuing else self.shape
+        return self.shape if self.has_steps else (self.own_states, self.actions)
 
     @property
     def grid_width(self) -> int | None:

@@ -117,5 +117,4 @@ def _fault(probabilities: Floats) -> str:
     return f"probabilities that sum to {probabilities.sum():g}, not 1,"
 
 
-def start(spec: PluginLearner, task: Task) -> _Adapter:
-    return _Adapter(spec, task)
+start = _Adapter

@@ -75,7 +75,7 @@ def selected(selector: Selector, target: Outline) -> tuple[int | None, ...]:
     """Its step, state and action as indices. Raises `SpecError` if the MDP lacks one."""
     if selector.step is not None and selector.step >= target.layers:
         advice = f"give one from 0 to {target.layers - 1}"
-        if target.continuing:
+        if not target.has_steps:
             advice = "this learner has one table for all steps, so leave `step` out"
         raise invalid(f"the table has no step {selector.step}; {advice}", "step")
     with under("state"):

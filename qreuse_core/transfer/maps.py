@@ -17,7 +17,7 @@ def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Flo
     steps = np.arange(target.layers) + source.layers - target.layers
     states, actions = (mapping(reuse, axis, source, target) for axis in _AXES)
     table: Floats = q[np.ix_(steps.clip(min=0), states, actions)]
-    table[(steps < 0) & (not source.continuing)] = np.nan
+    table[(steps < 0) & source.has_steps] = np.nan
     table[:, states == UNMAPPED] = np.nan
     table[:, :, actions == UNMAPPED] = np.nan
     return table
@@ -25,7 +25,7 @@ def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Flo
 
 def check_maps(reuse: Reuse, source: Outline, target: Outline) -> Iterator[str]:
     """Refuses a table that cannot be carried over, and yields notes on one that can."""
-    if target.continuing and source.layers > 1:
+    if not target.has_steps and source.layers > 1:
         raise invalid(
             f"this table has {source.layers} steps, and the learner keeps one table for all; give "
             "a table [S][A], a source that `q_learning` trained, or the Q* of an MDP that has a "

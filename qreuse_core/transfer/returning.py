@@ -16,7 +16,7 @@ def as_given(learned: Floats, task: Outline, reuse: Reuse | None) -> LearnedTabl
     if not (reuse and isinstance(source := reuse.source, TableSource)):
         return ours
     given = as_array(source)
-    is_by_cell = given.ndim == 3 and laid_out(source, reuse, task)[1].continuing
+    is_by_cell = given.ndim == 3 and not laid_out(source, reuse, task)[1].has_steps
     table = given.reshape(-1, given.shape[2]) if is_by_cell else given
     rows, columns = table.shape[-2:]
     # Lining up a table of the cells' own numbers shows where each one went.

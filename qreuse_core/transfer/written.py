@@ -50,7 +50,7 @@ def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, 
         states=q.shape[-2],
         actions=q.shape[-1],
         nonzeros=0,
-        continuing=not has_steps,
+        one_layer=not has_steps,
         notes=tuple(notes),
         state_names=tuple((reuse.state_map and spec.state_names) or ()),
         action_names=tuple((reuse.action_map and spec.action_names) or ()),
@@ -65,9 +65,9 @@ def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
     """As rewards on the task's cells, with one layer if it has no steps. NaN where unknown."""
     with under("source"):
         q, outline = laid_out(spec, reuse, target)
-        if target.continuing and not outline.continuing:
+        if target.continuing and outline.has_steps:
             raise invalid("a continuing task has no steps; give one [S][A] table", "q")
-    target = replace(target, continuing=outline.continuing)
+    target = replace(target, one_layer=outline.one_layer)
     list(check_maps(reuse, outline, target))
     return carry_over(reuse, q, outline, target)
 
@@ -76,7 +76,7 @@ def value_notes(spec: TableSource, reuse: Reuse, seen: Outline, ceilings: Floats
     """On the cells that lie outside what a learner in units of its own can hold."""
     q, outline = laid_out(spec, reuse, seen)
     q, slack = q[-seen.layers :] + reuse.margin, TIE_TOLERANCE * seen.scale.span
-    steps = seen.layers if outline.continuing else len(q)
+    steps = len(q) if outline.has_steps else seen.layers
     highest, lowest = (seen.to_own(each)[-steps:] for each in (ceilings, 0 * ceilings))
     cells = f"of the table's {steps * np.count_nonzero(~np.isnan(q)) // len(q):,} known cells"
     advice = "If the table is discounted or in other units, set `rescale: true`."

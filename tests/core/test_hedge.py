@@ -35,17 +35,17 @@ def next_player(returns, can_improve, budget, episodes):
     if not all(returns):
         return returns.index([])
     seen = np.concatenate(returns)
-    spread, log, hopes = np.ptp(seen) or 1.0, math.log(len(seen) + 1), []
+    spread, log, bounds = np.ptp(seen) or 1.0, math.log(len(seen) + 1), []
     for own in returns:
         # The i-th return has a weight proportional to i (i + 1) (i + 2) (i + 3).
         weights = [math.perm(i + 4, 4) for i in range(len(own))]
         mean = np.average(own, weights=weights)
         variance = np.average((np.array(own) - mean) ** 2, weights=weights)
-        hopes.append(mean + math.sqrt(2 * variance * log / len(own)) + spread * log / len(own))
-    leader, allowance = np.argmax(hopes), budget * max(spread, 1) * math.sqrt(episodes)
-    debts = {n: len(own) * max(hopes) - sum(own) for n, own in enumerate(returns)}
-    funded = [n for n in debts if n != leader and can_improve[n] and debts[n] < allowance]
-    return min(funded, key=debts.get, default=leader)
+        bounds.append(mean + math.sqrt(2 * variance * log / len(own)) + spread * log / len(own))
+    leader, allowance = np.argmax(bounds), budget * max(spread, 1) * math.sqrt(episodes)
+    regrets = {n: len(own) * max(bounds) - sum(own) for n, own in enumerate(returns)}
+    funded = [n for n in regrets if n != leader and can_improve[n] and regrets[n] < allowance]
+    return min(funded, key=regrets.get, default=leader)
 
 
 def hedged_reference(mdp, spec, episodes, seed, rewards):

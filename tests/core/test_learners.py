@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import qreuse_core
-from qreuse_core.experiment import pacing
+from qreuse_core.experiment import resolving
 from qreuse_core.learners import posterior
 from qreuse_core.registry import ALGORITHMS
 from tests.core import plain_learners
@@ -185,18 +185,17 @@ def test_what_the_learner_calls_a_tie_is_no_regret(measure):
     assert results.comparison().comparisons[0].verdict == "inconclusive"
 
 
-@pytest.mark.parametrize("claim", [1, 10**6])
-def test_what_a_learner_claims_to_change_is_only_a_price(monkeypatch, claim):
-    # PSRL redraws its whole policy each episode, so a log sized by the claim would overflow.
+def test_a_wrong_estimate_of_a_learner_changes_no_run(monkeypatch):
+    # PSRL redraws its whole policy each episode, so its log fills up within one long chunk.
     mdp = {"kind": "garnet", "states": 30, "actions": 4, "branching": 3, "horizon": 20}
     spec = experiment(mdp, {"kind": "psrl"}, episodes=1000, seeds=1)
-    honest, estimate, asked = qreuse_core.run(spec), pacing.learner_cost, []
+    honest, estimate, asked = qreuse_core.run(spec), resolving.learner_cost, []
 
     def lie(*arguments):
         asked.append(True)
-        return estimate(*arguments)._replace(episode_changes=claim, episode_seconds=1e-12)
+        return estimate(*arguments)._replace(episode_seconds=1e-12)
 
-    monkeypatch.setattr(pacing, "learner_cost", lie)
+    monkeypatch.setattr(resolving, "learner_cost", lie)
     assert_array_equal(qreuse_core.run(spec).regret(0), honest.regret(0))
     assert asked
 

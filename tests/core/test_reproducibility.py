@@ -57,10 +57,8 @@ def test_chunks_and_lanes_change_nothing(monkeypatch, chunk, lanes):
     spec = experiment(MDP, *ALGORITHMS, episodes=300, seeds=1, regret=measure, keep_q=True)
     whole, asked = qreuse_core.run(spec), []
     monkeypatch.setattr(
-        "qreuse_core.experiment.training.pacing_of",
-        lambda _outline, _algorithm, episodes, _arm: (
-            asked.append(1) or Pacing(episodes, min(episodes, chunk), lanes, bernoulli=False)
-        ),
+        "qreuse_core.experiment.resolving.pacing_of",
+        lambda *_, exact: asked.append(1) or Pacing(chunk, lanes * exact),
     )
     chunked = qreuse_core.run(spec)
     assert asked

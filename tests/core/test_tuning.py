@@ -5,6 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import qreuse_core
+from qreuse_core.experiment import costs
+from qreuse_core.library.verifying import verify
 from tests.core.helpers import (
     CHAIN,
     EVERY_LEARNER,
@@ -73,6 +75,18 @@ def test_auto_buys_seeds_with_a_fixed_budget_and_is_the_default_with_tuning():
     assert counts(5 * 10**6) == (30, 10)
     assert counts(10, UCB_H) == (50, 0)
     assert counts(10, UCB_H, seeds="auto") == (1000, 0)
+
+
+def test_a_new_price_changes_new_experiments_and_no_stored_one(monkeypatch, tmp_path):
+    spec = {"mdp": CHAIN, "algorithms": [UCB_H | {"tune": {"c": [0, 0.1]}}], "episodes": 5}
+    monkeypatch.setattr(costs, "_RUN_OVERHEAD_SECONDS", 1.0)
+    results = qreuse_core.run(spec)
+    results.save(tmp_path / "kept.zip")
+    before = planned(spec).design
+    monkeypatch.undo()
+    assert planned(spec).design != before
+    assert planned(qreuse_core.load(tmp_path / "kept.zip").spec.model_dump()).design == before
+    assert verify(tmp_path / "kept.zip").startswith("Verified")
 
 
 def test_a_candidate_that_is_clearly_behind_runs_on_fewer_seeds():

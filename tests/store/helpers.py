@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 from qreuse_core import ExperimentSpec, run
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.experiment.arms import Arms
-from qreuse_core.experiment.simulate import Simulator
+from qreuse_core.experiment.simulate import PreparedArm
 from service.api.admission import admit
 from service.limits import Limits
 from service.store import (
@@ -58,9 +58,9 @@ class Queue:
     def finish(self, claim, most=None):
         arms, packed = Arms(self.do(specs.read, claim.experiment)), []
         for shard in claim.shards:
-            simulator = Simulator(arms.spec(shard.arm, shard.candidate), keep_q=shard.keeps_q)
+            prepared = PreparedArm(arms.spec(shard.arm, shard.candidate), keep_q=shard.keeps_q)
             seeds = list(shard.seeds.values())[:most]
-            packed.append([codec.pack(simulator.run(seed)) for seed in seeds])
+            packed.append([codec.pack(prepared.run(seed)) for seed in seeds])
         self.do(shards.finish, claim, packed, shards.Spent(1, 100))
 
     def drain(self):

@@ -16,9 +16,9 @@ def inject(folder):
     from qreuse_core.analysis import records
 
     records.ENGINE_VERSION += int(os.environ.get("ENGINE_VERSIONS_AHEAD", 0))
-    from qreuse_core.experiment.simulate import Simulator
+    from qreuse_core.experiment.simulate import PreparedArm
 
-    run = Simulator.run
+    run = PreparedArm.run
 
     def faulty_run(self, seed, checkpoint=lambda: None):
         inside = folder / f"inside-{seed}-{os.getpid()}"
@@ -39,7 +39,7 @@ def inject(folder):
         finally:
             inside.unlink(missing_ok=True)
 
-    Simulator.run = faulty_run
+    PreparedArm.run = faulty_run
 
 
 # A worker, and the server from which its children are forked.

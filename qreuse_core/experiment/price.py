@@ -1,4 +1,8 @@
-"""What work is expected to cost. Prices set limits, shards and turns; no result depends on them."""
+"""What work is expected to cost.
+
+No run depends on a price. Prices set limits, shards and turns, and how many seeds `auto` stands
+for. That number is written into the spec that is stored, so a new price changes only new work.
+"""
 
 from typing import NamedTuple
 
