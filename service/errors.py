@@ -35,6 +35,13 @@ class TooLargeError(ServiceError):
     status = 413
 
 
+class TooCostlyError(ServiceError):
+    status = 422
+
+    def __init__(self, detail: str) -> None:
+        super().__init__("stopped", detail)
+
+
 class TooManyError(ServiceError):
     status = 429
 

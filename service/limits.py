@@ -36,7 +36,8 @@ class Limits(BaseModel):
     plot_panels: PositiveInt = 16
     map_cpu_seconds: PositiveInt = 10
     unfinished_experiments: PositiveInt = 100
-    plugin_mdp_seconds: PositiveInt = 10
+    request_cpu_seconds: PositiveInt = 30
+    request_memory_bytes: PositiveInt = _GIB
 
     horizon: PositiveInt = 1_000
     cells: PositiveInt = 10**7

@@ -31,13 +31,13 @@ _IMPORTED = [
     "worker.process",
     "worker.preload",
 ]
+_CONTEXT.set_forkserver_preload(_IMPORTED)
 
 
 class Forked:
     """A process that calls `main`, with as much of `Popen` as the tests use."""
 
     def __init__(self, main, arguments, env, log):
-        _CONTEXT.set_forkserver_preload(_IMPORTED)
         self._process = _CONTEXT.Process(target=_run, args=(main, arguments, env, log))
         self._process.start()
         self.pid = self._process.pid
@@ -70,13 +70,21 @@ def _run(main, arguments, env, log):
 
 
 def work():
-    """A worker, whose server of child processes is forked as well."""
     for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep):
         if folder and (customisation := Path(folder, "sitecustomize.py")).exists():
             exec(customisation.read_text(), {})
+    _with_a_forked_server("worker.__main__:main")
+
+
+def serve():
+    _with_a_forked_server("service.cli:main")
+
+
+def _with_a_forked_server(main):
+    """The server of its child processes is forked as well."""
     with patch("multiprocessing.util.spawnv_passfds", _fork_for_python):
         children.start_server()
-    resolve_name("worker.__main__:main")()
+    resolve_name(main)()
 
 
 def _fork_for_python(_, command, kept):

@@ -164,7 +164,7 @@ class Stack:
 
     def serve(self, workers=2, *options, forked=False, **env):
         """Start `qreuse serve`, and point `url` and `http` at it."""
-        start = partial(self._fork, "service.cli:main") if forked else self.start
+        start = partial(self._fork, "tests.forking:serve") if forked else self.start
         start = partial(start, "serve", "--port", 0, "--workers", workers, *options, **env)
         process, served = self._started(start, r"serving on http://\S+:(\d+)")
         self.use(f"http://127.0.0.1:{served[1]}")

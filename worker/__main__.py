@@ -13,7 +13,7 @@ def main() -> None:
     parser.add_argument("--until-eof", action="store_true", help="leave when stdin closes")
     arguments = parser.parse_args()
     # First, so that its imports and ours run side by side.
-    children.start_server()
+    children.start_server("worker.preload")
     # Collections would walk the libraries, while they are imported and ever after.
     gc.disable()
     from worker.process import work

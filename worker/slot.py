@@ -107,10 +107,7 @@ class Slot:
         spec, plugins = self._node.work_of(claim.experiment)
         seconds = _PLUGIN_SHARD_SECONDS if claim.has_plugins else math.inf
         jobs = [Job(s.arm, s.candidate, s.keeps_q, list(s.seeds.values())) for s in claim.shards]
-        child = self._child(plugins)
-        if isinstance(child, PluginChild):
-            return child.call_limited("run_cpu_seconds", simulate, spec, jobs, seconds, watch=watch)
-        return child.call(simulate, spec, jobs, seconds, watch=watch)
+        return self._child(plugins).call(simulate, spec, jobs, seconds, watch=watch)
 
     def _child(self, plugins: Mapping[str, str]) -> Child:
         child, settings = self._children.pop(frozenset(plugins), None), self._node.settings

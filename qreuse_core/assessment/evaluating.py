@@ -81,9 +81,7 @@ def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
 
 
 def _solved(task: ResolvedMdp, guard: Guard) -> SolvedMdp:
-    price = costs.solving(task.outline)
-    guard("solving_seconds", 2 * price.setup_seconds)
-    guard("memory_bytes", 2 * price.memory_bytes)
+    guard("solving_seconds", 2 * costs.solving(task.outline).setup_seconds)
     return solve(build(task.spec))
 
 

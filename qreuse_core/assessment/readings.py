@@ -66,7 +66,6 @@ def check_reading(
     if len(readings) * seconds > _COMBINING_SECONDS:
         readings = [reading for reading in readings if len(reading) == 1]
     guard("reading_seconds", (1 + len(readings) / 4) * seconds, "source")
-    guard("memory_bytes", 2 * costs.solving(outline).memory_bytes)
     solved = solve(build(instance(task.spec, 0)))
     present, stake = _regret(solved, q, []), _stake(solved)
     if present <= _GOOD_ENOUGH * stake:

@@ -1,7 +1,6 @@
 """A plugin's MDP: a function that writes the spec of a built-in one."""
 
 import json
-from collections.abc import Callable
 
 from pydantic import TypeAdapter
 
@@ -28,14 +27,10 @@ def write(spec: PluginMdp) -> str:
     return call(spec.kind, "to write its MDP", work)
 
 
-writer: Callable[[PluginMdp], str] = write
-"""A service puts one here that calls `write` in another process."""
-
-
 def expand(spec: PluginMdp) -> BaseMdp:
     """Raises `SpecError`, since this is first called on submission."""
     try:
-        written = read(json.loads(writer(spec)))
+        written = read(json.loads(write(spec)))
     except PluginError as error:
         raise invalid(str(error)) from error
     except SpecError as error:

@@ -5,7 +5,6 @@ from qreuse_core.experiment.planning import Plan, plan
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.mdps import BaseMdp
-from service.api.heavy import reserve
 from service.limits import Limits
 
 _WAYS_OUT = {
@@ -25,15 +24,12 @@ def admit_mdp(spec: BaseMdp, limits: Limits) -> Outline:
 
 
 def guard_of(limits: Limits, *, exact: bool = False) -> Guard:
-    """It also ends the work once the caller has left."""
-
     def guard(need: str, amount: float, *path: str | int) -> None:
-        reserve(amount if need == "memory_bytes" else 0)
         if need in _WAYS_OUT:
             limits.enforce(
                 "map_cpu_seconds", amount, "estimated CPU seconds", _WAYS_OUT[need], *path
             )
-        elif need != "memory_bytes":
+        else:
             limits.guard(need, amount, *path, exact=exact)
 
     return guard

@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 
 from service.api import metrics, openapi, problems
 from service.api.context import Context, authenticate, refuse_unknown_parameters
-from service.api.heavy import Answers, WorkPool
+from service.api.heavy import Answers, Processes, WorkPool
 from service.api.origins import SameOriginOnly
 from service.api.root_path import UnderRootPath
 from service.api.routes import (
@@ -24,7 +24,7 @@ from service.api.routes import (
 )
 
 
-def create_app(context: Context, *, loopback: bool, root_path: str = "") -> FastAPI:
+def create_app(context: Context, processes: Processes, *, loopback: bool) -> FastAPI:
     app = FastAPIOffline(
         title="qreuse",
         version=version("qreuse"),
@@ -35,7 +35,7 @@ def create_app(context: Context, *, loopback: bool, root_path: str = "") -> Fast
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
-    app.state.pool = WorkPool(context.limits.heavy_bytes)
+    app.state.pool = WorkPool(processes, context.limits.heavy_bytes)
     app.state.answers = Answers(context.database, context.limits.heavy_bytes // 4)
     app.state.registry = metrics.make_registry(context.database)
 
@@ -56,6 +56,6 @@ def create_app(context: Context, *, loopback: bool, root_path: str = "") -> Fast
     if not context.needs_token:
         app.add_middleware(SameOriginOnly, loopback=loopback)
     app.add_middleware(metrics.TimeRequests, registry=app.state.registry)
-    if root_path:
+    if root_path := context.settings.root_path:
         app.add_middleware(UnderRootPath, root=root_path)
     return app

@@ -1,6 +1,7 @@
 """What a route can ask for: the backends and the caller."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated
 
 from fastapi import Depends, Path, Request
@@ -11,6 +12,7 @@ from service.api.waiting import Waiter
 from service.errors import ForbiddenError, ParameterError, UnauthorizedError
 from service.limits import Limits
 from service.queue.broker import Broker
+from service.runtime.settings import Settings
 from service.store import tokens
 from service.store.database import Database
 from service.store.tokens import Holder
@@ -26,8 +28,15 @@ class Context:
     database: Database
     broker: Broker
     waiter: Waiter
-    limits: Limits
+    settings: Settings
     needs_token: bool
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _context_of_child, (self.database, self.settings, self.needs_token)
+
+    @property
+    def limits(self) -> Limits:
+        return self.settings.limits
 
     def limit_answer(self, numbers: int, parameter: str, way_out: str) -> None:
         if numbers > self.limits.answer_numbers:
@@ -36,6 +45,11 @@ class Context:
                 f"numbers in the answer: {numbers:,}, above the limit `answer_numbers` "
                 f"of {self.limits.answer_numbers:,}; {way_out}",
             )
+
+
+@cache
+def _context_of_child(database: Database, settings: Settings, needs_token: bool) -> Context:
+    return Context(database, Broker(settings), Waiter(database), settings, needs_token)
 
 
 async def _context(request: Request) -> Context:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from http import HTTPMethod, HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,6 +17,7 @@ from service.errors import ParameterError, ServiceError, UnavailableError
 from service.models import FieldError, Problem
 
 MEDIA_TYPE = "application/problem+json"
+REFUSALS = ServiceError, SpecError, ParameterError, OptionError
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "10"},
@@ -38,25 +40,25 @@ def problem(
     return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
-def add_handlers(app: FastAPI) -> None:
-    @app.exception_handler(ServiceError)
-    async def refused(request: Request, error: ServiceError) -> Response:
-        if isinstance(error, UnavailableError):
-            log.warning("%s: %s", error.code, error.__cause__ or error.detail)
-        return problem(error.status, error.code, error.detail)
-
-    @app.exception_handler(SpecError)
-    async def bad_body(request: Request, error: SpecError) -> Response:
+def refusal(error: ServiceError | SpecError | ParameterError | OptionError) -> Response:
+    if isinstance(error, SpecError):
         errors = [FieldError(pointer=each.pointer, detail=each.detail) for each in error.faults]
         return problem(422, "invalid_body", str(error.faults[0]), errors)
-
-    @app.exception_handler(ParameterError)
-    async def unfit_parameter(request: Request, error: ParameterError) -> Response:
+    if isinstance(error, ParameterError):
         return _bad_parameters([(error.parameter, error.detail)])
-
-    @app.exception_handler(OptionError)
-    async def unfit_option(request: Request, error: OptionError) -> Response:
+    if isinstance(error, OptionError):
         return _bad_parameters([(error.option, error.detail)])
+    if isinstance(error, UnavailableError):
+        log.warning("%s: %s", error.code, error.__cause__ or error.detail)
+    return problem(error.status, error.code, error.detail)
+
+
+def add_handlers(app: FastAPI) -> None:
+    async def refused(request: Request, error: Any) -> Response:
+        return refusal(error)
+
+    for kind in REFUSALS:
+        app.add_exception_handler(kind, refused)
 
     @app.exception_handler(RequestValidationError)
     async def bad_parameters(request: Request, error: RequestValidationError) -> Response:

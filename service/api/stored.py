@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.study import KeptTable, Study
 from qreuse_core.mdps.model import Floats
-from service.api.heavy import reserve
 from service.store import experiments, runs
 from service.store.database import Database
 from service.store.experiments import StoredArm
@@ -40,10 +39,7 @@ class StoredStudy(Study):
 
     def runs(self, arm: int) -> ArmRuns:
         with self.database.read() as connection:
-            finished = runs.with_bins(connection, self.stored[arm])
-        # Statistics make a few copies of the bins.
-        reserve(5 * finished.bins.nbytes)
-        return finished
+            return runs.with_bins(connection, self.stored[arm])
 
     def seeds(self, arm: int) -> list[int]:
         with self.database.read() as connection:

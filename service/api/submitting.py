@@ -1,17 +1,19 @@
 """What the routes that queue an experiment share: their options, and their answers."""
 
 import logging
+from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import Header, Query, Response
+from fastapi import BackgroundTasks, Depends, Header, Query, Response
 from pydantic_core import to_json
-from starlette.background import BackgroundTask
 
 from qreuse_core.experiment.planning import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
-from service.api.context import Context
+from service.api.context import Context, Service
 from service.api.openapi import json_body, problems
+from service.errors import UnavailableError
 from service.models import DryRun, Experiment
+from service.runtime.children import stop_being_watched
 from service.store import experiments, submission, workers
 from service.store.tokens import Holder
 
@@ -37,6 +39,7 @@ def route(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
     return {
         "status_code": 202,
         "response_model": Experiment,
+        "dependencies": [Depends(_wake_afterwards)],
         "responses": {
             200: {"model": DryRun, "description": "What a dry run found."},
             202: {"description": "The experiment, queued.", "headers": {"Location": _LOCATION}},
@@ -62,10 +65,24 @@ def queue(
 ) -> Response:
     service.database.require_room()
     new, quota = submission.prepare(spec, plan), service.limits.unfinished_experiments
+    # Stopped after its commit, it would be refused or begun again, though it is stored.
+    stop_being_watched()
     with service.database.write() as connection:
         public_id = submission.submit(connection, new, caller.name, key, quota)
         experiment = experiments.get(connection, public_id)
-        wake = BackgroundTask(service.broker.wake, workers.fleet(connection).workers)
     log.info("experiment=%s submitted by %s: %d runs", public_id, caller.name, plan.runs)
     location = {"Location": f"/v1/experiments/{public_id}"}
-    return Response(to_json(experiment), 202, location, _JSON, wake)
+    return Response(to_json(experiment), 202, location, _JSON)
+
+
+async def _wake_afterwards(
+    service: Service, afterwards: BackgroundTasks, dry_run: IsDryRun = False
+) -> None:
+    def wake() -> None:
+        with suppress(UnavailableError):
+            with service.database.read() as connection:
+                fleet = workers.fleet(connection)
+            service.broker.wake(fleet.workers)
+
+    if not dry_run:
+        afterwards.add_task(wake)

@@ -34,6 +34,10 @@ def serve(
     plugin: Plugins = None,
 ) -> None:
     """Migrate, then serve the API and the dashboard, with a worker."""
+    from service.runtime import children
+
+    # First, so that its imports and ours run side by side.
+    children.start_server("service.cli", "service.api.app", "worker.preload")
     from service.runtime import server
     from service.runtime.settings import Settings
 

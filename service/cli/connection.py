@@ -55,7 +55,7 @@ def connected(*, with_worker: bool = False, plugins: list[str] | None = None) ->
             if with_worker:
                 from service.runtime import children
 
-                children.start_server()
+                children.start_server("worker.preload")
             from service.runtime.server import embedded
 
             slots = None if with_worker else 0

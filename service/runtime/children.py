@@ -26,7 +26,10 @@ _LONGEST_FOLDER = 60
 # `multiprocessing` reads the status of every child when it starts one, and can read each once.
 _BOOKKEEPING = threading.Lock()
 
+_STOP_WATCHING = "stop watching"
+
 _activity = ctypes.create_string_buffer(_ACTIVITY_BYTES)
+_parent: Connection
 
 
 class ChildError(Exception):
@@ -37,10 +40,10 @@ class ChildError(Exception):
         self.name, self.message = name, message
 
 
-class Remains(NamedTuple):
+class DeathReport(NamedTuple):
     """What is known of a child that has ended."""
 
-    ending: str
+    cause: str
     activity: str
     """What it last passed to `report_activity`."""
     stack: str
@@ -48,16 +51,17 @@ class Remains(NamedTuple):
 
 
 class ChildDiedError(Exception):
-    def __init__(self, remains: Remains) -> None:
-        super().__init__(remains.ending)
-        self.remains = remains
+    def __init__(self, report: DeathReport) -> None:
+        super().__init__(report.cause)
+        self.report = report
 
 
-def start_server() -> None:
-    """It imports in the background, so call this early."""
+def start_server(*modules: str) -> None:
+    """It imports the modules in the background, so call this early."""
     # Otherwise a `random.py` in the user's folder would shadow Python's.
     os.environ["PYTHONSAFEPATH"] = "1"
-    _CONTEXT.set_forkserver_preload(["worker.preload"])
+    if modules:
+        _CONTEXT.set_forkserver_preload(list(modules))
     # The server's socket lies in the temporary folder, and its path must fit in about 100 bytes.
     usual = tempfile.gettempdir()
     with _BOOKKEEPING:
@@ -73,17 +77,30 @@ def report_activity(text: str) -> None:
     _activity.value = text.encode()[: _ACTIVITY_BYTES - 1]
 
 
+def stop_being_watched() -> None:
+    """In a child, before it does what must not be cut short. It holds until the call returns."""
+    _parent.send(_STOP_WATCHING)
+    _parent.recv()
+
+
 class Child:
-    def __init__(self) -> None:
-        start_server()
+    def __init__(self, *, as_copy: bool = False) -> None:
+        """A copy of this process needs no server, but is safe only while this has one thread."""
+        if not as_copy:
+            start_server()
         self._pipe, its_pipe = _CONTEXT.Pipe()
         self._stacks, its_stacks = _CONTEXT.Pipe(duplex=False)
         self._activity: Any = _CONTEXT.RawArray(ctypes.c_char, _ACTIVITY_BYTES)
         arguments = its_pipe, its_stacks, self._activity
-        self._process = _CONTEXT.Process(target=_serve, args=arguments, daemon=True)
+        context: Any = multiprocessing.get_context("fork") if as_copy else _CONTEXT
+        self._process = context.Process(target=_serve, args=arguments, daemon=True)
         with _BOOKKEEPING, its_pipe, its_stacks:
             self._process.start()
-        self.pid = self._process.pid or 0
+        self.pid: int = self._process.pid
+
+    @property
+    def activity(self) -> str:
+        return str(self._activity.value.decode(errors="replace"))
 
     def is_alive(self) -> bool:
         return not self._pipe.closed and not wait([self._process.sentinel], 0)
@@ -95,11 +112,10 @@ class Child:
         self._activity.value = b""
         try:
             self._pipe.send((function, arguments))
-            while not (ready := wait([self._pipe, self._process.sentinel], _WATCH_SECONDS)):
-                watch()
-            if self._pipe not in ready:
-                raise EOFError
-            outcome: Result | ChildError = self._pipe.recv()
+            outcome: Result | ChildError = self._receive(watch)
+            if outcome == _STOP_WATCHING:
+                self._pipe.send(None)
+                outcome = self._receive(lambda: None)
         except (EOFError, ConnectionError):
             raise ChildDiedError(self.examine()) from None
         except BaseException:
@@ -109,7 +125,14 @@ class Child:
             raise outcome
         return outcome
 
-    def examine(self) -> Remains:
+    def _receive(self, watch: Callable[[], None]) -> Any:
+        while not (ready := wait([self._pipe, self._process.sentinel], _WATCH_SECONDS)):
+            watch()
+        if self._pipe not in ready:
+            raise EOFError
+        return self._pipe.recv()
+
+    def examine(self) -> DeathReport:
         """End it, after asking where it is."""
         if self.is_alive():
             with suppress(ProcessLookupError):
@@ -120,20 +143,24 @@ class Child:
         ending = (
             f"exited with status {status}" if status >= 0 else f"was killed by {_name(-status)}"
         )
-        activity, text = (each.decode(errors="replace") for each in (self._activity.value, stack))
-        return Remains(f"its process {ending}", activity, text)
+        return DeathReport(f"its process {ending}", self.activity, stack.decode(errors="replace"))
+
+    def kill(self) -> None:
+        """With whatever it has started. Any thread may call this."""
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.pid, signal.SIGKILL)
+        self._process.kill()
 
     def close(self) -> int:
-        """Kill it, with whatever it has started. Returns its exit status."""
+        """Kill it, and return its exit status."""
         if not self._pipe.closed:
             self._pipe.close()
             self._stacks.close()
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
-            self._process.kill()
+            self.kill()
             wait([self._process.sentinel])
         with _BOOKKEEPING:
-            return self._process.exitcode or 0
+            self._process.join()
+            return int(self._process.exitcode)
 
 
 def _name(number: int) -> str:
@@ -141,8 +168,8 @@ def _name(number: int) -> str:
 
 
 def _serve(pipe: Connection, stacks: Connection, activity: Any) -> None:
-    global _activity
-    _activity = activity
+    global _activity, _parent
+    _activity, _parent = activity, pipe
     # A group of its own, so that a signal meant for the parent is not taken for a crash.
     os.setsid()
     # The parent's standard output may carry results, which a plugin's prints would spoil.

@@ -1,5 +1,6 @@
 """Serving the API, beside a worker."""
 
+import asyncio
 import gc
 import logging
 import signal
@@ -7,21 +8,20 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pkgutil import resolve_name
 
 import uvicorn
 
-from qreuse_core.plugins import mdp
 from qreuse_core.plugins.loading import installed
 from service.api.app import create_app
 from service.api.context import Context
+from service.api.heavy import Processes
 from service.api.origins import is_loopback, needs_token
 from service.api.waiting import Waiter
 from service.errors import SetupError
 from service.runtime import plugins
 from service.runtime.logs import configure_logging
-from service.runtime.plugin_mdps import MdpWriter
 from service.runtime.settings import Settings
 from service.runtime.startup import open_backends
 from service.runtime.supervisor import slot_count, supervised_worker
@@ -30,6 +30,8 @@ from service.runtime.supervisor import slot_count, supervised_worker
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Longer than clients and proxies keep a connection, or it could close under their next request.
 _KEEP_ALIVE_SECONDS = 75
+# When the service stops, costly requests have this long to finish.
+_FINISHING_SECONDS = 1
 # By name, since the worker imports the service.
 _WORKER = "worker.duties:working"
 
@@ -37,8 +39,8 @@ log = logging.getLogger(__name__)
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, context: Context, *, loopback: bool, root_path: str) -> None:
-        app = create_app(context, loopback=loopback, root_path=root_path)
+    def __init__(self, context: Context, processes: Processes, *, loopback: bool) -> None:
+        app = create_app(context, processes, loopback=loopback)
         config = uvicorn.Config(
             app,
             log_config=None,
@@ -46,10 +48,11 @@ class _Server(uvicorn.Server):
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         )
         super().__init__(config)
-        self.context = context
+        self.context, self._processes = context, processes
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.context.waiter.release_all()
+        asyncio.get_running_loop().call_later(_FINISHING_SECONDS, self._processes.close)
         await super().shutdown(sockets)
 
 
@@ -58,7 +61,9 @@ def serve(settings: Settings, host: str, port: int, slots: int | None) -> None:
     # Uvicorn raises the signal again once it has stopped; let that unwind the stack.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with ExitStack() as stack:
-        server, listener, url = stack.enter_context(_prepared(settings, host, port))
+        server, listener, url = stack.enter_context(
+            _prepared(settings, Processes(settings), host, port)
+        )
         if slots != 0:
             stack.enter_context(supervised_worker(slots, settings.log_level))
         access = "tokens required" if server.context.needs_token else "no tokens"
@@ -74,8 +79,11 @@ def embedded(settings: Settings, slots: int | None) -> Iterator[str]:
     """The service on a free loopback port, for the length of a command. Yields its URL."""
     quiet = settings.model_copy(update={"log_level": "WARNING"})
     configure_logging(quiet.log_level)
+    processes = Processes(quiet)
+    # A command asks for one thing at a time, and a new process would import everything again.
+    processes.add_copy()
     with ExitStack() as stack:
-        server, listener, url = stack.enter_context(_prepared(quiet, "127.0.0.1", 0))
+        server, listener, url = stack.enter_context(_prepared(quiet, processes, "127.0.0.1", 0))
         if slots != 0:
             # In threads, since a process would spend a second on what this one has imported.
             working = resolve_name(_WORKER)
@@ -94,16 +102,16 @@ def embedded(settings: Settings, slots: int | None) -> Iterator[str]:
 
 @contextmanager
 def _prepared(
-    settings: Settings, host: str, port: int
+    settings: Settings, processes: Processes, host: str, port: int
 ) -> Iterator[tuple[_Server, socket.socket, str]]:
-    with _listen(host, port) as listener:
-        mdp.writer = MdpWriter(settings, plugins.load(settings.plugins))
+    with closing(processes), _listen(host, port) as listener:
+        plugins.load(settings.plugins)
         database, broker = open_backends(settings, migrate=True)
         address, bound_port = listener.getsockname()[:2]
         guarded = needs_token(settings.auth, address)
-        context = Context(database, broker, Waiter(database), settings.limits, guarded)
+        context = Context(database, broker, Waiter(database), settings, guarded)
         url = f"http://{f'[{host}]' if ':' in host else host}:{bound_port}"
-        server = _Server(context, loopback=is_loopback(address), root_path=settings.root_path)
+        server = _Server(context, processes, loopback=is_loopback(address))
         yield server, listener, url
 
 

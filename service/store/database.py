@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Double, Table, exc
@@ -28,7 +29,7 @@ _OUTAGES = (
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        url = settings.database
+        self._settings, url = settings, settings.database
         self._backend: Sqlite | Postgres
         if url.get_backend_name() == "sqlite":
             self._backend = Sqlite(url)
@@ -38,6 +39,10 @@ class Database:
 
             self._backend = postgres.Postgres(url, settings.lease_seconds)
         self.engine = self._backend.engine
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Sent to another process, it becomes that one's own."""
+        return opened, (self._settings,)
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction(writes=False)
@@ -71,6 +76,11 @@ class Database:
                 raise DiskFullError from OSError("its disk is full")
             detail = "the database is away, busy or full; try again shortly"
             raise UnavailableError("database_unavailable", detail) from cause
+
+
+@cache
+def opened(settings: Settings) -> Database:
+    return Database(settings)
 
 
 class Now(FunctionElement[float]):

@@ -1,28 +1,33 @@
-"""The pool for costly work. Its routes here run until the test lets them end."""
+"""The pool for costly work, whose requests here last until the test lets them end."""
 
 import asyncio
 import importlib
+import json
 import pkgutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
+from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import httpx
+import psutil
 import pytest
 import uvicorn
-from fastapi import APIRouter
 
 from service.api import routes, waiting
 from service.api.app import create_app
 from service.api.context import Context
-from service.api.heavy import heavy, remembered, reserve
+from service.api.heavy import Processes
 from service.limits import Limits
-from tests.api.helpers import TINY, id_of, new_owner, problem
-from tests.stack import eventually, free_port
+from service.queue.broker import Broker
+from tests.api.helpers import TINY, new_owner, problem
+from tests.queue.rig import gone
+from tests.stack import Stack, eventually, free_port, stop_process
 
-BUDGET = Limits().heavy_bytes
+HELD = str(Path(__file__).with_name("held.py"))
 CHEAP = {
     *("list_experiments", "get_experiment", "cancel_experiment", "resume_experiment"),
     *("delete_experiment", "list_kinds", "get_identity", "list_examples", "get_dashboard"),
@@ -35,26 +40,13 @@ def api(lasting):
     """A second API, in this process, on the database of a service that has no worker."""
     stack = lasting(None, 0, auth="token")
     stack.http.headers.update(new_owner(stack)[1])
-    api = SimpleNamespace(stack=stack, port=free_port(), arrived=[], begun=[], go=threading.Event())
-    router = APIRouter()
-
-    @router.get("/jobs/{name}")
-    @heavy
-    def work(name: str, size: int = 0):
-        api.arrived.append(name)
-        reserve(size)
-        api.begun.append(name)
-        return api.go.wait(60)
-
-    @router.get("/count/{id}")
-    @remembered
-    def count(id: str):
-        api.begun.append(id)
-        return len(api.begun)
-
-    context = Context(stack.database, None, waiting.Waiter(stack.database), Limits(), True)
-    api.app = create_app(context, loopback=True)
-    api.app.include_router(router)
+    changes = {"plugins": (HELD,), "limits": Limits(request_memory_bytes=50_000_000)}
+    settings = stack.settings.model_copy(update=changes)
+    api = SimpleNamespace(stack=stack, port=free_port(), processes=Processes(settings))
+    waiter = waiting.Waiter(stack.database)
+    context = Context(stack.database, Broker(settings), waiter, settings, True)
+    api.app = create_app(context, api.processes, loopback=True)
+    api.pool = api.app.state.pool
     server = uvicorn.Server(uvicorn.Config(api.app, port=api.port, log_config=None))
     thread = threading.Thread(target=server.run)
     thread.start()
@@ -64,97 +56,122 @@ def api(lasting):
         yield api
     server.should_exit = True
     thread.join()
+    api.processes.close()
+
+
+class Held:
+    """Sends requests without waiting for their answers."""
+
+    def __init__(self, address, folder, cleanup):
+        self._address, self._folder, self._cleanup = address, folder, cleanup
+
+    def ask(self, name, headers, route="/v1/experiments"):
+        mdp = {"kind": "test.held", "folder": str(self._folder), "mark": str(name)}
+        body = mdp if "mdps" in route else TINY | {"mdp": mdp, "name": self._folder.name}
+        connection = HTTPConnection(self._address, timeout=60)
+        connection.request("POST", route, json.dumps(body), headers)
+        return self._cleanup.enter_context(closing(connection))
+
+    def pids(self, name="*"):
+        return [int(file.name.split("-")[1]) for file in self._folder.glob(f"{name}-*")]
+
+    def release(self):
+        (self._folder / "go").touch()
 
 
 @pytest.fixture
-def ask(api):
-    """Sends a request without waiting for its answer: by default, as a new caller."""
-    api.arrived.clear()
-    api.begun.clear()
-    api.go.clear()
+def held(api, tmp_path, monkeypatch):
+    monkeypatch.setattr("service.api.heavy.jobs._BRIEF_SECONDS", 0.3)
     with ExitStack() as cleanup:
-
-        def ask(path, headers=None):
-            connection = HTTPConnection("127.0.0.1", api.port, timeout=60)
-            connection.request("GET", path, headers=headers or new_owner(api.stack)[1])
-            return cleanup.enter_context(closing(connection))
-
-        yield ask
-    api.go.set()
-    threads = api.app.state.pool._threads
-    eventually(lambda: not (threads._holding or threads._waiting))
+        yield Held(f"127.0.0.1:{api.port}", tmp_path, cleanup)
+    eventually(lambda: not (api.pool._brief._holding or api.pool._long._holding))
 
 
-def waiting_for(semaphore):
-    return len(semaphore._waiting)
+def anyone(api):
+    return new_owner(api.stack)[1]
 
 
-def test_a_full_pool_holds_up_no_cheap_route_and_refuses_what_waits_too_long(api, ask, monkeypatch):
-    path = api.stack.submit(TINY)
-    working = [ask(f"/jobs/{number}") for number in range(50)]
-    eventually(lambda: len(api.begun) + waiting_for(api.app.state.pool._threads) == 50)
-    assert len(api.begun) == 3
-    for cheap in path, "/v1/experiments", "/healthz", "/metrics":
-        assert api.http.get(cheap).status_code == 200
+def fill(api, held, count):
+    """Returns once all have proved long, so that three work and the others wait."""
+    asked = [held.ask(number, anyone(api)) for number in range(count)]
+    eventually(lambda: len(api.pool._long._holding) + len(api.pool._long._waiting) == count)
+    return asked
 
-    monkeypatch.setattr("service.api.heavy.routes._LONGEST_WAIT_SECONDS", 0.05)
-    refused = api.http.get(f"{path}/summary")
-    problem(refused, 503, "busy")
+
+def test_long_work_holds_up_nothing_brief_and_is_stored_once(api, held):
+    asked = fill(api, held, 4)
+    assert sum(map(psutil.pid_exists, held.pids())) == 3
+    path = api.http.post("/v1/experiments", json=TINY).headers["Location"]
+    for brief in path, f"{path}/summary", "/v1/experiments", "/healthz", "/metrics":
+        assert api.http.get(brief).status_code == 200
+
+    held.release()
+    answers = [each.getresponse() for each in asked]
+    assert {each.status for each in answers} == {202}
+    [name] = {json.load(each)["name"] for each in answers}
+    assert len(api.stack.get("/v1/experiments", q=name)["items"]) == 4
+
+
+@pytest.mark.parametrize("bound", ["routes._LONGEST_WAIT_SECONDS", "semaphore._MOST_WAITING"])
+def test_what_waits_too_long_or_behind_too_many_is_refused(api, held, monkeypatch, bound):
+    fill(api, held, 4)
+    monkeypatch.setattr(f"service.api.heavy.{bound}", 1)
+    refused = held.ask("late", anyone(api)).getresponse()
+    assert (refused.status, json.load(refused)["code"]) == (503, "busy")
     assert int(refused.headers["Retry-After"]) > 0
-    api.go.set()
-    assert {each.getresponse().status for each in working} == {200}
 
 
-def test_past_the_bound_a_request_is_refused_at_once(api, ask, monkeypatch):
-    monkeypatch.setattr("service.api.heavy.semaphore._MOST_WAITING", 2)
-    for number in range(5):
-        ask(f"/jobs/{number}")
-    eventually(lambda: waiting_for(api.app.state.pool._threads) == 2)
-    problem(api.http.get("/jobs/late", timeout=20), 503, "busy")
+def test_work_whose_caller_has_left_is_stopped(api, held):
+    for each in fill(api, held, 4):
+        each.close()
+    eventually(lambda: not any(map(psutil.pid_exists, held.pids())), 20)
+    eventually(lambda: not api.pool._long._holding, 20)
 
 
-def test_work_whose_caller_has_left_is_dropped(api, ask):
-    threads = api.app.state.pool._threads
-    working = [ask(f"/jobs/{number}") for number in range(3)]
-    eventually(lambda: len(api.begun) == 3)
-    left = ask("/jobs/left")
-    eventually(lambda: waiting_for(threads))
-    left.close()
-    eventually(lambda: not waiting_for(threads))
-    api.go.set()
-    assert {each.getresponse().status for each in [*working, ask("/jobs/stayed")]} == {200}
-    assert sorted(api.arrived) == ["0", "1", "2", "stayed"]
+def test_one_callers_flood_leaves_room_for_others_and_for_its_own_brief_work(api, held):
+    headers = anyone(api)
+    for _ in range(4):
+        held.ask("flood", headers)
+    eventually(lambda: len(held.pids()) == 4 and not api.pool._brief._holding)
+    assert len(api.pool._long._holding) == 2
+    assert api.http.post("/v1/experiments", json=TINY, headers=headers).status_code == 202
 
 
-def test_one_callers_flood_leaves_room_for_others(api, ask):
-    headers = new_owner(api.stack)[1]
-    for _ in range(10):
-        ask("/jobs/flood", headers)
-    eventually(lambda: api.begun)
-    ask("/jobs/other")
-    eventually(lambda: "other" in api.begun)
-    assert api.begun == ["flood", "other"]
+def test_work_is_stopped_at_the_memory_that_it_really_takes(api):
+    dense = {"kind": "garnet", "states": 2500, "actions": 4, "branching": 1000, "horizon": 100}
+    refusal = problem(api.http.post("/v1/mdps/solve", json=dense), 422, "stopped")
+    assert "`request_memory_bytes` of 50,000,000" in refusal["detail"]
+    assert "library" in refusal["detail"]
+    assert api.http.post("/v1/mdps/solve", json=TINY["mdp"]).status_code == 200
 
 
-def test_large_work_takes_turns_at_the_memory_and_small_work_passes(api, ask):
-    large = [ask(f"/jobs/large?size={size}") for size in (BUDGET // 2 + 1, 10 * BUDGET)]
-    eventually(lambda: waiting_for(api.app.state.pool._working))
-    ask("/jobs/small")
-    eventually(lambda: len(api.begun) == 2)
-    assert sorted(api.begun) == ["large", "small"]
-    api.go.set()
-    assert {each.getresponse().status for each in large} == {200}
+def test_a_stopped_service_answers_its_callers_and_leaves_no_process(tmp_path):
+    with Stack(tmp_path) as stack, ExitStack() as cleanup:
+        service = stack.serve(0, "--plugin", HELD, forked=True)
+        held = Held(stack.url.removeprefix("http://"), tmp_path, cleanup)
+        asked = held.ask("solve", {}, "/v1/mdps/solve")
+        eventually(lambda: held.pids("solve"))
+        family = psutil.Process(service.pid).children(recursive=True)
+        assert held.pids("solve")[0] in [each.pid for each in family]
+        assert stop_process(service) == 0
+        assert asked.getresponse().status == 503
+        eventually(lambda: all(map(gone, family)), 20)
 
 
-def test_an_answer_is_computed_once_until_its_experiment_changes(api, ask):
+def test_an_answer_is_computed_once_until_its_experiment_changes(api):
     path = api.stack.submit(TINY)
-    route = f"/count/{id_of(path)}"
-    with ThreadPoolExecutor(8) as callers:
-        assert set(callers.map(lambda _: api.http.get(route).json(), range(16))) == {1}
-    api.stack.http.post(f"{path}/cancel")
-    assert [api.http.get(route).json() for _ in range(2)] == [2, 2]
+
+    def status(_=None):
+        return api.http.get(f"{path}/summary").json()["status"]
+
+    with patch.object(api.processes, "begin", wraps=api.processes.begin) as begin:
+        with ThreadPoolExecutor(8) as callers:
+            assert set(callers.map(status, range(16))) == {"queued"}
+        assert begin.call_count == 1
+        api.stack.http.post(f"{path}/cancel")
+        assert (status(), status(), begin.call_count) == ("cancelled", "cancelled", 2)
     api.stack.http.delete(path)
-    problem(api.http.get(route), 404, "experiment_not_found")
+    problem(api.http.get(f"{path}/summary"), 404, "experiment_not_found")
 
 
 def test_only_routes_known_to_be_cheap_stay_out_of_the_pool():

@@ -156,7 +156,8 @@ TOO_LARGE = {
 
 def test_these_tests_cover_every_limit():
     of_requests = {"body_bytes", "answer_numbers", "unfinished_experiments"}
-    of_requests |= {"heavy_bytes", "map_cpu_seconds", "plot_panels", "plugin_mdp_seconds"}
+    of_requests |= {"heavy_bytes", "map_cpu_seconds", "plot_panels", "request_cpu_seconds"}
+    of_requests |= {"request_memory_bytes"}
     assert {limit for _, limit, _ in TOO_LARGE.values()} == set(Limits.model_fields) - of_requests
 
 

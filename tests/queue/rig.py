@@ -41,6 +41,11 @@ def id_of(path):
     return path.rpartition("/")[2]
 
 
+def worker_of(service):
+    [worker] = [each for each in service.children() if "--until-eof" in each.cmdline()]
+    return worker
+
+
 def gone(process):
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE

@@ -8,7 +8,7 @@ import pytest
 
 from service.store import tokens
 from tests.conftest import require
-from tests.queue.rig import SHORT_LEASE, Rig, id_of, small
+from tests.queue.rig import SHORT_LEASE, Rig, id_of, small, worker_of
 from tests.stack import Postgres, eventually, stop_process
 
 DATABASE_PASSWORD, BROKER_PASSWORD = "database-s3cret", "broker-s3cret"
@@ -161,21 +161,21 @@ def test_a_full_disk_gives_503_and_loses_nothing(embedded_rig):
     spec, lift = small(1, 100), rig.fault("hold", 100)
     earlier, path = rig.run(small(1)), rig.submit(spec)
     eventually(lambda: rig.running(100))
-    [worker] = api.children()
+    worker, family = worker_of(api), [api, *api.children(recursive=True)]
     limits = api.rlimit(psutil.RLIMIT_FSIZE)
 
     # No write reaches past this offset, and the logs of both SQLite files are longer already.
     room = len(rig.log()) + 20_000
-    for process in api, worker:
+    for process in family:
         process.rlimit(psutil.RLIMIT_FSIZE, (room, limits[1]))
     assert_unavailable(rig.http.post("/v1/experiments", json=small(2)), "database_unavailable")
     assert rig.get(f"{earlier}/summary")["arms"][0]["runs"] == 1
     lift()
     eventually(lambda: "waits for the database" in rig.log())
 
-    for process in api, worker:
+    for process in family:
         process.rlimit(psutil.RLIMIT_FSIZE, limits)
     rig.assert_undisturbed(path, spec)
     rig.assert_undisturbed(rig.submit(small(2)), small(2))
     assert len(rig.get("/v1/experiments")["items"]) == 3
-    assert api.children() == [worker]
+    assert worker_of(api) == worker

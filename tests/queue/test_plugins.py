@@ -14,7 +14,7 @@ from tests.stack import eventually, stop_process
 FILE = Path(plugins.__file__)
 LIMITS = {
     "limits__run_cpu_seconds": 4,
-    "limits__plugin_mdp_seconds": 1,
+    "limits__request_cpu_seconds": 2,
     "limits__run_memory_bytes": 100_000_000,
 }
 
@@ -82,14 +82,15 @@ def test_a_plugin_that_never_lets_go_can_be_cancelled(rig):
     [
         ("raises", FAULTS["raises"]),
         ("segfaults", FAULTS["segfaults"]),
-        ("hangs", at("time.sleep") + ": it took more time than the limit `plugin_mdp_seconds`"),
+        ("spins", at("sum(range") + ": it took more time than the limit `request_cpu_seconds`"),
+        ("hangs", at("time.sleep") + ": it took more time than the limit `request_cpu_seconds`"),
     ],
 )
 def test_an_mdp_function_cannot_harm_the_api(rig, fault, message):
     spec = small(1, mdp={"kind": "lab.chain", "fault": fault})
-    [error] = rig.http.post("/v1/experiments", json=spec).json()["errors"]
-    assert error["pointer"] == "/mdp"
-    assert error["detail"].startswith(f"lab.chain failed to write its MDP{message}")
+    refusal = rig.http.post("/v1/experiments", json=spec)
+    assert refusal.status_code == 422
+    assert f"lab.chain failed to write its MDP{message}" in refusal.json()["detail"]
     spec = small(1, mdp={"kind": "lab.chain"})
     rig.assert_undisturbed(rig.submit(spec), spec)
 

@@ -4,7 +4,7 @@ import signal
 
 import psutil
 
-from tests.queue.rig import gone, small
+from tests.queue.rig import gone, small, worker_of
 from tests.stack import eventually, stop_process
 
 
@@ -26,7 +26,7 @@ def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
     for path in finished, rig.run(spec):
         rig.assert_undisturbed(path, spec)
 
-    [worker] = psutil.Process(restarted.pid).children()
+    worker = worker_of(psutil.Process(restarted.pid))
     assert stop_process(restarted) == 0
     assert gone(worker)
 

@@ -13,8 +13,8 @@ from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.specs.stored import read_stored
 from service.api.app import create_app
 from service.api.context import Context
+from service.api.heavy import Processes
 from service.api.waiting import Waiter
-from service.limits import Limits
 from service.runtime.settings import Settings
 from service.store import schema
 from service.store.database import Database
@@ -31,7 +31,8 @@ def upgraded(folder, backend, scratch):
     kept, database = restore(settings, folder), Database(settings)
     schema.upgrade(database)
     broker = SimpleNamespace(wake=lambda workers: None)
-    app = create_app(Context(database, broker, Waiter(database), Limits(), True), loopback=True)
+    context = Context(database, broker, Waiter(database), settings, True)
+    app = create_app(context, processes := Processes(settings), loopback=True)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -46,6 +47,7 @@ def upgraded(folder, backend, scratch):
             yield SimpleNamespace(http=http, kept=kept, queue=Queue(database), name=folder.name)
         server.should_exit = True
         thread.join()
+    processes.close()
     database.engine.dispose()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import IO, Annotated
 
@@ -9,23 +10,20 @@ from fastapi import Depends, Request
 
 from qreuse_core.files.documents import read_json
 from service.api.context import Service
-from service.api.heavy.pool import reserve
 from service.errors import TooLargeError, UnavailableError
 
 _IN_MEMORY_BYTES = 2**17
-# As Python's objects, validated and outlined, a table takes this many times its text.
-_GROWTH = 16
 
 
 @dataclass(frozen=True)
 class Upload:
     file: IO[bytes]
-    size: int
     limit: int
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Upload, (BytesIO(self.read()), self.limit)
+
     def read(self) -> bytes:
-        """In a heavy route. It reserves the memory that parsing will take."""
-        reserve(_GROWTH * self.size)
         self.file.seek(0)
         return self.file.read()
 
@@ -56,7 +54,7 @@ async def _upload(request: Request, service: Service) -> AsyncIterator[Upload]:
         except OSError as error:
             detail = f"the service cannot hold the body in its temporary folder: {error.strerror}"
             raise UnavailableError("disk_full", detail) from error
-        yield Upload(file, file.tell(), limit)
+        yield Upload(file, limit)
 
 
 Body = Annotated[Upload, Depends(_upload)]

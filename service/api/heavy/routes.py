@@ -9,15 +9,18 @@ from functools import partial, update_wrapper
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
 from qreuse_core.analysis.options import Option, spread
 from service.api.context import Caller
 from service.api.heavy.answers import Answers
+from service.api.heavy.jobs import Work
 from service.api.heavy.pool import WorkPool
 from service.api.heavy.semaphore import WaitBudget
 from service.api.heavy.sending import deliver, held_while_sent
+from service.api.problems import REFUSALS, refusal
 
 Route = Callable[..., object]
 Endpoint = Callable[..., Awaitable[Response]]
@@ -27,7 +30,7 @@ _LONGEST_WAIT_SECONDS = 30
 
 
 def heavy(route: Route) -> Endpoint:
-    """Run it in the pool. One caller's requests to one route take turns."""
+    """Run it in a child process, when its turn has come."""
     return _endpoint(route, remember=False)
 
 
@@ -38,7 +41,7 @@ def remembered(route: Route) -> Endpoint:
 
 def _endpoint(route: Route, *, remember: bool) -> Endpoint:
     async def endpoint(*, _request: Request, _caller: Caller, **arguments: Any) -> Response:
-        return _Queued(_request, _caller.name, partial(route, **arguments), remember)
+        return _Queued(_request, _caller.name, partial(_compute, endpoint, arguments), remember)
 
     # FastAPI reads the signature, and so supplies the route's parameters and these two.
     ours = [*inspect.signature(endpoint).parameters.values()][:2]
@@ -55,12 +58,23 @@ def _as_query(kind: Any, option: Option) -> Any:
     return Annotated[kind, query]
 
 
+def _compute(endpoint: Endpoint, arguments: dict[str, Any]) -> Response:
+    """In the child. Pickle finds a function by its name, which is now the endpoint's."""
+    try:
+        answer: object = inspect.unwrap(endpoint)(**arguments)
+    except REFUSALS as error:
+        return refusal(error)
+    if isinstance(answer, Response):
+        return answer
+    return Response(to_json(answer, inf_nan_mode="null"), media_type="application/json")
+
+
 class _Queued(Response):
     """A response that is yet to be computed."""
 
-    def __init__(self, request: Request, caller: str, route: Route, remember: bool) -> None:
+    def __init__(self, request: Request, caller: str, work: Work, remember: bool) -> None:
         super().__init__()
-        self._request, self._caller, self._route, self._remember = request, caller, route, remember
+        self._request, self._caller, self._work, self._remember = request, caller, work, remember
         self._pool: WorkPool = request.app.state.pool
         self._asked = time.monotonic()
 
@@ -69,32 +83,26 @@ class _Queued(Response):
             hung_up = asyncio.create_task(_until_hung_up(receive))
             held.callback(hung_up.cancel)
             wait = WaitBudget(hung_up, _LONGEST_WAIT_SECONDS)
-            async with self._pool.in_line(wait, self._caller, scope["route"].name):
-                response = await self._answer(wait)
-                # Still in line, so that answers are not computed faster than they are taken.
+            async with AsyncExitStack() as turn:
+                response = await self._answer(wait, turn)
+                # Still its turn, so that answers are not computed faster than they are taken.
                 # A 202 has changed something, and must not turn into a refusal.
                 if (size := held_while_sent(response)) and response.status_code != 202:
                     await held.enter_async_context(self._pool.sending(wait, self._caller, size))
             await deliver(response, self._request, send, partial(self._step, hung_up))
-        # FastAPI gives us the tasks that a route asked for by its parameter.
-        for tasks in filter(None, [response.background, self.background]):
-            await tasks()
+        # FastAPI gives us the tasks that a route's dependencies asked for.
+        if self.background and response.status_code < 400:
+            await self.background()
 
-    async def _answer(self, wait: WaitBudget) -> Response:
+    async def _answer(self, wait: WaitBudget, turn: AsyncExitStack) -> Response:
+        scope = self._request.scope
+        run = partial(self._pool.run, wait, (self._caller, scope["route"].name), turn, self._work)
         if not self._remember:
-            return await self._pool.run(wait, self._compute)
+            return await run()
         answers: Answers = self._request.app.state.answers
-        question = self._request.scope["path"], self._request.scope["query_string"]
-        public_id = self._request.path_params["id"]
+        question = scope["path"], scope["query_string"]
         async with self._pool.in_line(wait, question):
-            recall = partial(answers.get, public_id, question, self._asked, self._compute)
-            return await self._pool.run(wait, recall)
-
-    def _compute(self) -> Response:
-        answer = self._route()
-        if isinstance(answer, Response):
-            return answer
-        return Response(to_json(answer, inf_nan_mode="null"), media_type="application/json")
+            return await answers.get(self._request.path_params["id"], question, self._asked, run)
 
     async def _step(
         self, hung_up: asyncio.Future[None], work: Callable[[], bytes | None]
@@ -102,7 +110,8 @@ class _Queued(Response):
         """A download that has begun is never refused, and holds no thread while it is read."""
         wait = WaitBudget(hung_up, None)
         async with self._pool.in_line(wait, self._caller, "downloads"):
-            return await self._pool.run(wait, work)
+            wait.check()
+            return await run_in_threadpool(work)
 
 
 async def _until_hung_up(receive: Receive) -> None:

@@ -42,6 +42,9 @@ class FairSemaphore:
         self._holding: dict[asyncio.Future[None], int] = {}
         self._waiting: dict[asyncio.Future[None], int] = {}
 
+    def is_full(self) -> bool:
+        return sum(self._holding.values()) >= self._size
+
     @asynccontextmanager
     async def acquired(self, wait: WaitBudget, share: int = 1) -> AsyncIterator[None]:
         if len(self._waiting) >= _MOST_WAITING and wait.seconds is not None:

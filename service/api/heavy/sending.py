@@ -18,7 +18,7 @@ from service.errors import ServiceError
 from service.models import END_MARK
 
 Step = Callable[[Callable[[], bytes | None]], Awaitable[bytes | None]]
-"""Makes a download's next piece, in the pool."""
+"""Makes a download's next piece, in a thread."""
 
 _SLICE_BYTES = 2**18
 _DOWNLOAD_BYTES = 16 * 2**20
@@ -28,7 +28,10 @@ log = logging.getLogger(__name__)
 
 
 class Download(Response):
-    """A file that is made as it is sent. Each call of `pieces` must give as many bytes."""
+    """A file that is made as it is sent. Each call of `pieces` must give as many bytes.
+
+    `pieces` is pickled, and called in the API's own process, so each piece must be quick to make.
+    """
 
     def __init__(
         self, pieces: Callable[[], Iterator[bytes]], media_type: str, filename: str | None = None

@@ -22,7 +22,7 @@ from qreuse_core.figures.tables import tabulate
 from qreuse_core.library import solving
 from service.api.admission import admit_mdp
 from service.api.context import ExperimentId, Service
-from service.api.heavy import NUMBER_BYTES, Body, heavy, remembered, reserve
+from service.api.heavy import Body, heavy, remembered
 from service.api.openapi import MDP_EXAMPLES, files, json_body, problems
 from service.api.routes.results import ArmIndex, find_arm
 from service.api.stored import StoredStudy
@@ -32,8 +32,6 @@ router = APIRouter()
 
 Format = Annotated[ImageFormat, Query(description="The image's format.")]
 
-# The largest image, with the copy that is encoded.
-_FIGURE_BYTES = 96 * 2**20
 _IMAGES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 _TABLES = {"markdown": "text/markdown", "latex": "text/x-tex", "csv": "text/csv"}
 _FIGURE = files("The figure.", *_IMAGES.values())
@@ -55,7 +53,6 @@ def plot_experiment(
     from qreuse_core.figures import plots
 
     study = StoredStudy.find(service.database, id)
-    reserve(_FIGURE_BYTES)
     return _image(plots.draw(study, options, most_panels=service.limits.plot_panels), format)
 
 
@@ -78,7 +75,7 @@ def map_arm(
 ) -> Response:
     """For a spec with `keep_q`: what an arm's runs did in each state, as a mean over the seeds."""
     study = StoredStudy.find(service.database, id)
-    horizon, states, actions = find_arm(service, id, arm).shape
+    _, states, actions = find_arm(service, id, arm).shape
 
     def guard(seconds: float) -> None:
         if seconds > (limit := service.limits.map_cpu_seconds):
@@ -90,7 +87,6 @@ def map_arm(
 
     if format == "json":
         service.limit_answer(states * (actions + 1), "format", "ask for an image")
-    reserve(_FIGURE_BYTES + NUMBER_BYTES * horizon * states * actions)
     arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"], guard)
     if format == "json":
         return Response(to_json(arm_map.report()), media_type="application/json")
@@ -135,10 +131,8 @@ def plot_mdp(
 ) -> Response:
     """An MDP with its optimal values and actions: on its grid, or as states by actions."""
     spec = solving.resolved(body.json())
-    price = costs.solving(admit_mdp(spec, service.limits))
-    seconds = price.setup_seconds
+    seconds = costs.solving(admit_mdp(spec, service.limits)).setup_seconds
     service.limits.enforce("map_cpu_seconds", seconds, "estimated CPU seconds", "use a smaller MDP")
-    reserve(price.memory_bytes + _FIGURE_BYTES)
     return _image(solving.drawing(spec, step, frame), format)
 
 

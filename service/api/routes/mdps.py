@@ -1,19 +1,20 @@
 """Solving an MDP, and importing one from a file."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from qreuse_core.analysis.reports import Solution
-from qreuse_core.experiment.costs import solving
-from qreuse_core.files.transitions import read_transitions
+from qreuse_core.files.transitions import Transitions, read_transitions
 from qreuse_core.library.solving import resolved, solution
 from qreuse_core.specs.base import LARGEST_INTEGER
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 from service.api.admission import admit_mdp
 from service.api.context import Service
-from service.api.heavy import NUMBER_BYTES, Body, Download, heavy, reserve
+from service.api.heavy import Body, Download, heavy
 from service.api.openapi import MDP_EXAMPLES, csv_body, json_body, problems
 
 router = APIRouter(prefix="/mdps", tags=["mdps"], responses=problems(413))
@@ -28,7 +29,6 @@ def solve_mdp(service: Service, body: Body) -> Solution:
     numbers = outline.cells + (outline.layers + (not outline.continuing)) * outline.states
     way_out = "use a smaller MDP; an experiment's summary has the start value"
     service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
-    reserve(solving(outline).memory_bytes + NUMBER_BYTES * numbers)
     return solution(spec)
 
 
@@ -63,4 +63,8 @@ def import_mdp(
     service.limits.guard("horizon", outline.horizon, "horizon")
     service.limits.guard("cells", outline.cells)
     service.limits.guard("transitions", outline.nonzeros)
-    return Download(lambda: map(str.encode, read.json(horizon)), "application/json")
+    return Download(partial(_encoded, read, horizon), "application/json")
+
+
+def _encoded(read: Transitions, horizon: int | None) -> Iterator[bytes]:
+    return map(str.encode, read.json(horizon))

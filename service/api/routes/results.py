@@ -22,7 +22,7 @@ from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import ExportFormat
 from qreuse_core.files.formats import Learned, TableFile
 from service.api.context import Context, ExperimentId, Service
-from service.api.heavy import NUMBER_BYTES, Download, heavy, remembered, reserve
+from service.api.heavy import Download, heavy, remembered
 from service.api.openapi import files, problems
 from service.api.stored import StoredStudy
 from service.errors import ConflictError, NotFoundError, ParameterError
@@ -62,7 +62,6 @@ def get_curves(service: Service, id: ExperimentId, **options: Unpack[CurveOption
     arms, points = study.chosen(options["arm"]), options["points"]
     numbers = _NUMBERS_A_POINT * sum(min(points, study.episodes[arm]) for arm in arms)
     service.limit_answer(numbers, "points", "ask for fewer points, or for one arm")
-    reserve(NUMBER_BYTES * numbers)
     return curves(study.status, study.each(arms), options["level"], points)
 
 
@@ -103,7 +102,6 @@ def get_run(
         detail = f"give an episode from 1 to {stored.episodes}, and not after to_episode"
         raise ParameterError("from_episode", detail)
     service.limit_answer(len(window), "to_episode", "ask for a range of episodes, or an export")
-    reserve(NUMBER_BYTES * len(window))
     with service.database.read() as connection:
         [regret] = runs.regret(connection, stored, [seed], window)
     return RunRegret(seed=seed, regret=regret.tolist())
@@ -115,7 +113,6 @@ def get_run_q(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> 
     """A run's final Q table, for a spec with `keep_q`. It can be posted as a `table` source."""
     stored = find_arm(service, id, arm)
     service.limit_answer(2 * stored.cells, "arm", "use the Python library")
-    reserve(NUMBER_BYTES * 2 * stored.cells)
     with service.database.read() as connection:
         q, visits = (runs.kept_table(connection, stored, seed, name) for name in ("q", "visits"))
     states, actions = _names(service.database, id, arm)
@@ -148,7 +145,6 @@ def get_learned(
     """An arm's last table or policy, in the shape, names, order and units of the user's table."""
     cells = find_arm(service, id, arm).cells
     service.limit_answer(cells, "arm", "use the Python library")
-    reserve(4 * NUMBER_BYTES * cells)
     learned = ArmTables(StoredStudy.find(service.database, id), arm).learned(seed)
     return Response(learned.content(what, format, first_id), media_type=_TABLE_FILES[format])
 
@@ -159,7 +155,6 @@ def get_run_visits(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed
     """A run's visits alone, for a spec with `keep_q`. A hedge has these, but no Q table."""
     stored = find_arm(service, id, arm)
     service.limit_answer(stored.cells, "arm", "use the Python library")
-    reserve(NUMBER_BYTES * stored.cells)
     with service.database.read() as connection:
         return RunVisits(visits=runs.kept_table(connection, stored, seed, "visits").tolist())
 

@@ -1,8 +1,5 @@
 """Importing a Q table from a file."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from fastapi import APIRouter, Response
 from pydantic_core import to_json
 
@@ -15,7 +12,6 @@ from service.api.openapi import problems
 
 router = APIRouter(prefix="/tables", tags=["mdps"], responses=problems(413))
 
-_ROWS_AT_ONCE = 10_000
 _CONTENT = {
     "text/csv": {"schema": {"type": "string"}, "example": "0.2,0.9\n0.4,1.0\n"},
     "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
@@ -37,14 +33,4 @@ def import_table(service: Service, body: Body) -> Response:
     """
     most_cells = service.limits.answer_numbers
     source = read_table(body.read(), most_cells=most_cells, body_bytes=body.limit)
-    return Response(b"".join(_in_pieces(source)), media_type="application/json")
-
-
-def _in_pieces(source: dict[str, Any]) -> Iterator[bytes]:
-    """Written at once, a large table would keep every other request waiting."""
-    field = "q" if source["kind"] == "table" else "actions"
-    rows = source.pop(field)
-    yield b'%b,"%b":[' % (to_json(source)[:-1], field.encode())
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        yield b"," * bool(first) + to_json(rows[first : first + _ROWS_AT_ONCE])[1:-1]
-    yield b"]}"
+    return Response(to_json(source), media_type="application/json")
