@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks import features, kernels, peers, prices, scaling
-from benchmarks.serving import costly, experiments, readers
+from benchmarks.serving import costly, crowded, experiments, readers
 from benchmarks.studies import advice, intervals, logs
 
 SECTIONS: dict[str, Callable[[], None]] = {
@@ -19,6 +19,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "readers": partial(readers.measure, on_postgres=False),
     "readers-postgres": partial(readers.measure, on_postgres=True),
     "costly": costly.measure,
+    "crowded": crowded.measure,
     "advice": advice.measure,
     "logs": logs.measure,
     "intervals": intervals.measure,

@@ -32,13 +32,13 @@ def measure() -> None:
     with deployment() as stack:
         for what, route, body in _requests():
             # A new process each time, since one keeps much of the memory that it has freed.
-            api, idle = _fresh_api(stack)
-            _post(stack, api.pid, idle.rss / 1e6, what, route, body.encode())
+            api, _ = _fresh_api(stack)
+            _post(stack, api.pid, what, route, body.encode())
             stop_process(api)
 
         api, idle = _fresh_api(stack)
         for what, route in _readings(stack):
-            _post(stack, api.pid, idle.rss / 1e6, what, route, None)
+            _post(stack, api.pid, what, route, None)
 
         files = {"a small spec": json.dumps(PAPER), "merge keys": _MERGES, "aliases": _ALIASES}
         for what, text in files.items():
@@ -50,9 +50,7 @@ def _fresh_api(stack: Any) -> tuple[Any, Any]:
     """Its process, and its memory when idle."""
     api = stack.serve(workers=0)
     stack.http.post(_DRY_RUN, json=PAPER).raise_for_status()
-    idle = psutil.Process(api.pid).memory_info()
-    _cap(api.pid, idle.data)
-    return api, idle
+    return api, psutil.Process(api.pid).memory_info()
 
 
 def _requests() -> Iterator[tuple[str, str, str]]:
@@ -148,12 +146,12 @@ def _filled(piece: str) -> str:
     return piece * (_BODY_BYTES // len(piece))
 
 
-def _post(stack: Any, api: int, idle: float, what: str, route: str, body: bytes | None) -> None:
+def _post(stack: Any, api: int, what: str, route: str, body: bytes | None) -> None:
     with httpx.Client(base_url=stack.url, timeout=120, trust_env=False) as monitor:
         health: Callable[[], float] = partial(timed, lambda: monitor.get("/healthz"))
         with megabytes(api) as peak, sampled(health) as pauses:
             answer = stack.http.request("POST" if body else "GET", route, content=body)
-    cost = f"{answer.elapsed.total_seconds():.2f} s, +{max(peak) - idle:.0f} MB"
+    cost = f"{answer.elapsed.total_seconds():.2f} s, +{max(peak) - peak[0]:.0f} MB"
     report(what, f"{answer.status_code} in {cost}, /healthz at worst {max(pauses):.2f} s")
 
 

@@ -37,7 +37,7 @@ def serve(
     from service.runtime import children
 
     # First, so that its imports and ours run side by side.
-    children.start_server("service.cli", "service.api.app", "worker.preload")
+    children.start_server("worker.preload", "service.cli", "service.api.app")
     from service.runtime import server
     from service.runtime.settings import Settings
 
