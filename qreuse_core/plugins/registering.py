@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, create_model
+from pydantic import BeforeValidator, ConfigDict, Field, RootModel, create_model
 from pydantic_core import to_json
 
 from qreuse_core.registry import ALGORITHMS, MDPS, RULES, Kind, Registry
@@ -124,10 +124,11 @@ def _annotation(function: Any, parameter: inspect.Parameter) -> Any:
 
 def _as_json(annotation: Any) -> Callable[[object], object]:
     """Hold a field to the rules of the built-in ones: no NaN, and no number written as text."""
-    config = ConfigDict(strict=True, allow_inf_nan=False)
-    # In a tuple, since pydantic takes no configuration beside a bare model or dataclass.
-    adapter: TypeAdapter[tuple[object]] = TypeAdapter(tuple[annotation], config=config)
-    return lambda value: adapter.validate_json(to_json([whole(value)]))[0]
+
+    class Value(RootModel[annotation]):
+        model_config = ConfigDict(strict=True, allow_inf_nan=False)
+
+    return lambda value: Value.model_validate_json(to_json(whole(value))).root
 
 
 def _source_digest(code: Callable[..., Any]) -> str:

@@ -98,7 +98,8 @@ def shown(value: object) -> str:
         return f"the text {value[:_LONGEST_QUOTE]!r}"
     if isinstance(value, dict | list):
         return "an object" if isinstance(value, dict) else "a list"
-    if value is None or (isinstance(value, int | float) and abs(value) < _LARGEST_QUOTED):
+    is_short = isinstance(value, int) and abs(value) < _LARGEST_QUOTED
+    if value is None or isinstance(value, float) or is_short:
         return json.dumps(value)
     return f"this {type(value).__name__}"
 

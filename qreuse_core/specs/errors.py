@@ -80,11 +80,9 @@ def parse(model: TypeAdapter[Parsed], document: object) -> Parsed:
     root = Place(document, [schema], schema.get("$defs", {}))
     faults = {_fault(each, root): _is_wrong_form(each) for each in errors}
     # Each form of a field has its own complaint. One that got further than the type says more.
-    telling = [
-        fault
-        for fault, wrong_form in faults.items()
-        if not (wrong_form and any(_lies_within(other, fault) for other in faults))
-    ]
+    entered = {fault.path[:depth] for fault in faults for depth in range(len(fault.path))}
+    entered |= {fault.path for fault, wrong_form in faults.items() if not wrong_form}
+    telling = [fault for fault in faults if not (faults[fault] and fault.path in entered)]
     raise SpecError(*telling[:_MOST_FAULTS])
 
 
@@ -106,7 +104,7 @@ def _fault(error: ErrorDetails, root: Place) -> Fault:
             return Fault(path, f"this field is required; give {places[-1].takes() or 'a value'}")
     if _is_wrong_form(error) and "[key]" not in location and (wanted := places[-1].takes()):
         given = places[-1].value
-        dash = _DASH if problem == "list_type" and isinstance(given, dict) else ""
+        dash = _DASH if wanted.startswith("a list") and isinstance(given, dict) else ""
         return Fault(path, f"give {wanted}, not {shown(given)}{dash}")
     if template := _DETAILS.get(problem):
         return Fault(path, template.format_map(error.get("ctx", {})))
@@ -115,10 +113,6 @@ def _fault(error: ErrorDetails, root: Place) -> Fault:
 
 def _is_wrong_form(error: ErrorDetails) -> bool:
     return error["type"].endswith(("_type", "literal_error", "union_tag_invalid"))
-
-
-def _lies_within(one: Fault, other: Fault) -> bool:
-    return one.path[: len(other.path)] == other.path and one != other
 
 
 def _followed(location: Path, root: Place) -> tuple[Path, list[Place]]:

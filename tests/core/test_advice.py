@@ -45,6 +45,8 @@ def refusal(text):
         (ALGORITHMS, "algorithms: [ucb_h]\n", "/algorithms/0", '{"kind": "ucb_h"}'),
         (ALGORITHMS, "algorithms:\n  kind: ucb_h\n", "/algorithms", "dash"),
         ("200", '"200"', "/episodes", "not the text '200'"),
+        ("[1, 2]", "{from: 1}", "/seeds", "not an object"),
+        ("[1, 2]", "[1, -2]", "/seeds/1", "greater than"),
         ("200", "10,000", "/episodes", "a whole number"),
         ("0.01", "0,01", "/algorithms/0/c", "such as 0.1"),
         ("chain", "“chain”", "/mdp/kind", "`river_swim`"),

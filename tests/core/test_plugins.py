@@ -181,10 +181,11 @@ def test_a_bonus_must_be_finite():
 @pytest.mark.parametrize(
     ("algorithm", "pointer", "words"),
     [
-        (IN_PYTHON | {"c": "0.1"}, "/c", "without the quotes"),
+        (IN_PYTHON | {"c": "0.1"}, "/c", "not the text"),
         (IN_PYTHON | {"c": float("nan")}, "/c", "finite"),
         (IN_PYTHON | {"tie_break": "first"}, "/tie_break", "no such field"),
         ({"kind": "test.fixed"}, "/probabilities", "required"),
+        ({"kind": "test.fixed", "probabilities": [1, "x"]}, "/probabilities/1", "not the text"),
         (IN_PYTHON | {"tune": True}, "/tune", "no grid of its own"),
         (reusing(learner=IN_PYTHON, freeze=True), "/reuse", "remove `freeze`"),
         ({"kind": "hedge", "algorithms": [UCB_H, COIN]}, "/algorithms/1", "off_policy=True"),
