@@ -1,13 +1,11 @@
 """What happens in a slot's child process: simulating shards."""
 
-import math
-import os
 import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import PreparedArm
@@ -51,17 +49,3 @@ def _arms(spec: bytes) -> Arms:
 def start_numba() -> None:
     """Its first kernel takes far longer to load than any other."""
     solve(build(Chain(kind="chain", horizon=2)))
-
-
-def warm_up(niceness: int) -> None:
-    """Compile the usual learners, unless they are cached, before an experiment needs them."""
-    os.nice(niceness)
-    usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
-    hedge = {"kind": "hedge", "algorithms": usual[:1] * 2}
-    spec = {
-        "mdp": {"kind": "chain", "horizon": 2},
-        "algorithms": [*usual, hedge],
-        "episodes": 1,
-        "seeds": 1,
-    }
-    simulate(to_json(spec), [Job(arm, 0, False, [0]) for arm in range(3)], math.inf)

@@ -41,10 +41,6 @@ class Plan:
     """If not, equal arms are simulated, and priced, each by itself."""
 
     @property
-    def algorithms(self) -> int:
-        return len(self.spec.algorithms)
-
-    @property
     def seeds(self) -> Sequence[int]:
         return self.design.seeds
 

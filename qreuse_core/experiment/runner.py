@@ -44,9 +44,7 @@ class ArmResults(NamedTuple):
 class Runner:
     """A run depends only on its spec and its seed, so the number of workers changes no bit."""
 
-    def __init__(
-        self, spec: ExperimentSpec, planned: Plan, *, workers: int = 1, progress: bool = False
-    ) -> None:
+    def __init__(self, planned: Plan, *, workers: int = 1, progress: bool = False) -> None:
         if not isinstance(workers, int) or workers < 1:
             raise ValueError("workers must be a whole number of 1 or more")
         self._plan, self._workers = planned, workers
@@ -65,8 +63,8 @@ class Runner:
         has_plugins = any(each.plugins for arm in planned.arms for each in arm.candidates)
         forks = has_plugins and workers > 1 and sys.platform == "linux"
         self._stop = multiprocessing.get_context("fork").Event() if forks else threading.Event()
-        self._own = _Worker(spec, self._stop.is_set)
-        self._pool = _pool(workers, spec, self._stop.is_set, forks=forks)
+        self._own = _Worker(planned.spec, self._stop.is_set)
+        self._pool = _pool(workers, planned.spec, self._stop.is_set, forks=forks)
         self._bar = progress_bar(planned.runs, shown=progress)
 
     def __enter__(self) -> Self:

@@ -27,9 +27,8 @@ def run(
     `workers` is the number of cores to use, and changes no result. `progress` shows a bar.
     """
     document = read_spec(spec) if isinstance(spec, str | PathLike) else _without_arrays(spec)
-    spec = parse(_SPEC, with_files(document, "."))
-    planned = plan(spec)
-    with Runner(spec, planned, workers=workers, progress=progress) as runner:
+    planned = plan(parse(_SPEC, with_files(document, ".")))
+    with Runner(planned, workers=workers, progress=progress) as runner:
         return Results(planned.spec, planned.notes, runner.all_arms())
 
 

@@ -50,7 +50,7 @@ def verify(
             planned = plan(spec, guard)
         _agree("manifest.json, notes", bundle.manifest.notes, planned.notes)
         _check_extent(bundle, planned)
-        with Runner(spec, planned, workers=workers, progress=progress) as runner:
+        with Runner(planned, workers=workers, progress=progress) as runner:
             arms = [_verified(bundle, runner, arm) for arm in planned.arms]
         status = bundle.manifest.status
         for name, report in (

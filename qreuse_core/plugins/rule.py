@@ -37,11 +37,10 @@ def applied(rule: PluginRule, q: Floats, seen: Outline, available: Flags, limits
 
     made = call(rule.kind, "before episode 1", first_table)
     if made.shape != table.shape or np.isinf(made).any():
+        found = "with infinite values" if made.shape == table.shape else f"shaped {made.shape}"
         raise PluginError(
             f"{rule.kind} failed: return a table shaped {table.shape}, of finite values or NaN for "
-            f"what is unknown; it returned one shaped {made.shape}"
-            + " with infinite values"
-            * bool(np.isinf(made).any())
+            f"what is unknown; it returned one {found}"
         )
     q[:, :states] = seen.sign * made
     return q
