@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Discriminator, Field, JsonValue, Tag
+from pydantic import AfterValidator, Field, JsonValue
 
 from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.base import (
@@ -27,14 +27,7 @@ from qreuse_core.specs.schedules import Exploration, StepSize
 
 FailureProbability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
 Ceiling = Literal["horizon", "steps_left"]
-Tune = Annotated[
-    Annotated[Flag, Tag("flag")] | Annotated[Axis, Tag("paths")],
-    Discriminator(
-        lambda tune: {bool: "flag", dict: "paths"}.get(type(tune)),
-        custom_error_type="tune_form",
-        custom_error_message="give true, or an object that maps paths to lists of values",
-    ),
-]
+Tune = Flag | Axis
 TuningGrid = dict[str, list[JsonValue]]
 
 _BONUS_SCALES: list[JsonValue] = [

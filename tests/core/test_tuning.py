@@ -177,7 +177,7 @@ def test_a_hedges_own_grid_moves_learners_of_one_kind_together():
         ({"c": []}, [], "/c", "at least 1"),
         ({"kind": ["ucb_b"]}, [], "/kind", "sweep it instead"),
         ({"reuse": [None], "reuse.visits": [1]}, [], "/reuse.visits", "overlap"),
-        (["c"], [], "", "give true, or an object"),
+        (["c"], [], "", "`false` or an object"),
     ],
 )
 def test_bad_tuning_is_refused_with_the_reason(tune, sweep, pointer, words):
