@@ -5,9 +5,8 @@ import math
 import threading
 import time
 from collections.abc import Callable, Mapping
-from functools import partial
 
-from qreuse_core.specs.errors import PluginError
+from qreuse_core.specs.errors import PluginError, SpecError
 from service.errors import NotFoundError, UnavailableError
 from service.runtime.children import Child, ChildDiedError, ChildError
 from service.runtime.plugins import PluginChild, PluginCrashError
@@ -91,13 +90,12 @@ class Slot:
         except Exception as error:
             if node.is_leaving:
                 return
-            log.error("%s failed: %s", claim, _cause(error), exc_info=_with_traceback(error))
+            cause = _cause(error)
+            log.error("%s failed: %s", claim, cause, exc_info=_with_traceback(error))
             code = "plugin_failed" if isinstance(error, PluginError) else "run_failed"
-            # Unless its process was killed from outside, a plugin's fault would only come again.
-            final = isinstance(error, PluginError) and not isinstance(error, PluginCrashError)
-            node.persist(
-                claim, partial(shards.record_failure, code=code, final=final), _cause(error)
-            )
+            # Shards that failed together go alone next, which tells whose fault it was.
+            final = _would_come_again(error) and len(claim.shards) == 1
+            node.persist(claim, shards.record_failure, cause, code, final)
 
     def _simulate(self, claim: Claim) -> list[list[PackedRun]]:
         def watch() -> None:
@@ -106,7 +104,8 @@ class Slot:
 
         spec, plugins = self._node.work_of(claim.experiment)
         seconds = _PLUGIN_SHARD_SECONDS if claim.has_plugins else math.inf
-        jobs = [Job(s.arm, s.candidate, s.keeps_q, list(s.seeds.values())) for s in claim.shards]
+        works = claim.shards.values()
+        jobs = [Job(w.batch.arm, w.batch.candidate, w.batch.keeps_q, w.seeds) for w in works]
         return self._child(plugins).call(simulate, spec, jobs, seconds, watch=watch)
 
     def _child(self, plugins: Mapping[str, str]) -> Child:
@@ -130,10 +129,17 @@ def _cause(error: Exception) -> str:
     if isinstance(error, PluginError | ChildDiedError):
         cause = str(error)
     elif isinstance(error, ChildError):
-        cause = f"{error.name}: {error.message}"
+        cause = error.message if _would_come_again(error) else f"{error.name}: {error.message}"
     else:
         cause = f"{type(error).__name__}: {error}"
     return "".join(filter(str.isprintable, " ".join(cause[:_LONGEST_CAUSE].split())))
+
+
+def _would_come_again(error: Exception) -> bool:
+    """A fault of the spec or of a plugin does, but a process may have been killed from outside."""
+    if isinstance(error, ChildError):
+        return error.name == SpecError.__name__
+    return isinstance(error, PluginError) and not isinstance(error, PluginCrashError)
 
 
 def _with_traceback(error: Exception) -> bool:

@@ -58,11 +58,9 @@ class Sweeper:
                 log.warning("experiment=%s lost worker=%s; requeued", experiment_id, worker)
 
     def _fail_stranded(self) -> None:
-        with self._database.read() as connection:
-            stranded = lifecycle.stranded(connection)
-        for pk, experiment_id in stranded:
-            with self._database.write() as connection:
-                lifecycle.fail_stranded(connection, pk)
+        with self._database.write() as connection:
+            stranded = lifecycle.fail_stranded(connection)
+        for experiment_id in stranded:
             log.warning("experiment=%s failed: no worker has its engine version", experiment_id)
 
     def _wake_for_unclaimed(self) -> None:
@@ -80,11 +78,8 @@ class Sweeper:
             time.sleep(min(time.monotonic() - began, _SWEEP_SECONDS))
 
     def _purge_some(self) -> bool:
-        with self._database.read() as connection:
-            any_deleted = purging.any_deleted(connection)
-        if any_deleted:
-            with self._database.write() as connection:
-                purging.purge_some(connection)
+        with self._database.write() as connection:
+            any_deleted = purging.purge_some(connection)
         self._has_space = any_deleted or (self._has_space and space.give_back_some(self._database))
         return self._has_space
 

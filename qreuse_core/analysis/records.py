@@ -11,7 +11,7 @@ from qreuse_core.mdps.model import Floats, Indices, Integers
 from qreuse_core.specs.base import Role
 
 # Raised only when the results for some seed change.
-ENGINE_VERSION = 3
+ENGINE_VERSION = 4
 
 MOST_BINS = 1000
 

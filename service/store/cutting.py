@@ -1,17 +1,14 @@
 """Cutting the runs that a batch lacks into shards."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import ceil
+from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from service.store.loans import Borrowed
 from service.store.rows import AnyRow, insert_rows
 from service.store.tables import shards
-
-Piece = Sequence[tuple[int, int]]
-"""Positions, each with its seed."""
 
 _SHARD_SECONDS = 0.5
 # A worker holds a shard's results in memory until it stores them.
@@ -22,54 +19,60 @@ _LEAST_PLUGIN_SHARDS = 4
 _MOST_RECUT_SHARDS = 16
 
 
-def queue(
-    connection: Connection,
-    experiment: int,
-    new: Sequence[AnyRow],
-    seeds: Mapping[int, int],
-    borrowed: Borrowed,
-) -> None:
-    """Add the shards of these batches, for these seeds by position."""
-    listed = list(seeds.items())
-    pieces = [
-        (batch.batch, piece)
-        for batch in new
-        for piece in _cut(batch, listed, borrowed.get(batch.batch, ()))
-    ]
+class Work(NamedTuple):
+    """Runs that a batch lacks."""
+
+    batch: AnyRow
+    users: int
+    """For how many arms and candidates each of them counts."""
+    seeds: list[int]
+    positions: list[int]
+    """Of these seeds, among the experiment's."""
+
+    @property
+    def seconds(self) -> float:
+        return float(self.batch.setup_seconds + len(self.seeds) * self.batch.run_seconds)
+
+    def part(self, first: int, end: int | None = None) -> "Work":
+        return self._replace(seeds=self.seeds[first:end], positions=self.positions[first:end])
+
+
+def queue(connection: Connection, works: Iterable[Work]) -> None:
+    parts = [part for work in works for part in _split(work, _shard_count(work))]
     # The arms advance together, so that partial results can be compared.
-    _add(connection, experiment, sorted(pieces, key=lambda entry: entry[1][0]))
+    _add(connection, sorted(parts, key=lambda part: part.positions[0]))
 
 
-def queue_rest(connection: Connection, experiment: int, batch: int, rest: Piece, size: int) -> None:
+def queue_rest(connection: Connection, work: Work, done: int) -> None:
     """Add shards for the runs that a worker did not get to, of the size that it managed."""
-    count = min(ceil(len(rest) / size), _MOST_RECUT_SHARDS)
-    _add(connection, experiment, [(batch, piece) for piece in _split(rest, count)])
+    rest = work.part(done)
+    _add(connection, _split(rest, min(ceil(len(rest.seeds) / done), _MOST_RECUT_SHARDS)))
 
 
-def _cut(batch: AnyRow, listed: Piece, borrowed: Collection[int]) -> Iterator[Piece]:
-    """Into equal shards of about half a second, or of four times the set-up."""
-    missing = [entry for entry in listed if entry[0] not in borrowed]
+def _shard_count(work: Work) -> int:
+    """For equal shards of about half a second, or of four times the set-up."""
+    batch, runs = work.batch, len(work.seeds)
     by_time = max(_SHARD_SECONDS, 4 * batch.setup_seconds) // batch.run_seconds
-    count = ceil(len(missing) / max(1, min(by_time, SHARD_BYTES // batch.run_bytes)))
-    if batch.has_plugins:
-        count = max(count, min(len(missing), _LEAST_PLUGIN_SHARDS))
-    return _split(missing, count)
+    count: int = ceil(runs / max(1, min(by_time, SHARD_BYTES // batch.run_bytes)))
+    return max(count, min(runs, _LEAST_PLUGIN_SHARDS)) if batch.has_plugins else count
 
 
-def _split(whole: Piece, count: int) -> Iterator[Piece]:
-    ends = [len(whole) * (part + 1) // count for part in range(count)]
-    return (whole[first:end] for first, end in pairwise([0, *ends]))
+def _split(work: Work, count: int) -> Iterator[Work]:
+    ends = [len(work.seeds) * (part + 1) // count for part in range(count)]
+    return (work.part(first, end) for first, end in pairwise([0, *ends]))
 
 
-def _add(connection: Connection, experiment: int, pieces: Sequence[tuple[int, Piece]]) -> None:
-    rows: list[Mapping[str, int]] = [
+def _add(connection: Connection, parts: Iterable[Work]) -> None:
+    rows = [
         {
-            "batch": batch,
-            "first_position": piece[0][0],
-            "last_position": piece[-1][0],
-            "least_seed": min(seed for _, seed in piece),
-            "greatest_seed": max(seed for _, seed in piece),
+            "experiment": part.batch.experiment,
+            "batch": part.batch.batch,
+            "users": part.users,
+            "seeds": part.seeds,
+            "positions": part.positions,
+            "least_seed": min(part.seeds),
+            "greatest_seed": max(part.seeds),
         }
-        for batch, piece in pieces
+        for part in parts
     ]
-    insert_rows(connection, shards, rows, experiment=experiment, failures=0, losses=0)
+    insert_rows(connection, shards, rows, failures=0, losses=0)

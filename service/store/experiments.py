@@ -38,7 +38,6 @@ ExperimentRow = AnyRow
 class StoredArm(NamedTuple):
     experiment: int
     arm: Arm
-    algorithm: int
     episodes: int
     shape: tuple[int, int, int]
     facts: ArmFacts
@@ -150,8 +149,6 @@ def _mentions(word: str) -> ColumnElement[bool]:
 
 
 def _stored_arm(row: AnyRow) -> StoredArm:
-    # An old spec that this version cannot expand has no facts. Its arms then count as distinct.
-    facts = row.facts or {"algorithm": row.algorithm, "key": str(row.arm), "problem": ""}
     return StoredArm(
         experiment=row.experiment,
         arm=Arm(
@@ -159,13 +156,12 @@ def _stored_arm(row: AnyRow) -> StoredArm:
             label=row.label,
             caption=row.caption,
             params=row.params,
-            unused_params=row.unused_params or [],
+            unused_params=row.unused_params,
             repeats=row.repeats,
         ),
-        algorithm=row.algorithm,
         episodes=row.episodes,
         shape=(row.horizon, row.states, row.actions),
-        facts=ArmFacts(**facts),
+        facts=ArmFacts(**row.facts),
         batch=row.batch,
         chosen=row.chosen,
         tables_batch=row.batch

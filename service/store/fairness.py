@@ -11,19 +11,28 @@ from sqlalchemy import Connection, Select, exists, func, select, tuple_, update
 
 from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.analysis.reports import UNFINISHED
-from service.store.database import upsert
-from service.store.loans import BEING_SIMULATED
-from service.store.tables import experiments, owners, plugins, shards
+from service.store.database import Now, upsert
+from service.store.tables import batches, experiments, owners, plugins, shards
 
 ACTIVE = experiments.c.status.in_(UNFINISHED)
 _UNCLAIMED = shards.c.token.is_(None)
-CLAIMABLE = _UNCLAIMED & ~BEING_SIMULATED
+_ours, _theirs, _leased = batches.alias("ours"), batches.alias("theirs"), shards.alias("leased")
+# Whether a worker is simulating runs that a shard could reuse, if it only waited.
+_BEING_SIMULATED = exists().where(
+    (_leased.c.lease_until > Now()) & (_leased.c.experiment != shards.c.experiment),
+    _leased.c.least_seed <= shards.c.greatest_seed,
+    _leased.c.greatest_seed >= shards.c.least_seed,
+    (_theirs.c.experiment == _leased.c.experiment) & (_theirs.c.batch == _leased.c.batch),
+    (_ours.c.experiment == shards.c.experiment) & (_ours.c.batch == shards.c.batch),
+    _ours.c.reuses & (_theirs.c.key == _ours.c.key) & (_theirs.c.keeps_q | ~_ours.c.keeps_q),
+)
+CLAIMABLE = _UNCLAIMED & ~_BEING_SIMULATED.correlate(shards)
 _WAITING = ACTIVE & exists().where(shards.c.experiment == experiments.c.pk, _UNCLAIMED)
 
 
 def in_turn(
     installed: Mapping[str, str], express_besides: Collection[int] | None = None
-) -> Select[int, str]:
+) -> Select[int, str, str]:
     """The experiments that a worker with these plugins can go on with, the next one first.
 
     With `express_besides`, only the small ones that are not among those.
@@ -33,7 +42,7 @@ def in_turn(
         tuple_(plugins.c.kind, plugins.c.version).not_in(list(installed.items())),
     )
     query = (
-        select(experiments.c.pk, experiments.c.owner)
+        select(experiments.c.pk, experiments.c.id, experiments.c.owner)
         .join(owners)
         .where(ACTIVE, experiments.c.engine_version == ENGINE_VERSION, ~lacks_plugin)
         .where(exists().where(shards.c.experiment == experiments.c.pk, CLAIMABLE))

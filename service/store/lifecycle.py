@@ -131,20 +131,18 @@ def is_quiet(connection: Connection) -> bool:
     return bool(connection.scalar(_IS_QUIET))
 
 
-def stranded(connection: Connection) -> list[tuple[int, str]]:
-    """The unfinished experiments whose engine version neither we nor any live worker has."""
+def fail_stranded(connection: Connection) -> list[str]:
+    """Fail the experiments whose engine neither we nor any live worker has, and give their ids."""
     in_service = select(tables.workers.c.engine_version).where(workers.ALIVE)
     version = experiments.c.engine_version
     query = select(experiments.c.pk, experiments.c.id).where(
         ACTIVE, version != ENGINE_VERSION, version.not_in(in_service)
     )
-    return [(pk, public_id) for pk, public_id in connection.execute(query)]
+    stranded = connection.execute(query.with_for_update(key_share=True, skip_locked=True)).all()
+    for experiment in stranded:
+        fail(connection, experiment.pk, "engine_changed", _ENGINE_CHANGED)
+    return [experiment.id for experiment in stranded]
 
 
-def fail_stranded(connection: Connection, pk: int) -> None:
-    fail(connection, pk, "engine_changed", _ENGINE_CHANGED)
-
-
-def _change(connection: Connection, pk: int, guard: ColumnElement[bool], **values: object) -> bool:
-    statement = update(experiments).where(experiments.c.pk == pk, guard).values(values)
-    return connection.execute(statement).rowcount == 1
+def _change(connection: Connection, pk: int, guard: ColumnElement[bool], **values: object) -> None:
+    connection.execute(update(experiments).where(experiments.c.pk == pk, guard).values(values))

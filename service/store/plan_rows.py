@@ -1,6 +1,6 @@
-"""From a plan to the rows of its arms, candidates, batches and seeds."""
+"""From a plan to the rows of its arms, candidates and batches."""
 
-from sqlalchemy import Connection, Table, delete
+from sqlalchemy import Connection, Table, delete, update
 
 from qreuse_core.experiment.planning import Plan
 from qreuse_core.experiment.priced import ArmPlan
@@ -9,7 +9,7 @@ from service.store.rows import insert_rows
 
 Values = dict[str, object]
 
-_TABLES = tables.arms, tables.candidates, tables.batches, tables.seeds, tables.plugins
+_TABLES = tables.arms, tables.candidates, tables.batches, tables.plugins
 
 
 class PlanRows:
@@ -23,11 +23,6 @@ class PlanRows:
         self.plugins: dict[str, str] = {}
         for arm in plan.arms:
             self._add_arm(arm)
-        self._rows[tables.seeds] = [
-            {"tuning": tuning, "position": position, "seed": seed}
-            for tuning, seeds in ((False, plan.seeds), (True, plan.tuning_seeds))
-            for position, seed in enumerate(seeds)
-        ]
         self._rows[tables.plugins] = [
             {"kind": kind, "version": version} for kind, version in self.plugins.items()
         ]
@@ -35,6 +30,8 @@ class PlanRows:
     def add(self, connection: Connection, experiment: int) -> None:
         for table, rows in self._rows.items():
             insert_rows(connection, table, rows, experiment=experiment)
+        spec = update(tables.specs).where(tables.specs.c.experiment == experiment)
+        connection.execute(spec.values(design=self.plan.design.model_dump_json()))
 
     def _add_arm(self, arm: ArmPlan) -> None:
         for number in range(len(arm.candidates)) if arm.arm.index in self._racing else ():
@@ -42,7 +39,6 @@ class PlanRows:
         self._rows[tables.arms].append(
             {
                 "arm": arm.arm.index,
-                "algorithm": arm.facts.algorithm,
                 "label": arm.arm.label,
                 "params": arm.arm.params,
                 "episodes": arm.episodes,
@@ -75,12 +71,10 @@ class PlanRows:
                     "batch": batch,
                     "arm": arm.arm.index,
                     "candidate": number,
-                    "tuning": tuning,
                     "key": candidate.key if candidate.reusable else None,
-                    "borrows": candidate.reusable and not self._fresh,
+                    "reuses": candidate.reusable and not self._fresh,
                     "keeps_q": keeps_q,
                     "has_plugins": bool(candidate.plugins),
-                    "users": 0,
                     "setup_seconds": candidate.price.setup_seconds,
                     "run_seconds": candidate.price.run_seconds,
                     "run_bytes": arm.run_stored_bytes if keeps_q else arm.tuning_run_stored_bytes,

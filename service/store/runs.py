@@ -1,75 +1,92 @@
 """Finished runs: a row of totals and a binned curve each, and their whole series in chunks."""
 
 import math
+import secrets
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from qreuse_core.analysis.records import MOST_BINS, ArmRuns, CandidateRuns, RunRecord
 from qreuse_core.experiment.stages import Score
 from qreuse_core.mdps.model import Floats
 from service.errors import NotFoundError
-from service.store import held
 from service.store.codec import CHUNK_VALUES, PackedRun, decode
+from service.store.cutting import Work
 from service.store.experiments import StoredArm
 from service.store.rows import insert_columns, insert_rows
-from service.store.tables import batches, candidates, chunks, runs
+from service.store.tables import batches, candidates, chunks, runs, uses
 
 _NO_RUN = "run_not_found", "no run with this seed has finished"
 
+# Built once, since a summary runs one for each of a thousand arms, and building takes the longer.
+_USED = uses.c.experiment == bindparam("experiment"), uses.c.batch.in_(bindparam("batches"))
+_OF_SEEDS = *_USED, uses.c.seed.in_(bindparam("seeds"))
+_SEEDS = select(uses.c.seed).where(*_USED).order_by(uses.c.position)
+_RECORDS = _SEEDS.with_only_columns(*runs.c[RunRecord._fields], uses.c.batch).join_from(uses, runs)
+_RECORDS_WITH_BINS = _RECORDS.add_columns(runs.c.bins)
+_BINS = select(uses.c.seed, runs.c.bins).join_from(uses, runs).where(*_OF_SEEDS)
+_CHUNKS = select(uses.c.seed, chunks.c.number, chunks.c.data).where(
+    *_OF_SEEDS,
+    (chunks.c.run == uses.c.run) & (chunks.c.series == bindparam("series")),
+    chunks.c.number.between(bindparam("first"), bindparam("last")),
+)
+
 
 def add(
-    connection: Connection, experiment: int, placed: Sequence[tuple[int, int, PackedRun]]
+    connection: Connection, experiment: int, outcomes: Sequence[tuple[Work, Sequence[PackedRun]]]
 ) -> None:
-    """Each run comes with its batch and its position."""
-    numbers, positions, packed = zip(*placed, strict=True)
-    records, bins, _ = zip(*packed, strict=True)
-    columns = dict(zip(RunRecord._fields, zip(*records, strict=True), strict=True))
-    places = {"experiment": [experiment] * len(packed), "batch": numbers, "position": positions}
-    insert_columns(connection, runs, {**columns, **places, "bins": bins})
+    """Store the runs that each piece of work gave, and have its batch use them."""
+    placed = [
+        (work.batch.batch, work.batch.key, work.batch.keeps_q, position, *run)
+        for work, done in outcomes
+        for position, run in zip(work.positions, done, strict=False)
+    ]
+    numbers, keys, kept, positions, records, bins, series = zip(*placed, strict=True)
+    # Ids that count on from a random one need no question to the database, and stay together.
+    first = 1 + secrets.randbits(62)
+    ids = range(first, first + len(placed))
+    totals = dict(zip(RunRecord._fields, zip(*records, strict=True), strict=True))
+    run = {"id": ids, "key": keys, "has_tables": kept, "bins": bins}
+    insert_columns(connection, runs, {**run, **totals})
+    use = {"batch": numbers, "seed": totals["seed"], "position": positions, "run": ids}
+    insert_columns(connection, uses, {"experiment": [experiment] * len(ids), **use})
     chunk_rows = [
-        {"batch": batch, "seed": run.record.seed, "series": series, "number": number, "data": data}
-        for batch, _, run in placed
-        for series, pieces in run.series.items()
+        {"run": run_id, "series": name, "number": number, "data": data}
+        for run_id, arrays in zip(ids, series, strict=True)
+        for name, pieces in arrays.items()
         for number, data in enumerate(pieces)
     ]
-    insert_rows(connection, chunks, chunk_rows, experiment=experiment)
+    insert_rows(connection, chunks, chunk_rows)
 
 
 def seeds(connection: Connection, arm: StoredArm) -> list[int]:
-    return [row.seed for row in connection.execute(held.SEEDS, _its_runs(arm))]
+    return list(connection.scalars(_SEEDS, _its_runs(arm)))
 
 
 def records(connection: Connection, arm: StoredArm) -> list[RunRecord]:
-    return [_record(row) for row in connection.execute(held.RECORDS, _its_runs(arm))]
+    return [_record(row) for row in connection.execute(_RECORDS, _its_runs(arm))]
 
 
 def scores(connection: Connection, experiment: int) -> dict[int | None, dict[int, Score]]:
     """Of all its runs, by batch and seed."""
     its_own = select(batches.c.batch, batches.c.keeps_q).where(batches.c.experiment == experiment)
     keeps_q = dict(connection.execute(its_own).all())
+    query = select(
+        uses.c.batch, uses.c.seed, runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret
+    )
+    query = query.join_from(uses, runs).where(uses.c.experiment == experiment)
     found = defaultdict[int | None, dict[int, Score]](dict)
-    for run in connection.execute(held.SCORES, {"experiment": experiment}):
-        score = Score(run.total_regret, run.random_regret, run.policy_regret, keeps_q[run.holder])
-        found[run.holder][run.seed] = score
+    for batch, seed, total, random, policy in connection.execute(query):
+        found[batch][seed] = Score(total, random, policy, keeps_q[batch])
     return found
 
 
-def _of_batches(
-    connection: Connection, experiment: int, numbers: Sequence[int]
-) -> list[list[RunRecord]]:
-    found = defaultdict(list)
-    for row in connection.execute(held.RECORDS, {"experiment": experiment, "batches": numbers}):
-        found[row.holder].append(_record(row))
-    return [found[number] for number in numbers]
-
-
 def with_bins(connection: Connection, arm: StoredArm) -> ArmRuns:
-    rows = connection.execute(held.RECORDS_WITH_BINS, _its_runs(arm)).all()
+    rows = connection.execute(_RECORDS_WITH_BINS, _its_runs(arm)).all()
     found, bins = [_record(row) for row in rows], np.array([decode(row.bins) for row in rows])
     tried = _candidates(connection, arm) if arm.facts.tuned else []
     return ArmRuns(arm.arm, arm.episodes, found, bins, arm.facts, tried, arm.chosen)
@@ -88,7 +105,7 @@ def regret(connection: Connection, arm: StoredArm, seeds: Sequence[int], window:
 
 def kept_seeds(connection: Connection, arm: StoredArm, name: str) -> list[int]:
     """Of the runs whose "q" or "visits" was kept."""
-    # A borrowed run may have tables that this experiment did not ask for.
+    # A reused run may have tables that this experiment did not ask for.
     with_tables = arm._replace(batch=arm.tables_batch)
     kept = seeds(connection, with_tables)
     has_it = kept and _series(connection, with_tables, name, kept[:1], range(1)) is not None
@@ -116,10 +133,11 @@ def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
         candidates.c.experiment == arm.experiment, candidates.c.arm == arm.arm.index
     )
     rows = connection.execute(query.order_by(candidates.c.candidate)).all()
-    found = _of_batches(connection, arm.experiment, [row.tuning_batch for row in rows])
-    return [
-        CandidateRuns(row.params, each[: row.tried]) for row, each in zip(rows, found, strict=True)
-    ]
+    wanted = {"experiment": arm.experiment, "batches": [row.tuning_batch for row in rows]}
+    found = defaultdict(list)
+    for run in connection.execute(_RECORDS, wanted):
+        found[run.batch].append(_record(run))
+    return [CandidateRuns(row.params, found[row.tuning_batch][: row.tried]) for row in rows]
 
 
 def _record(row: Sequence[Any]) -> RunRecord:
@@ -129,7 +147,7 @@ def _record(row: Sequence[Any]) -> RunRecord:
 def _bins(
     connection: Connection, arm: StoredArm, seeds: Sequence[int], window: range
 ) -> Floats | None:
-    rows = connection.execute(held.BINS, _its_runs(arm) | {"seeds": list(seeds)})
+    rows = connection.execute(_BINS, _its_runs(arm) | {"seeds": list(seeds)})
     found = {row.seed: row.bins for row in rows}
     if len(found) < len(seeds):
         return None
@@ -141,7 +159,7 @@ def _series(
 ) -> NDArray[Any] | None:
     numbers = range(window.start // CHUNK_VALUES, (window.stop - 1) // CHUNK_VALUES + 1)
     wanted = {"seeds": list(seeds), "series": name, "first": numbers[0], "last": numbers[-1]}
-    rows = connection.execute(held.CHUNKS, _its_runs(arm) | wanted)
+    rows = connection.execute(_CHUNKS, _its_runs(arm) | wanted)
     found = {(row.seed, row.number): row.data for row in rows}
     if len(found) < len(seeds) * len(numbers):
         return None

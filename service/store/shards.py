@@ -4,14 +4,13 @@ Whatever a holder does is guarded by the random token of its claim, so a worker 
 after its lease has passed to another changes nothing.
 """
 
-from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, delete, func, select, update
 
 from service.store import cutting, fairness, lifecycle, runs, stages, workers
-from service.store.claims import Claim, public_id
+from service.store.claims import Claim
 from service.store.codec import PackedRun
 from service.store.database import Now
 from service.store.fairness import ACTIVE
@@ -57,22 +56,17 @@ def finish(
     """
     if connection.execute(delete(shards).where(_held(held))).rowcount < len(held.shards):
         raise ClaimLostError
-    experiment, outcomes = held.experiment, list(zip(held.shards, packed, strict=True))
+    experiment, outcomes = held.experiment, list(zip(held.shards.values(), packed, strict=True))
     if held.has_plugins:
         fairness.charge(connection, held.owner, experiment, spent.seconds - held.seconds)
-    placed = [
-        (shard.batch, position, run)
-        for shard, done in outcomes
-        for position, run in zip(shard.seeds, done, strict=False)
-    ]
-    runs.add(connection, experiment, placed)
+    runs.add(connection, experiment, outcomes)
     if not lifecycle.lock_if_unfinished(connection, experiment):
         raise ClaimLostError
-    for shard, done in outcomes:
-        rest = list(shard.seeds.items())[len(done) :]
-        cutting.queue_rest(connection, experiment, shard.batch, rest, len(done))
-    gains = Counter(batch for batch, _, _ in placed)
-    stages.count(connection, experiment, gains, simulated=len(placed))
+    for work, done in outcomes:
+        cutting.queue_rest(connection, work, len(done))
+    counted = sum(work.users * len(done) for work, done in outcomes)
+    reused = max(0, counted - sum(map(len, packed)))
+    lifecycle.count_runs(connection, experiment, counted, reused)
     stages.advance(connection, experiment)
     if held.has_plugins:
         lifecycle.count_plugin_seconds(connection, experiment, *spent)
@@ -84,12 +78,7 @@ def release(connection: Connection, *claims: Claim) -> None:
 
 
 def record_failure(
-    connection: Connection,
-    held: Claim,
-    cause: str,
-    code: str = "run_failed",
-    *,
-    final: bool = False,
+    connection: Connection, held: Claim, cause: str, code: str = "run_failed", final: bool = False
 ) -> None:
     """The experiment fails with its shard's third failure, or with one that is `final`."""
     for shard in _blame(connection, _held(held), shards.c.failures):
@@ -108,9 +97,10 @@ def requeue_overdue(connection: Connection, worker: str) -> set[str]:
     """Take back the shards of a worker with an overdue lease. Returns their experiments' ids."""
     overdue = (shards.c.lease_until < Now()).label("overdue")
     theirs = connection.execute(
-        select(shards.c.pk, shards.c.experiment, overdue)
+        select(shards.c.pk, experiments.c.id, overdue)
+        .join_from(shards, experiments)
         .where(shards.c.worker == worker, shards.c.lease_until.is_not(None))
-        .with_for_update(skip_locked=True)
+        .with_for_update(of=shards, skip_locked=True)
     ).all()
     lost = [shard for shard in theirs if shard.overdue]
     # A dead worker loses all its shards at once, even those whose leases have time left.
@@ -122,7 +112,7 @@ def requeue_overdue(connection: Connection, worker: str) -> set[str]:
         connection.execute(update(shards).where(these).values(_RELEASED))
     else:
         _count_loss(connection, these)
-    return {public_id(connection, shard.experiment) for shard in lost}
+    return {shard.id for shard in lost}
 
 
 def backlog(connection: Connection) -> tuple[int, int]:
@@ -133,7 +123,7 @@ def backlog(connection: Connection) -> tuple[int, int]:
 
 
 def _held(*claims: Claim) -> ColumnElement[bool]:
-    pks = [shard.pk for claim in claims for shard in claim.shards]
+    pks = [pk for claim in claims for pk in claim.shards]
     return shards.c.pk.in_(pks) & shards.c.token.in_([claim.token for claim in claims])
 
 

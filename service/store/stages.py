@@ -1,16 +1,16 @@
-"""Queueing each stage of an experiment that the core asks for, and counting its runs.
+"""Queueing each stage of an experiment that the core asks for.
 
 The caller holds the experiment's lock. So one transaction sees a stage complete, and starts the
 next before it commits: no crash or cancellation can fall between the two.
 """
 
-from collections import Counter
 from collections.abc import Mapping
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from qreuse_core.experiment.stages import Batch, Design, Scores, Stage, next_stage
-from service.store import cutting, lifecycle, loans, runs
+from service.store import cutting, lifecycle, reuse, runs
+from service.store.cutting import Work
 from service.store.rows import AnyRow
 from service.store.tables import arms, batches, candidates, shards, specs, tables_batch
 
@@ -19,7 +19,7 @@ _Numbers = Mapping[tuple[int, int], tuple[int | None, int]]
 
 
 def advance(connection: Connection, experiment: int) -> None:
-    """If no shard is left, queue the next stage that cannot be borrowed whole, or succeed."""
+    """If no shard is left, queue the next stage that is not stored whole, or succeed."""
     waiting = select(shards.c.pk).where(shards.c.experiment == experiment).limit(1)
     while connection.scalar(waiting) is None:
         stored = select(specs.c.design).where(specs.c.experiment == experiment)
@@ -33,17 +33,6 @@ def advance(connection: Connection, experiment: int) -> None:
             return lifecycle.succeed(connection, experiment)
         _queue(connection, experiment, design, stage.batches, numbers)
     return None
-
-
-def count(
-    connection: Connection, experiment: int, gains: Mapping[int, int], *, simulated: int = 0
-) -> None:
-    """Each of these batches has gained so many runs, of which some were simulated."""
-    if gains:
-        query = select(batches.c.batch, batches.c.users)
-        query = query.where(batches.c.experiment == experiment, batches.c.batch.in_(gains))
-        done = sum(users * gains[batch] for batch, users in connection.execute(query))
-        lifecycle.count_runs(connection, experiment, done, reused=max(0, done - simulated))
 
 
 def _numbers(connection: Connection, experiment: int) -> _Numbers:
@@ -94,7 +83,7 @@ def _queue(
     rows = {row.batch: row for row in connection.execute(select(batches).where(its_own))}
     seeds = design.tuning_seeds if wanted[0].role == "tuning" else design.seeds
     position = {seed: place for place, seed in enumerate(seeds)}
-    users, positions = Counter[int](), dict[int, range]()
+    works: dict[int, Work] = {}
     for each in wanted:
         tuning, number = numbers[each.arm, each.candidate]
         if each.role == "tables":
@@ -103,18 +92,9 @@ def _queue(
         elif each.role == "tuning" and tuning is not None:
             number = tuning
         # A run that is repeated for its tables does not count again.
-        users[number] += each.role != "tables"
-        positions[number] = range(position[each.seeds[0]], position[each.seeds[-1]] + 1)
-    connection.execute(
-        update(batches).where(its_own, batches.c.batch == bindparam("number")),
-        [{"number": number, "users": count} for number, count in users.items()],
-    )
-    for places in dict.fromkeys(positions.values()):
-        new = [rows[number] for number in positions if positions[number] == places]
-        borrowers = [row.batch for row in new if row.borrows]
-        borrowed = loans.borrow(connection, experiment, borrowers, places)
-        cutting.queue(connection, experiment, new, {at: seeds[at] for at in places}, borrowed)
-        count(connection, experiment, {batch: len(each) for batch, each in borrowed.items()})
+        users = (works[number].users if number in works else 0) + (each.role != "tables")
+        works[number] = Work(rows[number], users, each.seeds, [position[s] for s in each.seeds])
+    cutting.queue(connection, reuse.take_stored(connection, experiment, list(works.values())))
 
 
 def _add_tables_batch(connection: Connection, final: AnyRow) -> AnyRow:

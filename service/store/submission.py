@@ -66,11 +66,11 @@ def submit(
 
 def _submitted_before(connection: Connection, new: Submission, owner: str, key: str) -> str | None:
     earlier = connection.execute(
-        select(experiments.c.pk, experiments.c.id).where(
+        select(experiments.c.id, experiments.c.spec_digest).where(
             experiments.c.owner == owner, experiments.c.idempotency_key == key
         )
     ).first()
-    if earlier and not specs.is_stored_as(connection, earlier.pk, new.serialised):
+    if earlier and earlier.spec_digest != new.serialised.digest:
         detail = (
             f"this Idempotency-Key made experiment {earlier.id} from another spec; use a new key"
         )

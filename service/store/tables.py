@@ -9,7 +9,6 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
-    ForeignKeyConstraint,
     Index,
     Integer,
     LargeBinary,
@@ -119,7 +118,6 @@ specs = Table(
     "specs",
     metadata,
     _experiment_key(),
-    _required("format", Integer),
     _required("text", Text),
     # What decides its stages, as JSON. Experiments of earlier engines have none.
     Column("design", Text),
@@ -130,7 +128,6 @@ arms = Table(
     metadata,
     _experiment_key(),
     _key("arm", Integer),
-    _required("algorithm", Integer),
     _required("label", Text),
     _required("params", JSON),
     _required("episodes", Integer),
@@ -151,15 +148,6 @@ plugins = Table(
     "plugins", metadata, _experiment_key(), _key("kind", Text), _required("version", Text)
 )
 
-seeds = Table(
-    "seeds",
-    metadata,
-    _experiment_key(),
-    _key("tuning", Boolean),
-    _key("position", Integer),
-    _required("seed", BigInteger),
-)
-
 # The runs of one `ArmSpec`, on the experiment's seeds or on its tuning seeds.
 batches = Table(
     "batches",
@@ -169,18 +157,14 @@ batches = Table(
     # Where a worker finds the `ArmSpec`.
     _required("arm", Integer),
     _required("candidate", Integer),
-    _required("tuning", Boolean),
     # Null where its runs may not stand for another experiment's.
     Column("key", Text),
-    _required("borrows", Boolean),
+    _required("reuses", Boolean),
     _required("keeps_q", Boolean),
     _required("has_plugins", Boolean),
-    # For how many arms and candidates its runs count in the current stage.
-    _required("users", Integer),
     _required("setup_seconds", Double),
     _required("run_seconds", Double),
     _required("run_bytes", BigInteger),
-    Index(None, "key"),
 )
 
 
@@ -211,8 +195,9 @@ shards = Table(
     Column("pk", _Serial, primary_key=True),
     _required("experiment", BigInteger, ForeignKey("experiments.pk")),
     _required("batch", Integer),
-    _required("first_position", Integer),
-    _required("last_position", Integer),
+    _required("users", Integer),
+    _required("seeds", JSON),
+    _required("positions", JSON),
     _required("least_seed", BigInteger),
     _required("greatest_seed", BigInteger),
     _required("failures", Integer),
@@ -226,13 +211,15 @@ shards = Table(
     sqlite_autoincrement=True,
 )
 
+# One key and seed may have several: with and without tables, or made afresh or at the same time.
 runs = Table(
     "runs",
     metadata,
-    _experiment_key(),
-    _key("batch", Integer),
-    _key("seed", BigInteger),
-    _required("position", Integer),
+    _key("id", _Serial),
+    # Null where it may not be reused.
+    Column("key", Text),
+    _required("seed", BigInteger),
+    _required("has_tables", Boolean),
     _required("total_regret", Double),
     _required("first_regret", Double),
     _required("halfway_regret", Double),
@@ -253,32 +240,25 @@ runs = Table(
     Column("shares", JSON(none_as_null=True)),
     Column("policy_regret", Double),
     Column("mean_reward", Double),
+    Index(None, "key", "seed"),
 )
 
-# A run that a batch has, but that is stored under another experiment's.
-loans = Table(
-    "loans",
+# The runs that each batch has. A run is kept for as long as it is in use.
+uses = Table(
+    "uses",
     metadata,
     _experiment_key(),
     _key("batch", Integer),
     _key("seed", BigInteger),
     _required("position", Integer),
-    _required("lender", BigInteger),
-    _required("lender_batch", Integer),
-    ForeignKeyConstraint(
-        ["lender", "lender_batch", "seed"],
-        [runs.c.experiment, runs.c.batch, runs.c.seed],
-        onupdate="CASCADE",
-    ),
-    Index(None, "lender", "lender_batch", "seed"),
+    _required("run", BigInteger, ForeignKey("runs.id")),
+    Index(None, "run"),
 )
 
 chunks = Table(
     "chunks",
     metadata,
-    _experiment_key(),
-    _key("batch", Integer),
-    _key("seed", BigInteger),
+    Column("run", BigInteger, ForeignKey("runs.id"), primary_key=True),
     _key("series", Text),
     _key("number", Integer),
     _required("data", LargeBinary),

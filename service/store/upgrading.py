@@ -33,11 +33,8 @@ def catch_up(database: Database) -> None:
             log.warning("experiment=%s stays as it was stored: %s", public_id, error)
             with database.write() as connection:
                 _change(connection, pk, awaits_facts=False)
-    with database.read() as connection:
-        stranded = lifecycle.stranded(connection)
-    for pk, _ in stranded:
-        with database.write() as connection:
-            lifecycle.fail_stranded(connection, pk)
+    with database.write() as connection:
+        lifecycle.fail_stranded(connection)
 
 
 def _bring_forward(database: Database, pk: int) -> None:
@@ -61,7 +58,6 @@ def _lay_out_again(connection: Connection, pk: int, new: PlanRows) -> None:
     plan_rows.remove(connection, pk)
     _change(connection, pk, engine_version=ENGINE_VERSION, runs_total=new.plan.runs)
     new.add(connection, pk)
-    specs.redesign(connection, pk, new.plan)
     stages.advance(connection, pk)
 
 

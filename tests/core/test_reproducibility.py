@@ -154,7 +154,7 @@ PINNED_TOTALS = [
 
 
 def test_the_pins_are_those_of_this_engine():
-    assert ENGINE_VERSION == 3
+    assert ENGINE_VERSION == 4
 
 
 @pytest.mark.parametrize(

@@ -66,7 +66,7 @@ def test_deleting_a_running_experiment_leaves_no_rows_once_swept(rig):
         query = "SELECT 1 FROM {} WHERE experiment = :pk"
         return {name for name in children if rig.sql(query.format(name), pk=pk)}
 
-    assert tables_with_rows() == children - {"candidates", "loans", "plugins"}
+    assert tables_with_rows() == children - {"candidates", "plugins"}
     assert rig.http.delete(path).status_code == 204
     assert rig.http.get(path).status_code == 404
     eventually(lambda: not rig.sql("SELECT 1 FROM experiments WHERE pk = :pk", pk=pk))
@@ -89,6 +89,13 @@ def test_tasks_delivered_again_run_nothing_twice(rig):
     rig.assert_undisturbed(path, spec)
     eventually(lambda: f"experiment={id_of(path)} arm=0 shard={held.pk} stored" in rig.log())
     assert rig.log().count(f"experiment={id_of(path)} arm=") == 1
+
+
+def test_a_fault_of_the_spec_fails_its_experiment_at_once(rig):
+    rig.fault("refuse", 151)
+    path = rig.submit(small(151))
+    assert rig.ended(path)["error"] == {"code": "run_failed", "detail": "arm 0: /mdp: injected"}
+    assert [shard.failures for shard in rig.shards(path)] == [1]
 
 
 def test_a_run_that_keeps_raising_fails_its_experiment_until_resumed(rig):

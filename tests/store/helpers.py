@@ -57,10 +57,9 @@ class Queue:
 
     def finish(self, claim, most=None):
         arms, packed = Arms(self.do(specs.read, claim.experiment)), []
-        for shard in claim.shards:
-            prepared = PreparedArm(arms.spec(shard.arm, shard.candidate), keep_q=shard.keeps_q)
-            seeds = list(shard.seeds.values())[:most]
-            packed.append([codec.pack(prepared.run(seed)) for seed in seeds])
+        for batch, _, seeds, _ in claim.shards.values():
+            prepared = PreparedArm(arms.spec(batch.arm, batch.candidate), keep_q=batch.keeps_q)
+            packed.append([codec.pack(prepared.run(seed)) for seed in seeds[:most]])
         self.do(shards.finish, claim, packed, shards.Spent(1, 100))
 
     def drain(self):
@@ -69,14 +68,13 @@ class Queue:
         while claim := self.claim():
             if claim.shards:
                 self.finish(claim)
-                simulated += sum(len(shard.seeds) for shard in claim.shards)
+                simulated += sum(len(work.seeds) for work in claim.shards.values())
         return simulated
 
     def purge(self):
         """Returns how many transactions it took."""
         steps = 0
-        while self.do(purging.any_deleted):
-            self.do(purging.purge_some)
+        while self.do(purging.purge_some):
             steps += 1
         return steps
 
@@ -97,7 +95,7 @@ class Queue:
                 assert q.tobytes() == expected.q(index)[place].tobytes()
 
     def expire(self, *held):
-        which = tables.shards.c.pk.in_([shard.pk for claim in held for shard in claim.shards])
+        which = tables.shards.c.pk.in_([pk for claim in held for pk in claim.shards])
         with self.database.write() as connection:
             connection.execute(update(tables.shards).where(which).values(lease_until=0))
 

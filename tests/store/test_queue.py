@@ -55,7 +55,7 @@ def test_threads_claim_each_shard_once(queue):
         claimed = []
         while claim := queue.claim(str(worker)):
             queue.finish(claim)
-            claimed.extend(shard.pk for shard in claim.shards)
+            claimed.extend(claim.shards)
         return claimed
 
     with ThreadPoolExecutor(6) as threads:
@@ -67,7 +67,7 @@ def test_threads_claim_each_shard_once(queue):
 def test_small_shards_are_claimed_together_and_give_the_same_results(queue):
     spec = spec_of(seeds=3, sweep={"algorithms.0.c": [n / 100 for n in range(30)]})
     public_id, claim = queue.submit_spec(spec), queue.claim()
-    assert [shard.arm for shard in claim.shards] == list(range(30))
+    assert [work.batch.arm for work in claim.shards.values()] == list(range(30))
     queue.finish(claim)
     queue.assert_as_in_the_library(public_id, spec)
 
@@ -80,7 +80,7 @@ def test_a_claim_of_several_stays_short(queue):
 def test_shards_that_failed_together_go_alone_so_that_the_right_arm_is_blamed(queue):
     public_id = queue.submit(count=3, seconds=0.001)
     while claim := queue.claim():
-        if any(shard.arm == 1 for shard in claim.shards):
+        if any(work.batch.arm == 1 for work in claim.shards.values()):
             queue.do(shards.record_failure, claim, "broken")
         else:
             queue.finish(claim)
@@ -188,7 +188,8 @@ def test_a_purge_goes_in_batches_and_spares_the_others(queue, monkeypatch):
         queue.finish(queue.claim())
     queue.do(lifecycle.hide, doomed.pk)
     assert queue.purge() > 1
-    for table in tables.runs, tables.batches, tables.arms, tables.specs:
+    assert {run.id for run in queue.rows(tables.runs)} == {u.run for u in queue.rows(tables.uses)}
+    for table in tables.uses, tables.batches, tables.arms, tables.specs:
         assert {row.experiment for row in queue.rows(table)} == {kept.pk}
 
 

@@ -1,10 +1,22 @@
 """Runs are computed once, and tuning goes in stages, on both databases."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from service.store import cutting, experiments, lifecycle, runs, shards, specs, tables
+from qreuse_core import ExperimentSpec
+from qreuse_core.experiment.planning import plan
+from service.store import (
+    cutting,
+    experiments,
+    lifecycle,
+    purging,
+    runs,
+    shards,
+    specs,
+    submission,
+    tables,
+)
 from service.store.shards import ClaimLostError
 from tests.store.helpers import spec_of
 
@@ -34,7 +46,7 @@ def test_only_the_missing_runs_are_simulated(queue):
     assert (queue.drain(), queue.find(fresh).runs_reused) == (4, 0)
 
 
-def test_runs_outlive_the_experiments_that_made_and_borrowed_them(queue):
+def test_runs_outlive_the_experiments_that_made_and_reused_them(queue):
     def delete(public_id):
         queue.do(lifecycle.hide, queue.find(public_id).pk)
         queue.purge()
@@ -54,14 +66,78 @@ def test_runs_outlive_the_experiments_that_made_and_borrowed_them(queue):
     assert [chunk.series for chunk in queue.rows(tables.chunks)] == ["regret"] * 3
 
 
-def test_a_run_handed_over_inside_a_waiting_shard_is_not_simulated_again(queue):
-    maker = queue.submit_spec(river(2))
+def test_the_runs_of_a_deleted_experiment_are_not_reused_before_its_purge(queue):
+    public_id = queue.submit_spec(river(1))
     queue.drain()
-    borrower = queue.submit_spec(river(1, 2, 3))
+    queue.do(lifecycle.hide, queue.find(public_id).pk)
+    queue.submit_spec(river(1))
+    assert queue.drain() == 1
+
+
+@pytest.fixture
+def tables_to_purge(queue, monkeypatch):
+    """A run that stays in use, while its tables are to go one chunk at a time."""
+    monkeypatch.setattr(purging, "_PURGED_CHUNKS", 1)
+    maker = queue.submit_spec(river(1, keep_q=True))
+    queue.drain()
+    queue.submit_spec(river(1))
     queue.do(lifecycle.hide, queue.find(maker).pk)
+
+
+@pytest.mark.parametrize("steps", range(3))
+def test_tables_are_reused_whole_or_not_at_all_during_a_purge(queue, tables_to_purge, steps):
+    for _ in range(steps):
+        queue.do(purging.purge_some)
+    public_id = queue.submit_spec(river(1, keep_q=True))
     queue.purge()
-    assert queue.drain() == 2
-    queue.assert_as_in_the_library(borrower, river(1, 2, 3))
+    assert queue.drain() == (steps > 0)
+    queue.assert_as_in_the_library(public_id, river(1, keep_q=True))
+
+
+@pytest.mark.parametrize("backend", ["postgres"], indirect=True)
+def test_a_submission_takes_no_tables_from_a_purge_under_way(queue, tables_to_purge):
+    with ThreadPoolExecutor(1) as thread, queue.database.write() as connection:
+        purging.purge_some(connection)
+        submitted = thread.submit(queue.submit_spec, river(1, keep_q=True))
+        assert not wait([submitted], timeout=0.3).done
+    assert queue.drain() == 1
+    queue.purge()
+    queue.assert_as_in_the_library(submitted.result(), river(1, keep_q=True))
+
+
+@pytest.mark.parametrize("backend", ["postgres"], indirect=True)
+def test_a_purge_spares_the_runs_of_a_submission_under_way(queue):
+    maker, spec = queue.submit_spec(river(1)), ExperimentSpec(**river(1))
+    queue.drain()
+    with ThreadPoolExecutor(1) as thread, queue.database.write() as submitting:
+        new = submission.prepare(spec, plan(spec))
+        public_id = submission.submit(submitting, new, "lab-b", None, 1)
+        queue.do(lifecycle.hide, queue.find(maker).pk)
+        thread.submit(queue.do, purging.purge_some).result(timeout=20)
+    queue.purge()
+    queue.assert_as_in_the_library(public_id, river(1))
+
+
+def test_a_shard_that_is_handed_back_keeps_what_it_has_reused(queue):
+    queue.submit_spec(river(2))
+    second = queue.submit_spec(river(1, 2, 3))
+    queue.finish(queue.claim())
+    queue.do(shards.release, queue.claim())
+    assert (queue.drain(), queue.find(second).runs_reused) == (2, 1)
+    queue.assert_as_in_the_library(second, river(1, 2, 3))
+
+
+def test_two_that_make_the_same_run_at_once_each_keep_theirs(queue):
+    first, slow = queue.submit_spec(river(1)), queue.claim()
+    queue.expire(slow)
+    second = queue.submit_spec(river(1))
+    assert queue.drain() == 1
+    queue.finish(slow)
+    queue.assert_as_in_the_library(first, river(1))
+    queue.do(lifecycle.hide, queue.find(first).pk)
+    queue.purge()
+    queue.assert_as_in_the_library(second, river(1))
+    assert len(queue.rows(tables.runs)) == 1
 
 
 def test_a_shard_waits_for_the_runs_that_another_is_simulating(queue):
@@ -108,8 +184,7 @@ def test_a_shard_that_ends_early_is_cut_anew(queue):
     spec = river(*range(7))
     public_id, claim = queue.submit_spec(spec), queue.claim()
     queue.finish(claim, most=2)
-    spans = [(row.first_position, row.last_position) for row in queue.rows(tables.shards)]
-    assert spans == [(2, 2), (3, 4), (5, 6)]
+    assert [row.seeds for row in queue.rows(tables.shards)] == [[2], [3, 4], [5, 6]]
     queue.drain()
     queue.assert_as_in_the_library(public_id, spec)
 

@@ -1,8 +1,9 @@
 """Faults for a worker that has this folder on its PYTHONPATH. `tests.queue.rig` sets them.
 
 A file in the folder FAULTS says what befalls the run with a given seed: `hold-SEED` keeps it at a
-checkpoint for as long as the file exists, `raise-SEED` makes it raise, and `crash-SEED` kills its
-process. A run that reaches a checkpoint leaves `inside-SEED-PID` there until it ends.
+checkpoint for as long as the file exists, `raise-SEED` makes it raise, `refuse-SEED` makes it find
+a fault in its spec, and `crash-SEED` kills its process. A run that reaches a checkpoint leaves
+`inside-SEED-PID` there until it ends.
 """
 
 import os
@@ -17,6 +18,7 @@ def inject(folder):
 
     records.ENGINE_VERSION += int(os.environ.get("ENGINE_VERSIONS_AHEAD", 0))
     from qreuse_core.experiment.simulate import PreparedArm
+    from qreuse_core.specs.errors import Fault, SpecError
 
     run = PreparedArm.run
 
@@ -29,6 +31,8 @@ def inject(folder):
                 os.kill(os.getpid(), signal.SIGKILL)
             if (folder / f"raise-{seed}").exists():
                 raise ArithmeticError("injected")
+            if (folder / f"refuse-{seed}").exists():
+                raise SpecError(Fault(("mdp",), "injected"))
             checkpoint()
             while (folder / f"hold-{seed}").exists():
                 time.sleep(0.02)
