@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.conclusion import conclude
-from qreuse_core.analysis.inference import check_level
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.pairs import judge
 from qreuse_core.analysis.profiles import Profile, profile
@@ -21,7 +20,6 @@ def compare(
     baseline_arm: int | None = None,
 ) -> Comparisons:
     """Against algorithm `baseline` at each sweep point, or else against the one `baseline_arm`."""
-    check_level(level)
     profiles = [profile(arm) for arm in arms]
     if baseline_arm is None:
         baselines = _at_each_point(profiles, baseline)

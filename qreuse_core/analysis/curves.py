@@ -11,8 +11,6 @@ from qreuse_core.mdps.model import Floats
 
 
 def curves(status: Status, arms: Iterable[ArmRuns], level: float, points: int) -> Curves:
-    if points < 1:
-        raise ValueError("points must be at least 1")
     return Curves(status=status, level=level, arms=[of_arm(arm, level, points) for arm in arms])
 
 

@@ -24,14 +24,8 @@ class Estimate(NamedTuple):
     high: Floats | None = None
 
 
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise ValueError("level must lie between 0 and 1")
-
-
 def estimate(samples: Floats, level: float) -> Estimate:
     """The mean, with Student's t interval."""
-    check_level(level)
     count = len(samples)
     # Summing equal values rounds, which would give a constant a spread.
     constant = samples.min(axis=0) == samples.max(axis=0)

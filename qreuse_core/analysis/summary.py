@@ -28,8 +28,6 @@ from qreuse_core.mdps.model import Floats
 
 
 def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
-    if not threshold >= 0:
-        raise ValueError("threshold must be at least 0")
     summaries, profiles = [], []
     for arm in arms:
         summaries.append(_summarise_arm(arm, level, threshold))
@@ -82,8 +80,7 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
             None if random_regret is None else _episodes_to(SETTLED * random_regret, runs)
         ),
         optimism_violation_rate=mean_of(run.lost_optimism for run in records),
-        # A bound of 0, from `iota: 0` in the first release, is one that no theorem promises.
-        bound=mean_of(run.bound or None for run in records),
+        bound=mean_of(run.bound for run in records),
         reuse=_reuse(records),
         task_regret=[_described(task, estimate_regret(task, level)) for task in by_task] or None,
         shares=[mean(shares) for shares in by_learner] or None,

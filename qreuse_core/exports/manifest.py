@@ -72,7 +72,9 @@ def upgraded(arm: BundledArm, written: dict[str, Any]) -> BundledArm:
         "conditions": [path for path in arm.arm.params if words & set(path.split("."))],
         "role": "control" if written["facts"].get("placebo") else None,
     }
-    return arm.model_copy(update={"facts": arm.facts.model_copy(update=facts)})
+    # A bound of 0, from `iota: 0` in engine 1, is one that no theorem promises.
+    records = [run._replace(bound=run.bound or None) for run in arm.records]
+    return arm.model_copy(update={"facts": arm.facts.model_copy(update=facts), "records": records})
 
 
 def array_name(series: str, arm: int) -> str:

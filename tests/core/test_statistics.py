@@ -216,10 +216,6 @@ def test_episodes_to_settle_is_a_tenth_of_random_play_and_null_in_old_runs():
     assert summary_of([record(0, 9.81)], regret).episodes_to_settle is None
 
 
-def test_a_stored_bound_of_zero_is_null():
-    assert summary_of([record(0, 1, bound=0.0)]).bound is None
-
-
 def test_start_value_is_the_mean_over_each_runs_own_mdp():
     garnet = {"kind": "garnet", "states": 4, "actions": 2, "branching": 2, "horizon": 3}
     values = [solved(garnet | {"seed": seed}).start_value for seed in range(3)]
