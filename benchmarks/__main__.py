@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import features, kernels, peers, prices, scaling
+from benchmarks import features, kernels, peers, prices, scaling, solving
 from benchmarks.serving import costly, crowded, experiments, readers
 from benchmarks.studies import advice, intervals, logs
 
@@ -14,6 +14,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "features": features.measure,
     "prices": prices.measure,
     "scaling": scaling.measure,
+    "solving": solving.measure,
     "sqlite": partial(experiments.measure, on_postgres=False),
     "postgres": partial(experiments.measure, on_postgres=True),
     "readers": partial(readers.measure, on_postgres=False),

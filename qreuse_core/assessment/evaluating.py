@@ -92,8 +92,9 @@ def _maps(asked: EvaluationSpec, source: TableSource | OptimalSource) -> Reuse:
 def _of_optimal(theirs: SolvedMdp, reuse: Reuse, solved: SolvedMdp) -> Floats:
     source, target = theirs.mdp.outline, solved.mdp.outline
     list(check_maps(reuse, source, target))
-    q = carry_over(reuse, np.where(theirs.mdp.available, theirs.q, np.nan), source, target)
-    return greedy_weights(q, solved.mdp.available, theirs.mdp.tie_tolerance)
+    # Gaps rank the actions as Q* does, and keep the differences that large values round away.
+    ranks = np.where(theirs.mdp.available, -theirs.gaps.reshape(source.shape), np.nan)
+    return greedy_weights(carry_over(reuse, ranks, source, target), solved.mdp.available)
 
 
 def _of_policy(policy: PolicySource, asked: EvaluationSpec, solved: SolvedMdp) -> Floats:

@@ -33,7 +33,7 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
     reuse = Reuse(source=asked.source, state_map=asked.state_map, action_map=asked.action_map)
     with under("mdp"):
         mdp = _over_all_models(asked.mdp)
-        task, *later = Resolver(guard).mdps(mdp, drawn=False)
+        task, *later = Resolver(guard, checks_gain=True).mdps(mdp, drawn=False)
         _check_start(task)
     knows_all = False
     if isinstance(asked.source, TableSource):

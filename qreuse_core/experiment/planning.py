@@ -116,7 +116,7 @@ def _design(spec: ExperimentSpec, sweep: Sweep, arms: list[ArmPlan], guard: Guar
 class _ArmPricer:
     def __init__(self, arms: Arms, guard: Guard) -> None:
         self._arms, self._sweep, self._guard = arms, arms.sweep, guard
-        self.resolver = Resolver(guard)
+        self.resolver = Resolver(guard, checks_gain=True)
         self._unused = cache(self._sweep.unused_by)
         self._first_arms: dict[tuple[int, Point], int] = {}
         self._copied_bytes = _swept_bytes(self._sweep)

@@ -1,4 +1,4 @@
-"""From an arm's spec to the tree that is both priced and run. It builds no MDP."""
+"""From an arm's spec to the tree that is both priced and run."""
 
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -20,7 +20,9 @@ from qreuse_core.experiment.tasks import (
 from qreuse_core.experiment.training import ResolvedLearner, ResolvedSource, Training
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.learners.tables import ceilings
+from qreuse_core.mdps.building import build
 from qreuse_core.mdps.model import Outline, Scale
+from qreuse_core.mdps.solver import check_gain
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.caching import SameItems
@@ -47,8 +49,9 @@ class ResolvedArm(NamedTuple):
 class Resolver:
     """Of one experiment's arms. An MDP that they share is checked once, and notes are gathered."""
 
-    def __init__(self, guard: Guard = allow_all) -> None:
-        self.guard, self._parts = guard, 0
+    def __init__(self, guard: Guard = allow_all, *, checks_gain: bool = False) -> None:
+        """With `checks_gain`, it builds the MDPs of average reward that are known before a run."""
+        self.guard, self._checks_gain, self._parts = guard, checks_gain, 0
         self.notes: dict[str, None] = {}
         self.checked: set[object] = set()
         self._mdps: dict[object, list[ResolvedMdp]] = {}
@@ -99,6 +102,8 @@ class Resolver:
 
     def _single(self, spec: BaseMdp, drawn: bool, heading: str = "") -> ResolvedMdp:
         outline = guarded_outline(instance(spec, 0), self.guard, drawn=drawn)
+        if self._checks_gain and outline.objective.is_average and not differs_by_run(spec):
+            check_gain(build(spec))
         # A note that was already given for the task is not repeated for its source.
         self.note(*(heading + note for note in outline.notes if note not in self.notes))
         return ResolvedMdp(spec, outline, drawn, digest_of(spec), differs_by_run(spec))

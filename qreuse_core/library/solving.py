@@ -50,7 +50,7 @@ def solution(spec: BaseMdp) -> Solution:
     solved = solver.solve(build(spec))
     outline, gaps = solved.mdp.outline, solved.gaps[solved.gaps > 0]
     explained = any(note.startswith(ALL_ALIKE) for note in outline.notes)
-    if solved.random_regret == 0 and not explained:
+    if not (explained or solved.choices_matter):
         outline = outline.noting(NO_CHOICE_MATTERS)
     q, v = (outline.sign * values + 0.0 for values in (solved.q, solved.v))
     available, start = solved.mdp.available, solved.mdp.start[: outline.own_states]

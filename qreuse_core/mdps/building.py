@@ -44,6 +44,8 @@ def written_outline(spec: BaseMdp) -> Outline:
     outline = replace(outline, discount=objective.discount, continuing=objective.continuing)
     if outline.continuing and not outline.steps_alike:
         raise invalid("a task whose steps differ cannot go on for ever; remove this", "continuing")
+    if outline.continuing:  # No horizon cuts its way to a goal short.
+        outline = replace(outline, notes=tuple(n for n in outline.notes if n != notes.OUT_OF_REACH))
     check_start(spec.start, outline)
     if isinstance(spec.start, list) and abs(math.fsum(spec.start) - 1) > 1e-12:
         return outline.noting("The start probabilities were normalised to sum to 1.")

@@ -6,35 +6,46 @@ sections 6.4 to 6.6 and 9.2).
 """
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
-from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra
 
-from qreuse_core.mdps import sweeps
-from qreuse_core.mdps.markov import LongRun, discounted_sum, mixing_visits
-from qreuse_core.mdps.model import Flags, Floats, Integers, Mdp
-from qreuse_core.specs.errors import invalid
+from qreuse_core.mdps import markov, sweeps
+from qreuse_core.mdps.model import Floats, Integers, Mdp
 
 # Relative to the size of the values, a difference that may be only rounding.
 _ROUNDING = 2e-14
+# The same, relative to their range, after solving a chain's equations.
+_SOLVED_TO = 1e-11
 _MOST_PASSES = 400
 _MOST_PASSES_A_POLICY = 40
 # A policy that is about to change is evaluated only to this share of its Bellman error.
 _EVALUATED_TO = 0.03
+# Together they take about as long as evaluating a policy exactly.
+_SWEEPS_A_POLICY = 30
 # The policy that is best at this discount is nearly always best on average too.
-_ALMOST_NO_DISCOUNT = 1 - 1e-6
-_EQUAL_GAINS = 1e-9
-_MOST_STATES_SOLVED_AT_ONCE = 2000
+_ALMOST_NO_DISCOUNT = 1 - 1e-7
+
+
+class Optimum(NamedTuple):
+    q: Floats
+    """Q*, [layers, S, A]; or, on average, the bias of each action."""
+    gain: Floats
+    """By state, the best average reward; 0 under any other objective."""
+    precision: float = 1e-13
+    """How far a gap may be off, relative to the largest value."""
 
 
 class ContinuingTask:
     """An MDP as a sparse matrix with a row for each state and action."""
 
-    def __init__(self, mdp: Mdp) -> None:
+    def __init__(self, mdp: Mdp, rewards: Floats | None = None) -> None:
         self._mdp, (_, states, actions) = mdp, mdp.outline.shape
         self._discount, self._states = mdp.outline.discount, np.arange(states)
-        self._rewards = np.where(mdp.available, mdp.rewards.reshape(states, actions), -np.inf)
+        rewards = mdp.rewards if rewards is None else rewards
+        self._rewards = np.where(mdp.available, rewards.reshape(states, actions), -np.inf)
         self._durations = np.ones(states)
         arrays = mdp.dynamics.successors.view(np.int32), mdp.dynamics.offsets.view(np.int32)
         moves = csr_array((mdp.dynamics.probabilities, *arrays), shape=(states * actions, states))
@@ -45,59 +56,69 @@ class ContinuingTask:
             moves, self._durations[-1] = csr_array(vstack([moves[:-actions], starts])), 0
         self._moves = moves
 
-    def solve(self) -> tuple[Floats, float | None]:
-        """Q*, [S, A], and no gain; or, on average, the bias of each action and the best gain."""
-        found = None if self._restarts else self._by_modified_policy_iteration()
-        if self._discount < 1:
-            values = self._discounted_values(found)
-            values[self._mdp.outline.own_states :] = 0
-            return self._backup(values, self._discount), None
-        gain, bias = found or self._by_multichain_policy_iteration()
-        q = self._backup(bias - self._mdp.start @ bias, 1) - (gain * self._durations)[:, None]
-        q[self._mdp.outline.own_states :] = 0
-        return q, float(np.dot(self._mdp.start, np.broadcast_to(gain, bias.shape)))
+    def solve(self) -> Optimum:
+        policy, discount = self._rewards.argmax(axis=1), self._discount
+        if not self._restarts and (found := self._by_modified_policy_iteration(policy)):
+            gain, values = found
+            if discount == 1:
+                return self._optimum(values, gain)
+            return self._optimum(values + gain / (1 - discount))
+        if discount < 1:
+            optimum = self._optimum(self._by_policy_iteration(policy, discount))
+        else:
+            self._by_policy_iteration(policy, _ALMOST_NO_DISCOUNT)
+            optimum = self._optimum(*self._by_multichain_policy_iteration(policy))
+        # What one step may have been left to gain adds up along a path.
+        return optimum._replace(precision=_SOLVED_TO * len(policy))
 
     def visits(self, weights: Floats) -> Floats:
         """By state: the discounted visits of a policy [S, A] or, on average, those a step."""
-        pairs = np.flatnonzero(weights)
-        choosing = csr_array(
-            (weights.ravel()[pairs], (pairs // weights.shape[1], pairs)),
-            shape=self._moves.shape[::-1],
-        )
-        moves = choosing @ self._moves
-        is_large = len(self._states) > _MOST_STATES_SOLVED_AT_ONCE and not self._restarts
-        if (
-            is_large
-            and (mixed := mixing_visits(moves, self._discount, self._mdp.start)) is not None
-        ):
-            return mixed
+        moves, visits = self._mixing(weights), np.zeros(len(weights))
+        met = markov.reachable(moves, self._mdp.start)
+        moves, start = moves[met][:, met], self._mdp.start[met]
         if self._discount == 1:
-            return LongRun(moves, self._durations).visits(self._mdp.start)
-        return discounted_sum(csr_array(moves.T), self._discount, self._mdp.start)
+            visits[met] = markov.LongRun(moves, self._durations[met]).visits(start)
+        else:
+            visits[met] = markov.discounted_visits(moves, self._discount, start)
+        return visits
 
-    def _discounted_values(self, found: tuple[Floats, Floats] | None) -> Floats:
-        if found is None:
-            return self._by_policy_iteration(self._discount)
-        gain, relative = found
-        return relative + gain / (1 - self._discount)
+    def reachable(self) -> Integers:
+        """The states to which some policy leads."""
+        return markov.reachable(self._links, self._mdp.start)
 
-    def _by_modified_policy_iteration(self) -> tuple[Floats, Floats] | None:
-        """The g and h for which g + h = max (r + γ P h), or None if it stalls."""
+    def has_one_end(self) -> bool:
+        """Whether all policies end up in one set of states that all lead to each other."""
+        _, parts = connected_components(self._links, connection="strong")
+        (pairs, successors), stays = self._moves.nonzero(), self._mdp.available.copy()
+        stays.flat[pairs[parts[pairs // stays.shape[1]] != parts[successors]]] = False
+        met = self.reachable()
+        return len(np.unique(parts[met[stays[met].any(axis=1)]])) == 1
+
+    def _optimum(self, values: Floats, gain: Floats | float = 0.0) -> Optimum:
+        if self._discount == 1:
+            values = values - self._mdp.start @ values
+        values[self._mdp.outline.own_states :] = 0
+        q = self._backup(values, self._discount) - (gain * self._durations)[:, None]
+        q[self._mdp.outline.own_states :] = 0
+        return Optimum(q[None], np.broadcast_to(gain, len(q)))
+
+    def _by_modified_policy_iteration(self, policy: Integers) -> tuple[float, Floats] | None:
+        """The g and h for which g + h = max (r + γ P h), or None if it stalls. Sets `policy`."""
         relative, passes, previous = np.zeros(len(self._states)), 0, None
         while passes < _MOST_PASSES:
-            policy, best = np.empty_like(self._states), np.empty_like(relative)
+            best = np.empty_like(relative)
             sweeps.choose(
                 sweeps.rows_of(self._moves), self._rewards, self._discount, relative, policy, best
             )
-            change = best - relative
+            change, sizes = best - relative, np.abs(best)
             # Each state is held to its own size, so that one huge value blurs no other.
-            gain, sizes = change[np.abs(best).argmin()], self._sizes(best)
-            if (np.abs(change - gain) <= _ROUNDING * sizes).all():
-                return np.full(1, gain), relative
+            gain, slack = change[sizes.argmin()], _ROUNDING * (sizes + self._mdp.reward_unit)
+            if (np.abs(change - gain) <= slack).all():
+                return gain, relative
             is_settled = previous is not None and (policy == previous).all()
-            enough = max(_EVALUATED_TO * np.ptp(change) * (not is_settled), _ROUNDING * sizes.min())
+            enough = max(_EVALUATED_TO * np.ptp(change) * (not is_settled), slack.min())
             relative, used = self._evaluate_roughly(policy, best, enough / 2)
-            passes, previous = passes + used + 1, policy
+            passes, previous = passes + used + 1, policy.copy()
         return None
 
     def _evaluate_roughly(
@@ -113,69 +134,71 @@ class ContinuingTask:
             )
         return values - values[start], passes
 
-    def _by_policy_iteration(self, discount: float) -> Floats:
-        policy, tried = self._rewards.argmax(axis=1), set[int]()
+    def _by_policy_iteration(self, policy: Integers, discount: float) -> Floats:
+        """Improves `policy` in place, and returns its values."""
+        tried, rows = set[int](), sweeps.rows_of(self._moves)
         while True:
-            tried.add(hash(policy.tobytes()))
-            moves, rewards = self._following(policy)
-            values = discounted_sum(moves, discount, rewards)
-            # A sweep in place carries a value along a whole corridor; a backup, only one step.
-            swept = values.copy()
-            sweeps.sweep_both_ways(sweeps.rows_of(self._moves), self._rewards, discount, swept)
-            policy = self._improved(policy, self._backup(swept, discount))
-            if hash(policy.tobytes()) in tried:
+            tried.add(_key(policy))
+            values = self._values(policy, discount)
+            q = self._backup(values, discount)
+            greedy = self._improved(policy, q, self._noise(values))
+            if _key(greedy) in tried:
                 return values
+            # A backup carries news one step. The best of two policies' values, swept in place from
+            # the highest down, carries it all the way, and is still no more than V*.
+            heading = self._heading(greedy, values, q.max(axis=1) - q[self._states, policy])
+            values = np.maximum(values, self._values(heading, discount))
+            order = np.argsort(-values, kind="stable")
+            sweeps.sweep(rows, self._rewards, discount, order, _SWEEPS_A_POLICY, values)
+            ahead = self._backup(values, discount).argmax(axis=1)
+            policy[:] = greedy if _key(ahead) in tried else ahead
 
-    def _by_multichain_policy_iteration(self) -> tuple[Floats, Floats]:
-        discounted = self._by_policy_iteration(_ALMOST_NO_DISCOUNT)
-        policy = self._backup(discounted, _ALMOST_NO_DISCOUNT).argmax(axis=1)
+    def _heading(self, policy: Integers, values: Floats, improvements: Floats) -> Integers:
+        """The policy under which all poorer states make for the one that has improved most."""
+        target, lengths = improvements.argmax(), self._links.T.tocsr()
+        lengths.data = 1 / lengths.data.clip(min=_ROUNDING)  # An unlikely move is a long way.
+        distances = dijkstra(lengths, indices=[target], min_only=True)
+        is_led = np.isfinite(distances)
+        later = self._expected(np.where(is_led, distances, distances[is_led].max() + 1))
+        is_led &= (values < values[target] + improvements[target]) & (distances > 0)
+        return np.where(is_led, np.where(self._mdp.available, later, np.inf).argmin(axis=1), policy)
+
+    def _by_multichain_policy_iteration(self, policy: Integers) -> tuple[Floats, Floats]:
+        """The bias, and the gain."""
         tried = set[int]()
-        while hash(policy.tobytes()) not in tried:
-            tried.add(hash(policy.tobytes()))
+        while _key(policy) not in tried:
+            tried.add(_key(policy))
             moves, rewards = self._following(policy)
-            gain, bias = LongRun(moves, self._durations).gain_and_bias(rewards)
-            later = np.where(self._mdp.available, self._expected(gain), -np.inf)
-            slack = _EQUAL_GAINS * self._sizes(gain)
-            keeps_gain = later >= (later.max(axis=1) - slack)[:, None]
+            gain, bias = markov.LongRun(moves, self._durations).gain_and_bias(rewards)
+            later = np.where(self._mdp.available, self._expected(gain - gain.max()), -np.inf)
+            keeps_gain = later >= later.max(axis=1, keepdims=True) - self._noise(gain)
             if keeps_gain[self._states, policy].all():
-                policy = self._improved(
-                    policy, np.where(keeps_gain, self._backup(bias, 1), -np.inf)
-                )
+                q = np.where(keeps_gain, self._backup(bias, 1), -np.inf)
+                policy = self._improved(policy, q, self._noise(bias) + self._noise(gain))
             else:
                 policy = np.where(keeps_gain[self._states, policy], policy, later.argmax(axis=1))
-        self._refuse_several(gain)
-        return gain, bias
+        return bias, gain
 
-    def _refuse_several(self, gain: Floats) -> None:
-        reached, outline = np.flatnonzero(self._reachable), self._mdp.outline
-        worst, best = reached[gain[reached].argmin()], reached[gain[reached].argmax()]
-        if gain[best] - gain[worst] > _EQUAL_GAINS * self._sizes(gain)[[worst, best]].max():
-            one, other = (
-                f"{outline.sign * gain[state] + 0:g} from state {outline.named('state', state)}"
-                for state in (best, worst)
-            )
-            raise invalid(
-                f"the best average a step depends on the state: it is {one}, and {other}. "
-                "Give a `discount` below 1, or let every state lead back to the others",
-                "continuing",
-            )
+    def _improved(self, policy: Integers, q: Floats, noise: float) -> Integers:
+        return np.where(q.max(axis=1) - q[self._states, policy] > noise, q.argmax(axis=1), policy)
+
+    def _noise(self, values: Floats) -> float:
+        size = np.abs(values).max() + self._mdp.reward_unit
+        return float(_SOLVED_TO * np.ptp(values) + _ROUNDING * size)
+
+    def _values(self, policy: Integers, discount: float) -> Floats:
+        moves, rewards = self._following(policy)
+        return markov.discounted_values(moves, discount, rewards)
 
     @cached_property
-    def _reachable(self) -> Flags:
-        origins, successors = self._moves.nonzero()
-        links = np.ones(len(origins)), (origins // self._rewards.shape[1], successors)
-        graph = csr_array(links, shape=(len(self._states),) * 2)
-        steps = dijkstra(graph, indices=np.flatnonzero(self._mdp.start), min_only=True)
-        return np.asarray(np.isfinite(steps))
+    def _links(self) -> csr_array:
+        """[S, S]: the chances of each move, added up over the actions."""
+        return self._mixing(self._mdp.available.astype(np.float64))
 
-    def _improved(self, policy: Integers, q: Floats) -> Integers:
-        """An action is replaced only by one that is better by more than rounding."""
-        best = q.max(axis=1)
-        is_beaten = best - q[self._states, policy] > _ROUNDING * self._sizes(best)
-        return np.where(is_beaten, q.argmax(axis=1), policy)
-
-    def _sizes(self, values: Floats) -> Floats:
-        return np.abs(values) + self._mdp.reward_unit
+    def _mixing(self, weights: Floats) -> csr_array:
+        pairs = np.flatnonzero(weights)
+        entries = weights.ravel()[pairs], (pairs // weights.shape[1], pairs)
+        return csr_array(entries, shape=self._moves.shape[::-1]) @ self._moves
 
     def _following(self, policy: Integers) -> tuple[csr_array, Floats]:
         pairs = self._states * self._rewards.shape[1] + policy
@@ -188,3 +211,7 @@ class ContinuingTask:
     def _expected(self, values: Floats) -> Floats:
         expected = np.asarray(self._moves @ values, dtype=np.float64)
         return expected.reshape(self._rewards.shape)
+
+
+def _key(policy: Integers) -> int:
+    return hash(policy.tobytes())

@@ -37,6 +37,8 @@ TICKS = 2**53
 """Uniform numbers are whole ones below this, which a processor compares sooner than floats."""
 # Values that differ by less than this share of a reward are equal. Otherwise rounding would decide.
 TIE_TOLERANCE = 1e-9
+# Relative to the terms of a sum, what may be only rounding, in them or in the sum.
+ROUNDING = 4e-15
 # A reward that is more than this many times the least one is a penalty, and no yardstick for ties.
 _WIDEST_ORDINARY_RANGE = 1e4
 
@@ -250,8 +252,15 @@ class Mdp:
 
     @cached_property
     def reward_unit(self) -> float:
-        """The size of an ordinary reward, which a penalty such as -1e9 does not inflate."""
-        least = np.min(np.abs(self.rewards), where=self.rewards != 0, initial=np.inf)
+        """The size of an ordinary reward, or of what sets rewards apart if that is smaller.
+
+        Neither a penalty such as -1e9 nor a large amount that every step pays inflates it.
+        """
+        paid = self.rewards[self.rewards != 0]
+        middle = np.partition(paid, len(paid) // 2)[len(paid) // 2] if len(paid) else 0
+        apart = np.abs(paid - middle)
+        least = np.min(apart, where=apart > ROUNDING * abs(middle), initial=np.inf)
+        least = np.min(np.abs(paid), initial=least)
         return min(self.outline.scale.span, _WIDEST_ORDINARY_RANGE * float(least))
 
     @property

@@ -2,18 +2,18 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from qreuse_core.jit import inline, kernel, larger, signed, unsigned
-from qreuse_core.mdps.continuing import ContinuingTask
-from qreuse_core.mdps.model import Dynamics, Flags, Floats, Indices, Mdp, entries
+from qreuse_core.mdps.continuing import ContinuingTask, Optimum
+from qreuse_core.mdps.model import ROUNDING, Dynamics, Flags, Floats, Indices, Mdp, entries
+from qreuse_core.specs.errors import invalid
 
-# Relative to V*, a gap that the solver's own rounding may have made.
-_ROUNDING = 1e-13
+_MOST_REFINEMENTS = 3
 # Too unlikely to show in any sum, and slow to multiply once it underflows.
 _NEVER = 1e-40
 
@@ -27,20 +27,14 @@ class SolvedMdp:
     """Q*, [layers, S, A], and -∞ for an unavailable action."""
     v: Floats
     """V*, [layers, S]."""
-    gain: float | None = None
+    gaps: Floats
+    """V* - Q*, by cell. It is 0 for a tie, and for an unavailable action, which none takes."""
+    gain: float | None
     """The best average reward a step, where that is the objective."""
 
     @cached_property
     def start_value(self) -> float:
         return float((self.mdp.start * self.v[0]).sum()) if self.gain is None else self.gain
-
-    @cached_property
-    def gaps(self) -> Floats:
-        """V* - Q*, by cell. It is 0 for a tie, and for an unavailable action, which none takes."""
-        best = self.v[..., None]
-        gaps: Floats = best - self.q
-        gaps[(gaps <= self.mdp.tie_tolerance + _ROUNDING * np.abs(best)) | np.isinf(gaps)] = 0
-        return gaps.ravel()
 
     @cached_property
     def discounted_gaps(self) -> Floats:
@@ -71,6 +65,14 @@ class SolvedMdp:
             return regret
         # A continuing task's episode is charged H undiscounted gaps, so this is H mean gaps.
         return self.mdp.outline.horizon * regret * (1 - self.mdp.outline.discount or 1)
+
+    @property
+    def choices_matter(self) -> bool:
+        """Whether some policy has regret."""
+        if self.mdp.outline.continuing:
+            met = ContinuingTask(self.mdp).reachable()
+            return bool(self.gaps.reshape(self.q.shape)[0, met].any())
+        return bool(self.at_stake.any())
 
     @cached_property
     def most_transitions(self) -> int:
@@ -106,14 +108,39 @@ class Followed(NamedTuple):
 
 
 def solve(mdp: Mdp) -> SolvedMdp:
-    """Raises `SpecError` for an average reward whose best gain depends on the state."""
-    if mdp.outline.continuing:
-        q, gain = ContinuingTask(mdp).solve()
-        return SolvedMdp(mdp, q[None], q.max(axis=1)[None], gain)
-    horizon, states, _ = mdp.outline.shape
-    q, v = np.empty(mdp.outline.shape), np.zeros((horizon + 1, states))
-    _induct(mdp.dynamics, mdp.rewards, q, v)
-    return SolvedMdp(mdp, q, v[:horizon])
+    """Raises `SpecError` for an average reward whose best gain depends on the state.
+
+    Large values round their small differences away. Then the task is solved again with its rewards
+    shaped by those values, which leaves every gap as it is, and only the errors as values.
+    """
+    outline, rewards, tolerance = mdp.outline, mdp.rewards, mdp.tie_tolerance
+    q, gain, precision = _optimum(mdp, rewards)
+    v, v_so_far, gain_so_far, rounding = _best(q), np.zeros(1), 0.0, np.zeros(1)
+    for _ in range(_MOST_REFINEMENTS):
+        if precision * (np.abs(v).max() + np.abs(gain).max()) <= tolerance:
+            break
+        shaped, sizes, average = np.empty(q.shape), np.empty(q.shape), float(mdp.start @ gain)
+        to_the_end = v if outline.continuing else np.vstack([v, np.zeros(outline.states)])
+        _shape(_paying(mdp, rewards), to_the_end, shaped, sizes)
+        shaped[:, : outline.own_states] -= average
+        of_best = np.take_along_axis(sizes, q.argmax(axis=2, keepdims=True), axis=2)
+        rewards, rounding = shaped.ravel(), rounding + ROUNDING * (sizes + of_best)
+        v_so_far, gain_so_far = v_so_far + v, gain_so_far + average
+        q, gain, precision = _optimum(mdp, rewards)
+        v = _best(q)
+    gaps = v[..., None] - q
+    gaps[(gaps <= tolerance + rounding) | np.isinf(gaps)] = 0
+    q += v_so_far[..., None]
+    if not outline.objective.is_average:
+        return SolvedMdp(mdp, q, v + v_so_far, gaps.ravel(), None)
+    _refuse_several(mdp, gain + gain_so_far)
+    return SolvedMdp(mdp, q, v + v_so_far, gaps.ravel(), gain_so_far + float(mdp.start @ gain))
+
+
+def check_gain(mdp: Mdp) -> None:
+    """Raises what `solve` would for an average reward. The graph alone clears most tasks."""
+    if not ContinuingTask(mdp).has_one_end():
+        solve(mdp)
 
 
 def follow(solved: SolvedMdp, weights: Floats) -> Followed:
@@ -148,6 +175,44 @@ def greedy_weights(
     return weights
 
 
+def _optimum(mdp: Mdp, rewards: Floats) -> Optimum:
+    if mdp.outline.continuing:
+        return ContinuingTask(mdp, rewards).solve()
+    horizon, states, _ = mdp.outline.shape
+    q = np.empty(mdp.outline.shape)
+    _induct(_paying(mdp, rewards), q, np.zeros((horizon + 1, states)))
+    return Optimum(q, np.zeros(states))
+
+
+def _best(q: Floats) -> Floats:
+    """NumPy is slow to reduce a short last axis."""
+    return reduce(np.maximum, np.moveaxis(q, 2, 0), np.full(q.shape[:2], -np.inf))
+
+
+def _paying(mdp: Mdp, rewards: Floats) -> Dynamics:
+    """With other rewards, by pair or by cell."""
+    pairs = mdp.available.size
+    return mdp.dynamics._replace(rewards=rewards, reward_stride=pairs * (len(rewards) > pairs))
+
+
+def _refuse_several(mdp: Mdp, gain: Floats) -> None:
+    if not np.ptp(gain):
+        return
+    met, outline = ContinuingTask(mdp).reachable(), mdp.outline
+    worst, best = met[gain[met].argmin()], met[gain[met].argmax()]
+    if (spread := gain[best] - gain[worst]) > mdp.tie_tolerance + ROUNDING * abs(gain[best]):
+        shown = np.round(outline.sign * gain, 5 - math.floor(math.log10(spread))) + 0
+        one, other = (
+            f"{shown[state]:.15g} from state {outline.named('state', state)}"
+            for state in (best, worst)
+        )
+        raise invalid(
+            f"the best average a step depends on the state: it is {one}, and {other}. "
+            "Give a `discount` below 1, or let every state lead back to the others",
+            "continuing",
+        )
+
+
 def _collect(mdp: Mdp, weights: Floats, amounts: Floats, layers: int) -> tuple[Floats, Floats]:
     """By row: a policy's visits, and what it collects of amounts that are by cell or by pair."""
     _, states, actions = mdp.outline.shape
@@ -180,7 +245,7 @@ def _weigh(q: Floats, available: Flags, tolerance: float, first: bool, weights: 
 
 
 @kernel
-def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
+def _induct(dynamics: Dynamics, q: Floats, v: Floats) -> None:
     """Q*_h(s, a) = r_h(s, a) + γ Σ P_h(s' | s, a) V*_(h+1)(s'), and V* = max Q*."""
     for step in range(dynamics.horizon - 1, -1, -1):
         for state in range(dynamics.states):
@@ -190,9 +255,26 @@ def _induct(dynamics: Dynamics, rewards: Floats, q: Floats, v: Floats) -> None:
                 first, stop = entries(dynamics, step, pair)
                 for entry in range(first, stop):
                     later += dynamics.probabilities[entry] * v[step + 1, dynamics.successors[entry]]
-                value = rewards[step * dynamics.reward_stride + pair] + dynamics.discount * later
+                reward = dynamics.rewards[step * dynamics.reward_stride + pair]
+                value = reward + dynamics.discount * later
                 q[step, state, action] = value if first < stop else -math.inf
                 v[step, state] = larger(q[step, state, action], v[step, state])
+
+
+@kernel
+def _shape(dynamics: Dynamics, v: Floats, shaped: Floats, sizes: Floats) -> None:
+    """r + γ P V - V, from differences of V so that its size costs no digit; and the terms' size."""
+    for step in range(len(shaped)):
+        for state in range(dynamics.states):
+            for action in range(dynamics.actions):
+                pair, here = state * dynamics.actions + action, v[step, state]
+                reward = dynamics.rewards[step * dynamics.reward_stride + pair]
+                total, size = reward - (1 - dynamics.discount) * here, abs(reward)
+                for entry in range(*entries(dynamics, step, pair)):
+                    rise = v[(step + 1) % len(v), dynamics.successors[entry]] - here
+                    term = dynamics.discount * dynamics.probabilities[entry] * rise
+                    total, size = total + term, size + abs(term)
+                shaped[step, state, action], sizes[step, state, action] = total, size
 
 
 @kernel

@@ -68,7 +68,10 @@ def follow(
 
 
 @kernel
-def sweep_both_ways(rows: SparseRows, rewards: Floats, discount: float, values: Floats) -> None:
-    """Gauss-Seidel value iteration, down the states and then up."""
-    for place in range(1 - len(values), len(values)):
-        values[abs(place)] = _best(rows, rewards, discount, values, abs(place))[1]
+def sweep(
+    rows: SparseRows, rewards: Floats, discount: float, order: Integers, times: int, values: Floats
+) -> None:
+    """Gauss-Seidel value iteration."""
+    for _ in range(times):
+        for state in order:
+            values[state] = _best(rows, rewards, discount, values, state)[1]

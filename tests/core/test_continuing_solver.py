@@ -6,9 +6,15 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 import qreuse_core
-from qreuse_core import SpecError
-from qreuse_core.mdps.solver import follow
-from tests.core.helpers import solved, sparse
+from qreuse_core import ExperimentSpec, SpecError
+from qreuse_core.experiment.planning import plan
+from qreuse_core.mdps import linear, markov
+from qreuse_core.mdps.building import build
+from qreuse_core.mdps.continuing import ContinuingTask
+from qreuse_core.mdps.notes import ALL_ALIKE
+from qreuse_core.mdps.solver import at_random, follow
+from tests.core import shapes
+from tests.core.helpers import experiment, parsed_mdp, solved, sparse, written_out
 
 
 def random_task(seed, states=8, actions=3, branching=2):
@@ -116,12 +122,142 @@ def test_following_a_policy_gives_its_value(objective):
         assert followed.losses.sum() == pytest.approx(followed.regret)
 
 
-@pytest.mark.parametrize("discount", [0.99, 1])
-def test_following_a_large_chain_until_it_mixes_is_as_exact_as_solving_it(discount, monkeypatch):
-    mdp = {"kind": "garnet", "states": 300, "actions": 2, "branching": 4, "continuing": True}
-    asked = mdp | {"discount": discount}, np.zeros((300, 2))
-    directly = qreuse_core.evaluate(*asked).regret
-    monkeypatch.setattr("qreuse_core.mdps.continuing._MOST_STATES_SOLVED_AT_ONCE", 0)
-    monkeypatch.setattr("qreuse_core.mdps.continuing.discounted_sum", None)
-    monkeypatch.setattr("qreuse_core.mdps.continuing.LongRun", None)
-    assert qreuse_core.evaluate(*asked).regret == pytest.approx(directly, rel=1e-10)
+HARD_SHAPES = {
+    "garnet": lambda states: {"kind": "garnet", "states": states, "actions": 2, "branching": 2},
+    "river": lambda states: {"kind": "river_swim", "states": states},
+    "chain": lambda states: {"kind": "chain", "states": states, "slip": 0.1},
+    **{each.__name__: each for each in shapes.ALL},
+}
+
+
+@pytest.mark.parametrize("discount", [0.999, 1])
+@pytest.mark.parametrize("shape", HARD_SHAPES)
+def test_hard_shapes_agree_with_dense_algebra(shape, discount, monkeypatch):
+    monkeypatch.setattr(linear, "_FEW_STATES", 20)
+    mdp = HARD_SHAPES[shape](300) | {"discount": discount, "continuing": True, "horizon": 1}
+    best, (moves, rewards, start) = solved(mdp), written_out(mdp)
+    backed_up = rewards[0] + discount * moves[0] @ best.v[0] - (best.gain or 0)
+    assert_allclose(best.v[0], backed_up.max(axis=1), rtol=1e-11, atol=1e-10)
+
+    flow, paid = np.eye(300) - discount * moves[0].mean(axis=1), rewards[0].mean(axis=1)
+    if discount < 1:
+        expected = start @ np.linalg.solve(flow, paid)
+    else:
+        expected = np.linalg.solve(np.column_stack([np.ones(300), flow[:, 1:]]), paid)[0]
+    followed = follow(best, at_random(best.mdp.available))
+    assert followed.value == pytest.approx(expected, rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("shape", HARD_SHAPES)
+def test_hard_shapes_take_few_policies_and_sparse_factors(shape, monkeypatch):
+    systems, entries, solve_linear, splu = [], [0], linear.solve_linear, linear.splu
+
+    def counted(matrix, right):
+        systems.append(right.any())
+        return solve_linear(matrix, right)
+
+    def measured(matrix):
+        entries.append((factors := splu(matrix)).nnz)
+        return factors
+
+    monkeypatch.setattr(markov, "solve_linear", counted)
+    monkeypatch.setattr(linear, "splu", measured)
+    mdp = HARD_SHAPES[shape](4000) | {"continuing": True}
+    assert qreuse_core.evaluate(mdp, {"kind": "optimal"}).regret == 0
+    assert sum(systems) <= 25
+    assert max(entries) <= linear._FEW_STATES**2
+
+
+@pytest.mark.parametrize(
+    ("objective", "steps"),
+    [
+        ({"discount": 0.999999}, 1 / (1 - 0.999999)),
+        ({"discount": 1 - 1e-12}, 1 / (1 - (1 - 1e-12))),
+        ({"continuing": True}, 1),
+        ({"horizon": 20_000}, 20_000),
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("level", [1e6, -1e9, 1e12])
+def test_a_small_difference_of_large_rewards_is_no_tie(objective, steps, level):
+    # The second state is worth nothing, so no one shift makes all values small.
+    gap = (level + 0.1) - level
+    rows = (0, 0, 0, 1, level), (0, 1, 0, 1, level + 0.1), (1, 0, 1, 1, 0)
+    mdp = sparse(*rows, **{"horizon": None, "start": 0} | objective)
+    worse = qreuse_core.evaluate(mdp, {"kind": "policy", "actions": [0, 0]})
+    assert worse.regret == pytest.approx(gap * steps, rel=1e-9)
+    assert qreuse_core.evaluate(mdp, {"kind": "optimal"}).regret == 0
+    assert not any(note.startswith(ALL_ALIKE) for note in qreuse_core.solve(mdp).notes)
+
+
+@pytest.mark.parametrize(
+    "objective", [{"discount": 0.999999}, {"continuing": True}, {"horizon": 3000}], ids=str
+)
+def test_a_reward_paid_everywhere_changes_no_gap(objective):
+    for seed in range(4):
+        # Eighths, so that the sums are exact, and some actions tie.
+        rows = [(*row[:4], round(row[4] * 2) / 8) for row in random_task(seed, branching=1)[2]]
+        raised = [(*row[:4], row[4] + 2.0**30) for row in rows]
+        low, high = (
+            solved(sparse(*each, **{"horizon": None} | objective)) for each in (rows, raised)
+        )
+        assert_allclose(high.gaps, low.gaps, atol=2e-5)
+        assert (high.gaps[low.gaps == 0] == 0).all()
+
+
+def test_gains_that_differ_little_for_their_size_are_refused():
+    with pytest.raises(SpecError, match=r"1000000000\.5 from state 1, and 1000000000 from state 0"):
+        qreuse_core.solve(continuing((0, 0, 0, 1, 1e9), (1, 0, 1, 1, 1e9 + 0.5)))
+
+
+def test_policies_are_not_called_alike_because_random_play_ends_well():
+    # Random play ends in state 0 and earns 0, but a policy can stay where each step costs 1.
+    rows = (0, 0, 0, 1, 0), (0, 1, 0, 1, 0), (1, 0, 0, 1, -1), (1, 1, 1, 1, -1)
+    assert not any(ALL_ALIKE in note for note in qreuse_core.solve(continuing(*rows)).notes)
+    assert any(ALL_ALIKE in note for note in qreuse_core.solve(continuing(*rows, start=0)).notes)
+
+
+def test_a_goal_is_never_too_far_for_a_task_that_goes_on():
+    far = {"kind": "chain", "states": 200, "discount": 0.99}
+    assert not any(ALL_ALIKE in note for note in qreuse_core.solve(far).notes)
+
+
+def test_large_values_of_a_single_action():
+    answer = qreuse_core.solve(continuing((0, 0, 0, 1, 1), discount=0.999999))
+    assert answer.v == pytest.approx([1 / (1 - 0.999999)], rel=1e-14)
+
+
+TRAP = {"kind": "gridworld", "layout": ["S.X", "..G"], "continuing": True}
+
+
+@pytest.mark.parametrize(
+    ("mdp", "learner", "pointer"),
+    [
+        (TRAP, {}, "/mdp/continuing"),
+        ({"kind": "sequence", "tasks": [TRAP, TRAP]}, {}, "/mdp/tasks/0/continuing"),
+        (
+            TRAP | {"layout": ["S..", "..G"]},
+            {"reuse": {"source": {"kind": "optimal", "mdp": TRAP}}},
+            "/algorithms/0/reuse/source/mdp/continuing",
+        ),
+    ],
+)
+def test_a_gain_that_depends_on_the_state_is_refused_in_planning(mdp, learner, pointer):
+    spec = ExperimentSpec.model_validate(experiment(mdp, {"kind": "q_learning"} | learner))
+    with pytest.raises(SpecError, match="depends on the state") as refusal:
+        plan(spec)
+    assert refusal.value.faults[0].pointer == pointer
+
+
+def test_an_assessment_refuses_it_too():
+    with pytest.raises(SpecError, match=r"^/mdp/continuing: the best average"):
+        qreuse_core.assess(TRAP, np.zeros((6, 4)), episodes=10)
+
+
+def test_the_graph_clears_only_tasks_with_one_gain():
+    cleared = 0
+    for seed in range(40):
+        mdp = HARD_SHAPES["garnet"](4) | {"branching": 1, "continuing": True, "seed": seed}
+        if ContinuingTask(build(parsed_mdp(mdp))).has_one_end():
+            cleared += solved(mdp).gain > 0
+    assert 10 < cleared < 40

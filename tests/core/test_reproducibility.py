@@ -133,7 +133,7 @@ print(*sys.modules)
     assert "numba" not in loaded
 
 
-# What follows are the results of engine version 3. If one of these figures has to change, raise
+# What follows are the results of engine version 4. If one of these figures has to change, raise
 # ENGINE_VERSION, so that no stored experiment is ever completed with runs of two engines.
 # Kinds of machine may differ in the last bits.
 
