@@ -54,13 +54,15 @@ def learning(outline: Outline, seen: Outline, learner: LearnerCost, episodes: in
     return Price(0.0, seconds, _BUFFER_BYTES + learner.memory_bytes + 16 * episodes)
 
 
-def exact_regret(outline: Outline, episodes: int, pacing: Pacing, learners: int) -> Price:
+def exact_regret(
+    outline: Outline, episodes: int, pacing: Pacing, learners: list[LearnerCost]
+) -> Price:
     """If the policy changes in every episode. Each learner of a hedge has a log of its own."""
     policies = min(pacing.lanes, pacing.chunk)
     seconds = math.ceil(episodes / policies) * pass_seconds(outline, policies)
-    logged = min(episodes * outline.cells, MOST_LOGGED_CELLS)
-    memory = 12 * outline.cells + 30 * logged + 16 * outline.states * pacing.lanes
-    return Price(0.0, seconds, learners * memory)
+    logged = sum(min(episodes * each.changed_cells, MOST_LOGGED_CELLS) for each in learners)
+    evaluator = 12 * outline.cells + 16 * outline.states * pacing.lanes
+    return Price(0.0, seconds, 30 * logged + len(learners) * evaluator)
 
 
 def stored_bytes(outline: Outline, episodes: int, keep_q: bool) -> int:

@@ -15,12 +15,15 @@ _SWEEPS_A_PLAN = 60
 class LearnerCost(NamedTuple):
     episode_seconds: float
     memory_bytes: float
+    changed_cells: int
+    """The most cells of its policy that change in an episode."""
 
 
 def learner_cost(spec: Algorithm, seen: Outline, episodes: int) -> LearnerCost:
     # In nanoseconds. A step slows down as its table outgrows the processor's caches.
     step, plan = 11 + seen.actions / 2 + seen.cells**0.3, 0.0
-    memory = 34 * seen.cells + 25 * seen.layers * seen.states
+    has_limits = spec.has_lower_ceiling() or bool((reuse := spec.reused()) and reuse.cap)
+    memory = (26 + 8 * has_limits) * seen.cells + 25 * seen.layers * seen.states
     if isinstance(spec, UcbB):
         memory += 32 * seen.cells
     elif isinstance(spec, RandQl):
@@ -31,7 +34,8 @@ def learner_cost(spec: Algorithm, seen: Outline, episodes: int) -> LearnerCost:
         memory += model
     elif isinstance(spec, PluginLearner):
         plan = 30_000 + 5000 * seen.horizon + 10 * seen.cells
-    return LearnerCost(1e-9 * (40 + plan + step * _episode_steps(seen, episodes)), memory)
+    seconds = 1e-9 * (40 + plan + step * _episode_steps(seen, episodes))
+    return LearnerCost(seconds, memory, seen.cells if plan else seen.horizon * seen.actions)
 
 
 def _planning(spec: Planner, seen: Outline) -> tuple[float, int]:
@@ -43,7 +47,7 @@ def _planning(spec: Planner, seen: Outline) -> tuple[float, int]:
         return 5 * seen.cells + seen.backups, counts
     # It draws a dense model, in which each backup reads every state.
     backups = seen.cells * (_SWEEPS_A_PLAN if seen.continuing else 1)
-    plan = pairs * (250 + 2 * seen.states) + backups * (6 + seen.states / 4)
+    plan = pairs * (250 + 2 * seen.states) + backups * (6 + seen.states / 2)
     return plan, counts + 8 * seen.states**2 * seen.actions
 
 

@@ -130,20 +130,20 @@ class Scope:
     """The price of each distinct MDP that all of the arm's runs share."""
 
     def training(self, algorithm: Algorithm, episodes: int) -> Training:
-        outline, learners = self.task.outline, []
-        price, episode_seconds = Price(steps=episodes * outline.horizon), 0.0
+        outline, learners, needs = self.task.outline, [], []
+        price = Price(steps=episodes * outline.horizon)
         for place, spec in algorithm.learners():
             with under(*place):
                 learners.append(learner := self._learner(spec))
-            cost = learner_cost(spec, learner.seen, episodes)
-            episode_seconds += cost.episode_seconds
+            needs.append(cost := learner_cost(spec, learner.seen, episodes))
             learning = costs.learning(outline, learner.seen, cost, episodes)
             price = price.plus(learner.price).plus(learning)
         # Without steps, regret is always a sum of gaps, which needs no evaluator.
         exact = self.arm.measure == "exact" and any(each.seen.has_steps for each in learners)
+        episode_seconds = sum(cost.episode_seconds for cost in needs)
         pacing = pacing_of(outline, episodes, episode_seconds, exact=exact)
         if exact:
-            price = price.plus(costs.exact_regret(outline, episodes, pacing, len(learners)))
+            price = price.plus(costs.exact_regret(outline, episodes, pacing, needs))
         return Training(self.arm.rewards, self.task, algorithm, episodes, learners, pacing, price)
 
     def source(self, source: Source, reuse: Reuse, target: Outline) -> ResolvedSource:

@@ -10,14 +10,14 @@ from qreuse_core.specs.errors import PluginError
 
 Result = TypeVar("Result")
 
-witnesses: list[Callable[[str], None]] = []
+call_listeners: list[Callable[[str], None]] = []
 """Before a call, each is told how its failure's message would begin, in case the process dies."""
 
 
 def call(kind: str, when: str, work: Callable[[], Result]) -> Result:
     """`when` completes the message, as in "in episode 3"."""
-    for witness in witnesses:
-        witness(f"{kind} failed {when}")
+    for listener in call_listeners:
+        listener(f"{kind} failed {when}")
     try:
         return work()
     except (KeyboardInterrupt, PluginError):

@@ -35,7 +35,7 @@ def load(names: Sequence[str]) -> dict[str, str]:
 
 def report_calls() -> None:
     """In a child: let the parent know which plugin it is in."""
-    calling.witnesses.append(report_activity)
+    calling.call_listeners.append(report_activity)
 
 
 def place_in(report: DeathReport) -> str:
