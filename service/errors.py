@@ -35,7 +35,7 @@ class TooLargeError(ServiceError):
     status = 413
 
 
-class TooCostlyError(ServiceError):
+class StoppedError(ServiceError):
     status = 422
 
     def __init__(self, detail: str) -> None:

@@ -1,7 +1,6 @@
 """The worker's command line, which `qreuse worker` and `qreuse serve` start."""
 
 import argparse
-import gc
 import sys
 
 from service.runtime import children
@@ -14,12 +13,8 @@ def main() -> None:
     arguments = parser.parse_args()
     # First, so that its imports and ours run side by side.
     children.start_server("worker.preload")
-    # Collections would walk the libraries, while they are imported and ever after.
-    gc.disable()
     from worker.process import work
 
-    gc.freeze()
-    gc.enable()
     sys.exit(work(arguments.slots, until_eof=arguments.until_eof))
 
 

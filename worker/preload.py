@@ -1,8 +1,6 @@
 """What the server of child processes does once, so that no child has to."""
 
-import atexit
 import gc
-import os
 import signal
 
 # Ctrl-C is for the parent, and the server ignores it only once it has imported this.
@@ -10,6 +8,7 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _prepare() -> None:
+    # Collections would walk the libraries, for a quarter of the time before the first run.
     gc.disable()
     from worker.simulation import start_numba
 
@@ -17,8 +16,6 @@ def _prepare() -> None:
     # A collection in a child would copy every page that it shares with the server.
     gc.freeze()
     gc.enable()
-    # Whoever reads the parent's output waits for the server too, which has nothing to tidy.
-    atexit.register(os._exit, 0)
 
 
 _prepare()

@@ -2,25 +2,34 @@
 
 import json
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
+from select import select
+from socket import socket
 from typing import Any
 
 import psutil
 
 from benchmarks.serving.probes import deployment, report, timed
 from benchmarks.workloads import PAPER
-from tests.stack import stop_process
+from tests.queue.rig import gone
+from tests.stack import eventually, stop_process
 
-# The most sweeps that the limits allow, and the largest continuing task.
-_DENSE = {"kind": "garnet", "states": 1200, "actions": 2, "branching": 1200, "horizon": 1000}
-_ENDLESS = {"kind": "garnet", "states": 10**6, "actions": 2, "branching": 2, "continuing": True}
-_SEEDS = {"sweep": {"mdp.seed": list(range(100))}, "algorithms": [{"kind": "psrl"}], "seeds": 1}
+_GARNET = {"kind": "garnet", "actions": 2}
+_DENSE = _GARNET | {"states": 1600, "branching": 1600, "horizon": 1000}
+_CONTINUING = _GARNET | {"states": 10**6, "branching": 2, "continuing": True, "horizon": 10}
+_RAINS = PAPER | {
+    "mdp": {"kind": "gymnasium", "id": "Taxi-v4", "options": {"is_rainy": True}},
+    "algorithms": [{"kind": "ucb_h"}],
+    "sweep": {"mdp.options.rainy_probability": [number / 1000 for number in range(1000)]},
+    "seeds": 1,
+}
 _REQUESTS = {
-    "solves of a dense MDP": ("/v1/mdps/solve", _DENSE),
-    "solves of 10⁶ states, average reward": ("/v1/mdps/solve", _ENDLESS),
-    "submissions of 100 such tasks": ("/v1/experiments", PAPER | _SEEDS | {"mdp": _ENDLESS}),
+    "solves of a dense MDP over 1,000 steps": ("/v1/mdps/solve", _DENSE),
+    "solves of 10⁶ states for average reward": ("/v1/mdps/solve", _CONTINUING),
+    "submissions of 1,000 rainy Taxis": ("/v1/experiments", _RAINS),
 }
 _HEAD_START_SECONDS = 0.5
 
@@ -32,24 +41,24 @@ def measure() -> None:
         submit()
         report("a small submission, alone", f"{timed(submit):.2f} s")
         for what, request in _REQUESTS.items():
-            with _three_callers(stack, *request):
+            with _three_callers(stack, *request) as sockets:
                 waiting = max(timed(submit) for _ in range(5))
+                unanswered = len(sockets) - len(select(sockets, [], [], 0)[0])
             left = max(timed(submit) for _ in range(5))
-            figures = f"{waiting:.2f} s while they wait, {left:.2f} s once they have left"
+            figures = f"{waiting:.2f} s while {unanswered} wait, {left:.2f} s once they have left"
             report(f"behind three {what}, worst of 5", figures)
-        with _three_callers(stack, "/v1/mdps/solve", _ENDLESS):
+        with _three_callers(stack, "/v1/mdps/solve", _DENSE):
             family = psutil.Process(api.pid).children(recursive=True)
             seconds = timed(partial(stop_process, api))
-        time.sleep(1)
-        alive = [each for each in family if each.is_running() and each.status() != "zombie"]
-        report("SIGTERM behind three solves", f"{seconds:.2f} s, {len(alive)} processes left")
+        rest = timed(partial(eventually, lambda: all(map(gone, family))))
+        report("SIGTERM behind three solves", f"{seconds:.2f} s, and {rest:.2f} s for the children")
 
 
-def _three_callers(stack: Any, route: str, body: object) -> ExitStack:
-    """They leave when it is closed."""
-    callers = ExitStack()
-    for _ in range(3):
-        caller = callers.enter_context(closing(HTTPConnection(stack.url.removeprefix("http://"))))
-        caller.request("POST", route, json.dumps(body))
-    time.sleep(_HEAD_START_SECONDS)
-    return callers
+@contextmanager
+def _three_callers(stack: Any, route: str, body: object) -> Iterator[list[socket]]:
+    with ExitStack() as cleanup:
+        callers = [HTTPConnection(stack.url.removeprefix("http://")) for _ in range(3)]
+        for caller in callers:
+            cleanup.enter_context(closing(caller)).request("POST", route, json.dumps(body))
+        time.sleep(_HEAD_START_SECONDS)
+        yield [caller.sock for caller in callers]

@@ -45,12 +45,12 @@ def _options(
 
 
 def main() -> None:
-    # Collections would walk the imports many times. The server sets its own rate once it is up.
+    # Collections would walk the imports many times, for a sixth of the embedded service's start.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal cannot show is no reason to withhold a result.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # httpx would load a command line of its own, with all that it needs to colour its output.
+    # httpx would load a command line of its own, for a tenth of a remote command's start.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     try:
         app(prog_name="qreuse")

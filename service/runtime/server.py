@@ -26,8 +26,6 @@ from service.runtime.settings import Settings
 from service.runtime.startup import open_backends
 from service.runtime.supervisor import slot_count, supervised_worker
 
-# By default, reading a large table would set off one collection after another.
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 # Longer than clients and proxies keep a connection, or it could close under their next request.
 _KEEP_ALIVE_SECONDS = 75
 # When the service stops, costly requests have this long to finish.
@@ -68,9 +66,6 @@ def serve(settings: Settings, host: str, port: int, slots: int | None) -> None:
             stack.enter_context(supervised_worker(slots, settings.log_level))
         access = "tokens required" if server.context.needs_token else "no tokens"
         log.info("serving on %s (%s); the API reference is at %s/docs", url, access, url)
-        # Or every full collection would walk all the libraries, while every request waits.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         server.run([listener])
 
 
@@ -89,8 +84,6 @@ def embedded(settings: Settings, slots: int | None) -> Iterator[str]:
             working = resolve_name(_WORKER)
             backends = server.context.database, server.context.broker
             stack.enter_context(working(quiet, *backends, slot_count(slots), installed()))
-        # The last collection, at exit, would walk all the libraries.
-        gc.freeze()
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
@@ -112,6 +105,8 @@ def _prepared(
         context = Context(database, broker, Waiter(database), settings, guarded)
         url = f"http://{f'[{host}]' if ':' in host else host}:{bound_port}"
         server = _Server(context, processes, loopback=is_loopback(address))
+        # The last collection, at exit, would walk all the libraries: a fifth of a short command.
+        gc.freeze()
         yield server, listener, url
 
 

@@ -1,16 +1,18 @@
 """Computing an answer in a child process, which can be measured and stopped."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
 from service.api.heavy.semaphore import WaitBudget
-from service.errors import SetupError, TooCostlyError, UnavailableError
+from service.errors import SetupError, StoppedError, UnavailableError
 from service.runtime import plugins
 from service.runtime.children import ChildDiedError
 from service.runtime.limited import LimitedChild, OverLimitError
@@ -23,6 +25,8 @@ Work = Callable[[], Response]
 _BRIEF_SECONDS = 1
 # A process keeps much of the memory that it has freed.
 _MOST_KEPT_BYTES = 256 * 2**20
+# With Python's default, collections take a third of the time of reading a large table.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _WAY_OUT = "use a smaller MDP or ask for less, or use the Python library, which has no limits"
 
 log = logging.getLogger(__name__)
@@ -35,8 +39,7 @@ class _WithdrawnError(Exception):
 class Job:
     def __init__(self, compute: Callable[["Job"], Response], wait: WaitBudget) -> None:
         self._wait, self._withdrawn, self._loop = wait, False, asyncio.get_running_loop()
-        self.is_long: asyncio.Future[Response] = self._loop.create_future()
-        """Is done once the work has proved long."""
+        self.is_long: asyncio.Future[Any] = self._loop.create_future()
         self.answer = asyncio.ensure_future(run_in_threadpool(compute, self))
 
     async def withdraw(self) -> Response | None:
@@ -52,7 +55,11 @@ class Job:
             self._wait.check()
             if self._withdrawn:
                 raise _WithdrawnError
-            self._loop.call_soon_threadsafe(self.is_long.cancel)
+            self._loop.call_soon_threadsafe(self._prove_long)
+
+    def _prove_long(self) -> None:
+        if not self.is_long.done():
+            self.is_long.set_result(None)
 
 
 class Processes:
@@ -85,11 +92,9 @@ class Processes:
             self._require_open()
             report = error.report
             if place := plugins.place_in(report):
-                raise TooCostlyError(f"{report.activity}{place}: {report.cause}") from None
+                raise StoppedError(f"{report.activity}{place}: {report.cause}") from None
             if isinstance(error, OverLimitError):
-                raise TooCostlyError(
-                    f"the request was stopped: {report.cause}; {_WAY_OUT}"
-                ) from None
+                raise StoppedError(f"the request was stopped: {report.cause}; {_WAY_OUT}") from None
             raise
         finally:
             if self._closed or not child.is_alive() or child.grown_bytes() > _MOST_KEPT_BYTES:
@@ -115,6 +120,7 @@ class Processes:
 
 
 def _prepare(settings: Settings) -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     configure_logging(settings.log_level)
     plugins.report_calls()
     try:

@@ -10,10 +10,8 @@ from fastapi import Response
 from service.api.heavy.jobs import Processes, Work
 from service.api.heavy.semaphore import FairSemaphore, WaitBudget
 
-# For brief work, and again for long work.
-_PLACES = 3
-# One caller's requests to one route leave a place for others.
-_OWN_PLACES = _PLACES - 1
+# Of each kind, one caller's requests to one route leave a place for others.
+_BRIEF_PLACES, _LONG_PLACES = 5, 3
 
 
 class WorkPool:
@@ -21,7 +19,7 @@ class WorkPool:
 
     def __init__(self, processes: Processes, budget: int) -> None:
         self._processes, self._budget = processes, budget
-        self._brief, self._long = FairSemaphore(_PLACES), FairSemaphore(_PLACES)
+        self._brief, self._long = FairSemaphore(_BRIEF_PLACES), FairSemaphore(_LONG_PLACES)
         self._sending = FairSemaphore(budget)
         self._named: WeakValueDictionary[Hashable, FairSemaphore] = WeakValueDictionary()
 
@@ -40,11 +38,12 @@ class WorkPool:
         self, wait: WaitBudget, name: Hashable, turn: AsyncExitStack, work: Work
     ) -> Response:
         """The request's turn among those of this name lasts until `turn` is closed."""
-        await turn.enter_async_context(self._line(("brief", name), _OWN_PLACES).acquired(wait))
+        own = self._line(("brief", name), _BRIEF_PLACES - 1)
+        await turn.enter_async_context(own.acquired(wait))
         async with self._brief.acquired(wait):
             job = self._processes.begin(work, wait)
             await asyncio.wait([job.answer, job.is_long], return_when=asyncio.FIRST_COMPLETED)
-            own = self._line(("long", name), _OWN_PLACES)
+            own = self._line(("long", name), _LONG_PLACES - 1)
             if job.answer.done():
                 return await job.answer
             # It waits without a process, which would hold memory, and then begins again.
