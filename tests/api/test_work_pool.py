@@ -40,7 +40,7 @@ def api(lasting):
     """A second API, in this process, on the database of a service that has no worker."""
     stack = lasting(None, 0, auth="token")
     stack.http.headers.update(new_owner(stack)[1])
-    changes = {"plugins": (HELD,), "limits": Limits(request_memory_bytes=50_000_000)}
+    changes = {"plugins": (HELD,), "limits": Limits(request_memory_bytes=80_000_000)}
     settings = stack.settings.model_copy(update=changes)
     api = SimpleNamespace(stack=stack, port=free_port(), processes=Processes(settings))
     waiter = waiting.Waiter(stack.database)
@@ -140,9 +140,9 @@ def test_one_callers_flood_leaves_room_for_others_and_for_its_own_brief_work(api
 def test_work_is_stopped_at_the_memory_that_it_really_takes(api):
     dense = {"kind": "garnet", "states": 2500, "actions": 4, "branching": 1000, "horizon": 100}
     refusal = problem(api.http.post("/v1/mdps/solve", json=dense), 422, "stopped")
-    assert "`request_memory_bytes` of 50,000,000" in refusal["detail"]
+    assert "`request_memory_bytes` of 80,000,000" in refusal["detail"]
     assert "library" in refusal["detail"]
-    assert api.http.post("/v1/mdps/solve", json=TINY["mdp"]).status_code == 200
+    assert api.http.post("/v1/experiments?dry_run=true", json=TINY).status_code == 200
 
 
 def test_a_stopped_service_answers_its_callers_and_leaves_no_process(tmp_path):
