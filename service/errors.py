@@ -59,11 +59,3 @@ class DiskFullError(UnavailableError):
     def __init__(self) -> None:
         detail = "the database's disk is full; delete experiments, or free space there"
         super().__init__("database_unavailable", detail)
-
-
-class ParameterError(Exception):
-    """A query parameter that does not fit the experiment."""
-
-    def __init__(self, parameter: str, detail: str) -> None:
-        super().__init__(detail)
-        self.parameter, self.detail = parameter, detail

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
+from qreuse_core.analysis.options import OptionError
 from qreuse_core.specs.errors import invalid
 
 _GIB = 2**30
@@ -60,9 +61,17 @@ class Limits(BaseModel):
             way_out = way_out.replace("use", "use sampled regret,", 1)
         self.enforce(need, amount, what, way_out, *path)
 
+    def guard_answer(self, numbers: int, parameter: str, way_out: str) -> None:
+        if excess := self.excess("answer_numbers", numbers, "numbers in the answer"):
+            raise OptionError(parameter, f"{excess}; {way_out}")
+
     def enforce(self, name: str, value: float, what: str, way_out: str, *path: str | int) -> None:
-        limit = getattr(self, name)
-        if value > limit:
+        if excess := self.excess(name, value, what):
+            raise invalid(f"{excess}; {way_out}", *path)
+
+    def excess(self, name: str, value: float, what: str) -> str | None:
+        """In words, if the value is above the limit of this name."""
+        if value > (limit := getattr(self, name)):
             shown = f"{value:,.0f}" if value < 1e18 else "over 10^18"
-            detail = f"{what}: {shown}, above the limit `{name}` of {limit:,}; {way_out}"
-            raise invalid(detail, *path)
+            return f"{what}: {shown}, above the limit `{name}` of {limit:,}"
+        return None

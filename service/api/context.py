@@ -8,8 +8,9 @@ from fastapi import Depends, Path, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from qreuse_core.analysis.options import OptionError
 from service.api.waiting import Waiter
-from service.errors import ForbiddenError, ParameterError, UnauthorizedError
+from service.errors import ForbiddenError, UnauthorizedError
 from service.limits import Limits
 from service.queue.broker import Broker
 from service.runtime.settings import Settings
@@ -37,14 +38,6 @@ class Context:
     @property
     def limits(self) -> Limits:
         return self.settings.limits
-
-    def limit_answer(self, numbers: int, parameter: str, way_out: str) -> None:
-        if numbers > self.limits.answer_numbers:
-            raise ParameterError(
-                parameter,
-                f"numbers in the answer: {numbers:,}, above the limit `answer_numbers` "
-                f"of {self.limits.answer_numbers:,}; {way_out}",
-            )
 
 
 @cache
@@ -84,7 +77,7 @@ async def refuse_unknown_parameters(request: Request) -> None:
     for name in request.query_params:
         if name not in known:
             takes = ", ".join(known) or "none"
-            raise ParameterError(name[:100], f"no such parameter; this route takes {takes}")
+            raise OptionError(name[:100], f"no such parameter; this route takes {takes}")
 
 
 def require_owner(caller: Holder, owner: str) -> None:

@@ -13,11 +13,11 @@ from starlette.routing import Match
 
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.specs.errors import SpecError
-from service.errors import ParameterError, ServiceError, UnavailableError
+from service.errors import ServiceError, UnavailableError
 from service.models import FieldError, Problem
 
 MEDIA_TYPE = "application/problem+json"
-REFUSALS = ServiceError, SpecError, ParameterError, OptionError
+REFUSALS = ServiceError, SpecError, OptionError
 _HEADERS = {
     401: {"WWW-Authenticate": "Bearer"},
     429: {"Retry-After": "10"},
@@ -40,12 +40,10 @@ def problem(
     return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
-def refusal(error: ServiceError | SpecError | ParameterError | OptionError) -> Response:
+def refusal(error: ServiceError | SpecError | OptionError) -> Response:
     if isinstance(error, SpecError):
         errors = [FieldError(pointer=each.pointer, detail=each.detail) for each in error.faults]
         return problem(422, "invalid_body", str(error.faults[0]), errors)
-    if isinstance(error, ParameterError):
-        return _bad_parameters([(error.parameter, error.detail)])
     if isinstance(error, OptionError):
         return _bad_parameters([(error.option, error.detail)])
     if isinstance(error, UnavailableError):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Unpack
 from fastapi import APIRouter, Query, Response
 from pydantic_core import to_json
 
+from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.experiment import costs
 from qreuse_core.figures.arm_tables import ArmTables
@@ -26,7 +27,6 @@ from service.api.heavy import Body, heavy, remembered
 from service.api.openapi import MDP_EXAMPLES, files, json_body, problems
 from service.api.routes.results import ArmIndex, find_arm
 from service.api.stored import StoredStudy
-from service.errors import ParameterError
 
 router = APIRouter()
 
@@ -78,15 +78,11 @@ def map_arm(
     _, states, actions = find_arm(service, id, arm).shape
 
     def guard(seconds: float) -> None:
-        if seconds > (limit := service.limits.map_cpu_seconds):
-            raise ParameterError(
-                "seed",
-                f"estimated CPU seconds: {seconds:,.0f}, above the limit `map_cpu_seconds` of "
-                f"{limit:,}; give one seed, or use the Python library",
-            )
+        if excess := service.limits.excess("map_cpu_seconds", seconds, "estimated CPU seconds"):
+            raise OptionError("seed", f"{excess}; give one seed, or use the Python library")
 
     if format == "json":
-        service.limit_answer(states * (actions + 1), "format", "ask for an image")
+        service.limits.guard_answer(states * (actions + 1), "format", "ask for an image")
     arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"], guard)
     if format == "json":
         return Response(to_json(arm_map.report()), media_type="application/json")

@@ -25,7 +25,7 @@ from service.api.context import Context, ExperimentId, Service
 from service.api.heavy import Download, heavy, remembered
 from service.api.openapi import files, problems
 from service.api.stored import StoredStudy
-from service.errors import ConflictError, NotFoundError, ParameterError
+from service.errors import ConflictError, NotFoundError
 from service.models import RunList, RunRegret, RunTable, RunTotals, RunVisits
 from service.store import experiments, runs
 from service.store.database import Database
@@ -61,7 +61,7 @@ def get_curves(service: Service, id: ExperimentId, **options: Unpack[CurveOption
     study = StoredStudy.find(service.database, id)
     arms, points = study.chosen(options["arm"]), options["points"]
     numbers = _NUMBERS_A_POINT * sum(min(points, study.episodes[arm]) for arm in arms)
-    service.limit_answer(numbers, "points", "ask for fewer points, or for one arm")
+    service.limits.guard_answer(numbers, "points", "ask for fewer points, or for one arm")
     return curves(study.status, study.each(arms), options["level"], points)
 
 
@@ -100,8 +100,10 @@ def get_run(
     window = range(stored.episodes)[from_episode - 1 : to_episode]
     if not window:
         detail = f"give an episode from 1 to {stored.episodes}, and not after to_episode"
-        raise ParameterError("from_episode", detail)
-    service.limit_answer(len(window), "to_episode", "ask for a range of episodes, or an export")
+        raise OptionError("from_episode", detail)
+    service.limits.guard_answer(
+        len(window), "to_episode", "ask for a range of episodes, or an export"
+    )
     with service.database.read() as connection:
         [regret] = runs.regret(connection, stored, [seed], window)
     return RunRegret(seed=seed, regret=regret.tolist())
@@ -112,7 +114,7 @@ def get_run(
 def get_run_q(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> RunTable:
     """A run's final Q table, for a spec with `keep_q`. It can be posted as a `table` source."""
     stored = find_arm(service, id, arm)
-    service.limit_answer(2 * stored.cells, "arm", "use the Python library")
+    service.limits.guard_answer(2 * stored.cells, "arm", "use the Python library")
     with service.database.read() as connection:
         q, visits = (runs.kept_table(connection, stored, seed, name) for name in ("q", "visits"))
     states, actions = _names(service.database, id, arm)
@@ -144,7 +146,7 @@ def get_learned(
 ) -> Response:
     """An arm's last table or policy, in the shape, names, order and units of the user's table."""
     cells = find_arm(service, id, arm).cells
-    service.limit_answer(cells, "arm", "use the Python library")
+    service.limits.guard_answer(cells, "arm", "use the Python library")
     learned = ArmTables(StoredStudy.find(service.database, id), arm).learned(seed)
     return Response(learned.content(what, format, first_id), media_type=_TABLE_FILES[format])
 
@@ -154,7 +156,7 @@ def get_learned(
 def get_run_visits(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> RunVisits:
     """A run's visits alone, for a spec with `keep_q`. A hedge has these, but no Q table."""
     stored = find_arm(service, id, arm)
-    service.limit_answer(stored.cells, "arm", "use the Python library")
+    service.limits.guard_answer(stored.cells, "arm", "use the Python library")
     with service.database.read() as connection:
         return RunVisits(visits=runs.kept_table(connection, stored, seed, "visits").tolist())
 
@@ -181,7 +183,7 @@ def export_experiment(
     pieces: Callable[[], Iterator[bytes]]
     if format == "zip":
         if arm:
-            raise ParameterError("arm", "a bundle holds every arm; leave this out")
+            raise OptionError("arm", "a bundle holds every arm; leave this out")
         if study.status in UNFINISHED:
             raise ConflictError("not_ended", "a bundle is of an experiment that has ended; wait")
         pieces = Bundle(study).stream
