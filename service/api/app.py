@@ -20,7 +20,6 @@ from service.api.routes import (
     mdps,
     operations,
     results,
-    tables,
 )
 
 
@@ -41,7 +40,7 @@ def create_app(context: Context, processes: Processes, *, loopback: bool) -> Fas
 
     # Routes are tried in order, and one page asks for dozens of these files.
     app.mount("/dashboard", dashboard.Assets(), name="dashboard")
-    for resource in experiments, assessments, results, figures, mdps, tables, kinds, editor:
+    for resource in experiments, assessments, results, figures, mdps, kinds, editor:
         app.include_router(
             resource.router,
             prefix="/v1",

@@ -87,14 +87,6 @@ SPEC_EXAMPLES = {
         },
     },
 }
-MDP_EXAMPLES = {
-    "chain": {"summary": "The paper's chain", "value": _CHAIN},
-    "lake": {
-        "summary": "FrozenLake",
-        "value": {"kind": "gymnasium", "id": "FrozenLake-v1", "horizon": 20},
-    },
-}
-CSV_EXAMPLE = "state,action,next_state,probability,reward\n0,0,0,1,0\n0,1,1,1,0\n1,0,1,1,1\n"
 
 
 def problems(*statuses: int) -> Responses:
@@ -105,9 +97,9 @@ def json_body(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
     return _body({"application/json": {"schema": _reference(schema), "examples": examples}})
 
 
-def csv_body() -> dict[str, Any]:
+def file_body(example: str) -> dict[str, Any]:
     """The media type is not read. Client generators that know no CSV can send plain bytes."""
-    text = {"schema": {"type": "string"}, "example": CSV_EXAMPLE}
+    text = {"schema": {"type": "string"}, "example": example}
     return _body({"text/csv": text, "application/octet-stream": {"schema": _BYTES}})
 
 

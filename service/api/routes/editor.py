@@ -21,6 +21,7 @@ from qreuse_core.specs.stored import read_stored
 from service.api.admission import guard_of
 from service.api.context import ExperimentId, Service
 from service.api.heavy import Body, heavy
+from service.api.routes.figures import as_image
 from service.limits import Limits
 from service.store import experiments
 
@@ -75,12 +76,11 @@ def copy_spec(service: Service, id: ExperimentId) -> Response:
 @heavy
 def draw_table(service: Service, body: Body, format: Literal["svg"], width: Width) -> Response:
     """A table's greedy policy on its task, for the body of an evaluation."""
-    from qreuse_core.figures.canvas import image
     from qreuse_core.figures.maps import draw_policy
 
     found = following(parse(_EVALUATION, body.json()), guard_of(service.limits))
     figure = draw_policy(found.task.outline, found.weights[0], {"width": width})
-    return Response(image(figure, format), media_type="image/svg+xml")
+    return as_image(figure, format)
 
 
 @router.post("/read")

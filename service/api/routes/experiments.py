@@ -6,7 +6,6 @@ from typing import Annotated
 from fastapi import APIRouter, BackgroundTasks, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 from sqlalchemy import Connection
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
@@ -26,7 +25,6 @@ router = APIRouter(prefix="/experiments", tags=["experiments"])
 log = logging.getLogger(__name__)
 
 _SPEC = TypeAdapter(ExperimentSpec)
-_JSON = "application/json"
 
 
 @router.post("", **submitting.route("ExperimentSpec", SPEC_EXAMPLES))
@@ -91,10 +89,10 @@ async def get_experiment(
 
 @router.get("/{id}/spec", response_model=ExperimentSpec, responses=problems(404))
 @heavy
-def get_spec(service: Service, id: ExperimentId) -> Response:
+def get_spec(service: Service, id: ExperimentId) -> object:
     """The spec with its constant defaults filled in. Posting it again gives the same results."""
     with service.database.read() as connection:
-        return Response(to_json(experiments.spec_document(connection, id)), media_type=_JSON)
+        return experiments.spec_document(connection, id)
 
 
 @router.post("/{id}/cancel", responses=problems(404, 409))

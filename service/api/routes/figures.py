@@ -3,48 +3,37 @@
 from typing import Annotated, Any, Literal, Unpack
 
 from fastapi import APIRouter, Query, Response
-from pydantic_core import to_json
 
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.reports import StateMap
-from qreuse_core.experiment import costs
 from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
-    FrameOptions,
     ImageFormat,
     MapOptions,
     PlotOptions,
-    Step,
     TableFormat,
     TableOptions,
     View,
 )
 from qreuse_core.figures.tables import tabulate
-from qreuse_core.library import solving
-from service.api.admission import admit_mdp
 from service.api.context import ExperimentId, Service
-from service.api.heavy import Body, heavy, remembered
-from service.api.openapi import MDP_EXAMPLES, files, json_body, problems
+from service.api.heavy import remembered
+from service.api.openapi import files, problems
 from service.api.routes.results import ArmIndex, find_arm
 from service.api.stored import StoredStudy
 
-router = APIRouter()
+router = APIRouter(prefix="/experiments/{id}", tags=["results"], responses=problems(404))
 
 Format = Annotated[ImageFormat, Query(description="The image's format.")]
 
 _IMAGES = {"png": "image/png", "svg": "image/svg+xml", "pdf": "application/pdf"}
 _TABLES = {"markdown": "text/markdown", "latex": "text/x-tex", "csv": "text/csv"}
-_FIGURE = files("The figure.", *_IMAGES.values())
+FIGURE = files("The figure.", *_IMAGES.values())
 _MAP = files("The figure, or with `json` its numbers.", *_IMAGES.values())
 _MAP[200]["model"] = StateMap
 
 
-@router.get(
-    "/experiments/{id}/plot",
-    tags=["results"],
-    response_class=Response,
-    responses=_FIGURE | problems(404),
-)
+@router.get("/plot", response_class=Response, responses=FIGURE)
 @remembered
 def plot_experiment(
     service: Service, id: ExperimentId, format: Format = "png", **options: Unpack[PlotOptions]
@@ -53,15 +42,10 @@ def plot_experiment(
     from qreuse_core.figures import plots
 
     study = StoredStudy.find(service.database, id)
-    return _image(plots.draw(study, options, most_panels=service.limits.plot_panels), format)
+    return as_image(plots.draw(study, options, most_panels=service.limits.plot_panels), format)
 
 
-@router.get(
-    "/experiments/{id}/arms/{arm}/map",
-    tags=["results"],
-    response_class=Response,
-    responses=_MAP | problems(404),
-)
+@router.get("/arms/{arm}/map", response_model=None, response_class=Response, responses=_MAP)
 @remembered
 def map_arm(
     service: Service,
@@ -72,7 +56,7 @@ def map_arm(
         Literal[ImageFormat, "json"], Query(description="An image's format, or `json`.")
     ] = "png",
     **options: Unpack[MapOptions],
-) -> Response:
+) -> Response | StateMap:
     """For a spec with `keep_q`: what an arm's runs did in each state, as a mean over the seeds."""
     study = StoredStudy.find(service.database, id)
     _, states, actions = find_arm(service, id, arm).shape
@@ -85,19 +69,14 @@ def map_arm(
         service.limits.guard_answer(states * (actions + 1), "format", "ask for an image")
     arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"], guard)
     if format == "json":
-        return Response(to_json(arm_map.report()), media_type="application/json")
+        return arm_map.report()
 
     from qreuse_core.figures.maps import draw_arm_map
 
-    return _image(draw_arm_map(arm_map, options), format)
+    return as_image(draw_arm_map(arm_map, options), format)
 
 
-@router.get(
-    "/experiments/{id}/table",
-    tags=["results"],
-    response_class=Response,
-    responses=files("The table.", *_TABLES.values()) | problems(404),
-)
+@router.get("/table", response_class=Response, responses=files("The table.", *_TABLES.values()))
 @remembered
 def tabulate_experiment(
     service: Service,
@@ -110,29 +89,7 @@ def tabulate_experiment(
     return Response(text, media_type=_TABLES[format])
 
 
-@router.post(
-    "/mdps/plot",
-    tags=["mdps"],
-    response_class=Response,
-    responses=_FIGURE | problems(413),
-    openapi_extra=json_body("MdpSpec", MDP_EXAMPLES),
-)
-@heavy
-def plot_mdp(
-    service: Service,
-    body: Body,
-    format: Format = "png",
-    step: Step = 0,
-    **frame: Unpack[FrameOptions],
-) -> Response:
-    """An MDP with its optimal values and actions: on its grid, or as states by actions."""
-    spec = solving.resolved(body.json())
-    seconds = costs.solving(admit_mdp(spec, service.limits)).setup_seconds
-    service.limits.enforce("map_cpu_seconds", seconds, "estimated CPU seconds", "use a smaller MDP")
-    return _image(solving.drawing(spec, step, frame), format)
-
-
-def _image(figure: Any, image_format: ImageFormat) -> Response:
+def as_image(figure: Any, image_format: ImageFormat) -> Response:
     from qreuse_core.figures.canvas import image
 
     return Response(image(figure, image_format), media_type=_IMAGES[image_format])
