@@ -2,11 +2,13 @@
 
 from functools import cache
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
 
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
+from qreuse_core.files.specs import read_spec
 from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api.problems import MEDIA_TYPE
@@ -43,50 +45,16 @@ _MEANINGS = {
     503: ("database_unavailable", "A backend is away or full; see `Retry-After`."),
 }
 
-_CHAIN = {"kind": "chain", "states": 3, "horizon": 3}
-_OPEN_GRID = {"kind": "gridworld", "horizon": 6, "layout": ["S.G", "...", "..."]}
-_FROM_OPEN_GRID = {"source": {"kind": "optimal", "mdp": _OPEN_GRID}}
+_SERVICE = Path(__file__).parents[1]
+# Inside the package in a wheel, and beside it in a checkout.
+_EXAMPLES = _SERVICE / "examples" if (_SERVICE / "examples").is_dir() else _SERVICE / "../examples"
 
-SPEC_EXAMPLES = {
-    "paper": {
-        "summary": "The paper's experiment",
-        "value": {
-            "name": "Q-function reuse on the 3-state chain",
-            "mdp": _CHAIN,
-            "algorithms": [
-                {"kind": "ucb_h"},
-                {"kind": "max_optimal", "freeze": False},
-                {"kind": "max_optimal"},
-            ],
-            "episodes": 500,
-            "seeds": 50,
-        },
-    },
-    "transfer": {
-        "summary": "Reuse after a wall appears",
-        "value": {
-            "name": "A wall appears",
-            "mdp": {**_OPEN_GRID, "layout": ["S#G", "...", "..."]},
-            "algorithms": [
-                {"kind": "ucb_h", "c": 0.01},
-                {"kind": "ucb_h", "c": 0.01, "reuse": _FROM_OPEN_GRID},
-            ],
-            "episodes": 2000,
-            "seeds": 30,
-        },
-    },
-    "sweep": {
-        "summary": "Baselines, swept over the MDP's size",
-        "value": {
-            "name": "Baselines on RiverSwim",
-            "mdp": {"kind": "river_swim", "horizon": 20},
-            "algorithms": [{"kind": "ucb_h", "c": 0.001}, {"kind": "ucbvi"}, {"kind": "psrl"}],
-            "episodes": 1000,
-            "seeds": 20,
-            "sweep": {"mdp.states": [4, 6]},
-        },
-    },
-}
+
+@cache
+def example_specs() -> dict[Path, dict[str, Any]]:
+    """By their files. The dashboard offers the same ones."""
+    files = [*sorted(_EXAMPLES.glob("*.json")), *sorted(_EXAMPLES.glob("*.yaml"))]
+    return {file: read_spec(file) for file in files}
 
 
 def problems(*statuses: int) -> Responses:
@@ -127,6 +95,12 @@ def complete_document(app: FastAPI) -> None:
         schemas |= others["$defs"] | schemas
         for schema in schemas.values():
             _suit_generators(schema)
+        # Only now, since reading them would slow every command's start.
+        body = document["paths"]["/v1/experiments"]["post"]["requestBody"]
+        body["content"]["application/json"]["examples"] = {
+            file.stem: {"summary": spec["name"], "value": spec}
+            for file, spec in example_specs().items()
+        }
         return document
 
     app.openapi = complete  # type: ignore[method-assign]

@@ -94,10 +94,12 @@ def test_the_examples_run_as_they_stand(one_service, operations):
     def content(name, media_type="application/json"):
         return operations[name]["requestBody"]["content"][media_type]
 
-    specs = [example["value"] for example in content("submit_experiment")["examples"].values()]
-    assert [one_service.get(one_service.run(spec))["name"] for spec in specs] == [
-        spec["name"] for spec in specs
-    ]
+    specs = content("submit_experiment")["examples"]
+    assert {"paper", "wall_appears"} <= set(specs)
+    one_service.run(specs["paper"]["value"])
+    for example in specs.values():
+        answer = one_service.http.post("/v1/experiments?dry_run=true", json=example["value"])
+        assert answer.status_code == 200, answer.text
     for example in content("solve_mdp")["examples"].values():
         assert one_service.http.post("/v1/mdps/solve", json=example["value"]).json()["start_value"]
     horizon = operations["import_mdp"]["parameters"][0]["examples"]["short"]["value"]

@@ -1,8 +1,6 @@
 """What the dashboard's editor and forms ask for. These routes are no part of the API."""
 
 import json
-from functools import cache
-from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
@@ -13,7 +11,6 @@ from qreuse_core.assessment.evaluating import following
 from qreuse_core.figures.options import Width
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.places import Place, named_in, places_of
-from qreuse_core.files.specs import read_spec
 from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.evaluation import EvaluationSpec
@@ -21,6 +18,7 @@ from qreuse_core.specs.stored import read_stored
 from service.api.admission import guard_of
 from service.api.context import ExperimentId, Service
 from service.api.heavy import Body, heavy
+from service.api.openapi import example_specs
 from service.api.routes.figures import as_image
 from service.limits import Limits
 from service.store import experiments
@@ -29,9 +27,6 @@ router = APIRouter(prefix="/editor", include_in_schema=False)
 
 # YAML is read a hundred times more slowly than JSON. At worst, this much takes about a second.
 _LONGEST_YAML = 50_000
-_SERVICE = Path(__file__).parents[2]
-# Inside the package in a wheel, and beside it in a checkout.
-_EXAMPLES = _SERVICE / "examples" if (_SERVICE / "examples").is_dir() else _SERVICE / "../examples"
 
 
 class Example(Report):
@@ -55,7 +50,10 @@ _SEARCH, _EVALUATION = TypeAdapter(_Search), TypeAdapter(EvaluationSpec)
 
 @router.get("/examples")
 def list_examples() -> list[Example]:
-    return _examples()
+    return [
+        Example(key=file.stem, name=spec["name"], text=file.read_text("utf-8"))
+        for file, spec in example_specs().items()
+    ]
 
 
 @router.get("/limits")
@@ -114,13 +112,4 @@ def locate_faults(body: Body) -> list[Place | None]:
     return [
         place if fault.pointer else named_in(fault.detail)
         for fault, place in zip(search.faults, places, strict=True)
-    ]
-
-
-@cache
-def _examples() -> list[Example]:
-    files = [*sorted(_EXAMPLES.glob("*.json")), *sorted(_EXAMPLES.glob("*.yaml"))]
-    return [
-        Example(key=file.stem, name=read_spec(file)["name"], text=file.read_text("utf-8"))
-        for file in files
     ]

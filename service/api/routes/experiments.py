@@ -16,7 +16,7 @@ from service.api import submitting
 from service.api.admission import admit
 from service.api.context import Caller, Context, ExperimentId, Service, require_owner
 from service.api.heavy import Body, heavy
-from service.api.openapi import SPEC_EXAMPLES, problems
+from service.api.openapi import problems
 from service.models import Experiment, ExperimentPage
 from service.store import experiments, lifecycle, workers
 from service.store.tokens import Holder
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _SPEC = TypeAdapter(ExperimentSpec)
 
 
-@router.post("", **submitting.route("ExperimentSpec", SPEC_EXAMPLES))
+@router.post("", **submitting.route("ExperimentSpec", examples={}))
 @heavy
 def submit_experiment(
     service: Service,
