@@ -9,7 +9,6 @@ from functools import partial, update_wrapper
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
@@ -89,7 +88,7 @@ class _Queued(Response):
                 # A 202 has changed something, and must not turn into a refusal.
                 if (size := held_while_sent(response)) and response.status_code != 202:
                     await held.enter_async_context(self._pool.sending(wait, self._caller, size))
-            await deliver(response, self._request, send, partial(self._step, hung_up))
+            await deliver(response, self._request, send, wait)
         # FastAPI gives us the tasks that a route's dependencies asked for.
         if self.background and response.status_code < 400:
             await self.background()
@@ -103,15 +102,6 @@ class _Queued(Response):
         question = scope["path"], scope["query_string"]
         async with self._pool.in_line(wait, question):
             return await answers.get(self._request.path_params["id"], question, self._asked, run)
-
-    async def _step(
-        self, hung_up: asyncio.Future[None], work: Callable[[], bytes | None]
-    ) -> bytes | None:
-        """A download that has begun is never refused, and holds no thread while it is read."""
-        wait = WaitBudget(hung_up, None)
-        async with self._pool.in_line(wait, self._caller, "downloads"):
-            wait.check()
-            return await run_in_threadpool(work)
 
 
 async def _until_hung_up(receive: Receive) -> None:

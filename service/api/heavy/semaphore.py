@@ -17,14 +17,13 @@ class WaitBudget:
     """How long one request will wait, over all the semaphores that it passes."""
 
     hung_up: asyncio.Future[None]
-    seconds: float | None
+    seconds: float
 
     async def wait_for(self, admission: asyncio.Future[None]) -> None:
         clock = asyncio.get_running_loop().time
         began, events = clock(), [admission, self.hung_up]
         await asyncio.wait(events, timeout=self.seconds, return_when=asyncio.FIRST_COMPLETED)
-        if self.seconds is not None:
-            self.seconds -= clock() - began
+        self.seconds -= clock() - began
         self.check()
         if not admission.done():
             raise BusyError
@@ -47,7 +46,7 @@ class FairSemaphore:
 
     @asynccontextmanager
     async def acquired(self, wait: WaitBudget, share: int = 1) -> AsyncIterator[None]:
-        if len(self._waiting) >= _MOST_WAITING and wait.seconds is not None:
+        if len(self._waiting) >= _MOST_WAITING:
             raise BusyError
         admission = asyncio.get_running_loop().create_future()
         self._waiting[admission] = min(share, self._size)

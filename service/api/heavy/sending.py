@@ -8,21 +8,22 @@ byte. For other callers over HTTP/1.0, the file is made twice: first only to lea
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import Request, Response
 from starlette.requests import ClientDisconnect
 from starlette.types import Send
 
+from service.api.heavy.semaphore import WaitBudget
 from service.errors import ServiceError
 from service.models import END_MARK
-
-Step = Callable[[Callable[[], bytes | None]], Awaitable[bytes | None]]
-"""Makes a download's next piece, in a thread."""
 
 _SLICE_BYTES = 2**18
 _DOWNLOAD_BYTES = 16 * 2**20
 _STALLED_SECONDS = 60
+# Downloads take turns at these threads, a piece at a time, and so leave the others to the routes.
+_MAKERS = ThreadPoolExecutor(2)
 
 log = logging.getLogger(__name__)
 
@@ -49,15 +50,15 @@ def held_while_sent(response: Response) -> int:
     return len(response.body) if len(response.body) > _SLICE_BYTES else 0
 
 
-async def deliver(response: Response, request: Request, send: Send, step: Step) -> None:
+async def deliver(response: Response, request: Request, send: Send, wait: WaitBudget) -> None:
     ending = response.body
     if isinstance(response, Download):
-        ending = await _frame(response, request, step)
+        ending = await _frame(response, request, wait)
     status, headers = response.status_code, response.raw_headers
     await send({"type": "http.response.start", "status": status, "headers": headers})
     try:
         if isinstance(response, Download):
-            async for piece in _pieces(response, step):
+            async for piece in _pieces(response, wait):
                 await _send_slowly(send, piece)
         await _send_slowly(send, ending)
         await send({"type": "http.response.body"})
@@ -70,21 +71,22 @@ async def deliver(response: Response, request: Request, send: Send, step: Step) 
         log.warning("%s was cut short: %s", request.url.path, error.detail)
 
 
-async def _frame(download: Download, request: Request, step: Step) -> bytes:
+async def _frame(download: Download, request: Request, wait: WaitBudget) -> bytes:
     """Set the header that shows where the file ends, and return what follows the file."""
     mark = request.headers.get(END_MARK, "")
     if re.fullmatch("[0-9A-Za-z]{8,64}", mark):
         download.headers.update({END_MARK: mark, "Cache-Control": "no-store"})
         return mark.encode()
     if request.scope["http_version"] == "1.0":
-        lengths = [len(piece) async for piece in _pieces(download, step)]
+        lengths = [len(piece) async for piece in _pieces(download, wait)]
         download.headers["Content-Length"] = str(sum(lengths))
     return b""
 
 
-async def _pieces(download: Download, step: Step) -> AsyncIterator[bytes]:
-    pieces = download.pieces()
-    while (piece := await step(lambda: next(pieces, None))) is not None:
+async def _pieces(download: Download, wait: WaitBudget) -> AsyncIterator[bytes]:
+    pieces, loop = download.pieces(), asyncio.get_running_loop()
+    while (piece := await loop.run_in_executor(_MAKERS, next, pieces, None)) is not None:
+        wait.check()
         yield piece
 
 
