@@ -29,7 +29,8 @@ from qreuse_core.figures.options import (
     View,
 )
 from qreuse_core.files.formats import Learned
-from service.client.experiments import Experiments, File, Ref, path
+from service.client.experiments import Experiments, Ref, path
+from service.client.transport import File
 from service.models import RunList, RunTable, RunTotals, RunVisits
 
 if TYPE_CHECKING:

@@ -13,9 +13,6 @@ class ClientError(Exception):
 class UnavailableError(ClientError):
     """The service, or its database, did not answer, even after retries."""
 
-    retry_after = 0.0
-    """The seconds that the service asked its caller to wait."""
-
 
 class ApiError(ClientError):
     """The service refused. `code` is stable; `errors` names each field at fault."""
@@ -79,8 +76,5 @@ def error_of(response: httpx.Response) -> ClientError:
             title=response.reason_phrase, status=status, code="foreign", detail=detail
         )
     if status in (502, 503, 504):
-        error = UnavailableError(problem.detail)
-        if (seconds := response.headers.get("Retry-After", "")).isdecimal():
-            error.retry_after = float(seconds)
-        return error
+        return UnavailableError(problem.detail)
     return _BY_STATUS.get(status, ApiError)(problem)

@@ -6,14 +6,12 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 from urllib.parse import quote
 
 from pydantic import RootModel
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
-from qreuse_core.files.saving import whole_file
 from qreuse_core.progress import is_watched, progress_bar
 from service.client.errors import ClientError
 from service.client.transport import Transport
@@ -24,27 +22,13 @@ if TYPE_CHECKING:
 
 Spec: TypeAlias = "ExperimentSpec | Mapping[str, Any] | str | PathLike[str]"
 """A spec, or the JSON or YAML file that holds one."""
-File = str | Path
 Ref = str | ListedExperiment
 """An experiment, or its id."""
 
 _Document = RootModel[dict[str, Any]]
 
 
-class Experiments:
-    def __init__(self, url: str | None = None, token: str | None = None, *, retries: int = 6):
-        self._transport = Transport(url, token, retries)
-        self._call = self._transport.call
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        self._transport.close()
-
+class Experiments(Transport):
     def submit(
         self, spec: Spec, *, idempotency_key: str | None = None, fresh: bool = False
     ) -> Experiment:
@@ -141,7 +125,7 @@ class Experiments:
         return self._call(Experiment, "POST", path(experiment, "resume"))
 
     def delete(self, experiment: Ref) -> None:
-        self._transport.send(io.BytesIO(), "DELETE", path(experiment))
+        self._send(io.BytesIO(), "DELETE", path(experiment))
 
     def _spec_document(self, experiment: Ref) -> dict[str, Any]:
         return self._call(_Document, "GET", path(experiment, "spec")).root
@@ -155,25 +139,6 @@ class Experiments:
         return self._call(
             Experiment, "POST", route, document=document, headers=headers, query=query
         )
-
-    def _fetch(self, route: str, **query: object) -> io.BytesIO:
-        answer = io.BytesIO()
-        self._transport.send(answer, "GET", route, query=query)
-        answer.seek(0)
-        return answer
-
-    def _save(
-        self,
-        route: str,
-        file: File,
-        format: str | None = None,
-        document: object = None,
-        **query: object,
-    ) -> None:
-        query["format"] = format or Path(file).suffix.removeprefix(".").lower()
-        with whole_file(Path(file)) as answer:
-            method = "GET" if document is None else "POST"
-            self._transport.send(answer, method, route, query=query, document=document)
 
 
 def path(experiment: Ref, *parts: object) -> str:

@@ -6,30 +6,25 @@ import os
 import secrets
 import ssl
 from collections.abc import Mapping
-from typing import IO, Any, TypeVar
+from pathlib import Path
+from typing import IO, Any, Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
-from tenacity import (
-    RetryCallState,
-    Retrying,
-    retry_if_exception_type,
-    stop_after_attempt,
-    wait_exponential,
-)
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from qreuse_core.files.saving import whole_file
 from service.client.errors import ClientError, NotFoundError, UnavailableError, error_of
 from service.models import END_MARK
 
 Model = TypeVar("Model", bound=BaseModel)
+File = str | Path
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
-_BACKOFF = wait_exponential(0.25, max=8)
-_LONGEST_PAUSE_SECONDS = 60
 
 
 class Transport:
-    def __init__(self, url: str | None, token: str | None, retries: int) -> None:
+    def __init__(self, url: str | None = None, token: str | None = None, *, retries: int = 6):
         url = url or os.environ.get("QREUSE_URL") or _DEFAULT_URL
         token = (token or os.environ.get("QREUSE_TOKEN", "")).strip()
         if not (token.isascii() and token.isprintable()):
@@ -47,22 +42,47 @@ class Transport:
         self._retrying = Retrying(
             retry=retry_if_exception_type(UnavailableError),
             stop=stop_after_attempt(retries + 1),
-            wait=_pause,
+            wait=wait_exponential(0.25, max=8),
             reraise=True,
         )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def close(self) -> None:
         self._http.close()
 
-    def call(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
+    def _call(self, model: type[Model], method: str, path: str, **request: Any) -> Model:
         answer = io.BytesIO()
-        self.send(answer, method, path, **request)
+        self._send(answer, method, path, **request)
         try:
             return model.model_validate_json(answer.getvalue())
         except ValidationError:
             raise ClientError(f"{self._place} does not answer as qreuse would") from None
 
-    def send(self, answer: IO[bytes], method: str, path: str, **request: Any) -> None:
+    def _fetch(self, route: str, **query: object) -> io.BytesIO:
+        answer = io.BytesIO()
+        self._send(answer, "GET", route, query=query)
+        answer.seek(0)
+        return answer
+
+    def _save(
+        self,
+        route: str,
+        file: File,
+        format: str | None = None,
+        document: object = None,
+        **query: object,
+    ) -> None:
+        query["format"] = format or Path(file).suffix.removeprefix(".").lower()
+        with whole_file(Path(file)) as answer:
+            method = "GET" if document is None else "POST"
+            self._send(answer, method, route, query=query, document=document)
+
+    def _send(self, answer: IO[bytes], method: str, path: str, **request: Any) -> None:
         for attempt in self._retrying.copy():
             with attempt:
                 try:
@@ -112,11 +132,6 @@ class Transport:
     @property
     def _place(self) -> str:
         return str(self._address.copy_with(userinfo=b""))
-
-
-def _pause(state: RetryCallState) -> float:
-    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
-    return max(_BACKOFF(state), min(asked, _LONGEST_PAUSE_SECONDS))
 
 
 def _address(url: str) -> httpx.URL:
