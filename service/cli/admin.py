@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from service.cli.connection import add_plugins, settings_with
 from service.cli.exits import Exit, explained, leave, say
 from service.cli.options import Plugins
-from service.cli.plugins import add_plugins
 
 if TYPE_CHECKING:
     from sqlalchemy import Connection
@@ -39,11 +39,9 @@ def serve(
     # First, so that its imports and ours run side by side.
     children.start_server("worker.preload", "service.cli", "service.api.app")
     from service.runtime import server
-    from service.runtime.settings import Settings
 
-    add_plugins(plugin)
     with explained():
-        server.serve(Settings.from_environment(), host, port, workers)
+        server.serve(settings_with(plugin), host, port, workers)
 
 
 @commands.command(rich_help_panel=PANEL)

@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from service.cli.exits import Exit, explained, leave
-from service.cli.plugins import add_plugins
 
 if TYPE_CHECKING:
     from service.client import Client
@@ -28,6 +27,12 @@ def require_posix() -> None:
             "the service itself does not run on Windows; set QREUSE_URL to your team's service, "
             "run this command in WSL, or use the Python library",
         )
+
+
+def add_plugins(names: list[str] | None) -> None:
+    """Through the environment, from which a worker's process reads them too."""
+    if names:
+        os.environ["QREUSE_PLUGINS"] = ",".join([os.environ.get("QREUSE_PLUGINS", ""), *names])
 
 
 def settings_with(plugins: list[str] | None) -> "Settings":
