@@ -38,9 +38,9 @@ def test_make_demo_prints_the_papers_totals(one_service):
     # The tests run in the environment that it would set up.
     command = ["make", "--old-file=.venv/.product", f"BIN={Path(QREUSE).parent}", "demo"]
     printed = execute(command, one_service, ROOT)
-    assert re.search(r"UCB-H +50 +[89]\d\.\d+ +[\d.]+ to [\d.]+", printed)
-    assert re.search(r"without A2 +50 +41 +41 to 41", printed)
-    assert re.search(r"Max-Optimal +50 +4 +4 to 4", printed)
+    assert re.search(r"UCB-H +[89]\d\.\d+ \[[\d.]+, [\d.]+\]", printed)
+    assert re.search(r"without A2 +41 \[41, 41\]", printed)
+    assert re.search(r"Max-Optimal +4 \[4, 4\]", printed)
 
 
 def test_the_readme_reaches_a_result_with_curl(one_service):
@@ -54,7 +54,7 @@ def test_the_readme_reaches_a_result_with_curl(one_service):
 def test_the_quickstart(one_service, tmp_path):
     script = "\n".join(blocks("docs/quickstart.md", "sh"))
     printed = " ".join(execute(["bash", "-ec", script], one_service, tmp_path).split())
-    assert "Use the table" in printed
+    assert "Conclusion: Use “Table" in printed
     assert "against the optimal 3.95" in printed
     assert re.search(r"My table.* better", printed)
     assert (tmp_path / "rain.png").read_bytes().startswith(b"\x89PNG")
@@ -86,7 +86,7 @@ def test_the_notebook_runs(one_service, tmp_path):
     printed = execute([sys.executable, ROOT / "examples/notebook.py"], one_service, tmp_path)
     # The table helps at two of the three bonuses, but not against the best baseline.
     assert re.search(r"Reuse, c = 0.01 .* better", printed)
-    assert "Conclusion: Keep to “From scratch, c = 0.003”" in printed
+    assert "Conclusion: Use the baseline, “From scratch, c = 0.003”" in printed
     assert qreuse_core.load(tmp_path / "study.zip").arms
 
 
