@@ -18,7 +18,7 @@ def expect_use_of_the_table(page, service):
     page.wait_for_url(re.compile("/[0-9a-f]{16}"))
     # How long tuning takes depends on the machine's load, which is no matter of the page's.
     service.ended(f"/v1/experiments/{id_of(page.url)}")
-    expect(page.locator(".answer .lead")).to_contain_text("Use the table")
+    expect(page.locator(".answer .lead")).to_contain_text("Use “Table")
 
 
 def test_a_table_of_another_lake_needs_a_map_which_the_screen_takes(tab, page, idle_service):

@@ -53,7 +53,7 @@ def test_an_ended_experiment_notices_that_it_was_resumed_or_deleted(tab, page, i
     idle_service.http.post(f"{path}/cancel").raise_for_status()
     page.clock.install()
     tab.open(idle_service, path)
-    expect(tab.card("Conclusion")).to_contain_text("no run has finished")
+    expect(tab.card("Conclusion")).to_contain_text("Nothing can be concluded, since")
 
     idle_service.http.post(f"{path}/resume").raise_for_status()
     page.clock.run_for(20_000)

@@ -46,6 +46,7 @@ def test_the_page_leads_with_the_conclusion_and_shows_the_api_figures(
     expect(page.locator("pre")).to_contain_text('"episodes": 500')
     for absent in "Sweep", "Tuning", "Maps", "The hedge's shares", "Regret by task":
         expect(tab.card(absent)).to_be_hidden()
+    expect(page.get_by_role("group", name="Advice")).to_be_hidden()
 
 
 def test_chart_reads_out_values_and_toggles_arms(tab, page, one_service, paper):
@@ -83,6 +84,14 @@ def test_a_sweep_is_shown_by_what_was_swept(tab, page, one_service, sweep):
         tab.choose("and", "c")
     assert heat_map.value.ok
 
+    advice, records = page.get_by_role("group", name="Advice"), comparison["recommendations"]
+    expect(advice.locator("tbody th")).to_have_text(["states = 3", "states = 4"])
+    expect(column(advice, "Advice")).to_contain_text([each["name"] for each in records])
+    for title, field in ("Total regret", "total_regret"), ("Baseline's", "baseline_regret"):
+        shown = [figure(cell) for cell in column(advice, title).all()]
+        assert shown == pytest.approx([each[field] for each in records], rel=0.006)
+    expect(page.locator(".answer")).not_to_contain_text(records[0]["name"])
+
     expect(arms.locator(".group")).to_have_text(["states = 3", "states = 4"])
     marked = {int(index) for index in arms.locator(".marked .index").all_inner_texts()}
     assert marked >= set(comparison["recommended_arms"]) > set()
@@ -91,7 +100,7 @@ def test_a_sweep_is_shown_by_what_was_swept(tab, page, one_service, sweep):
     expected = [each["detail"].replace("`", "") for each in findings]
     expect(page.locator(".findings li")).to_contain_text(expected)
 
-    tab.button("Total regret").click()
+    arms.get_by_role("button", name="Total regret").click()
     totals = [figure(cell) for cell in arms.locator("tbody").last.locator("td:nth-child(2)").all()]
     assert totals == sorted(totals)
 

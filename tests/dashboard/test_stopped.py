@@ -41,7 +41,7 @@ def test_arms_that_were_stopped_at_different_seeds_say_which_are_compared(tab, p
     queue.finish(queue.claim(), most=12)
     tab.open(by_hand, path)
     tab.button("Cancel").press("Enter")
-    expect(tab.card("Conclusion")).to_contain_text("on the 12 seeds that both finished")
+    expect(tab.card("Conclusion")).to_contain_text("Stopped early")
     expect(page.get_by_text("on 12 shared seeds")).to_be_visible()
     assert tab.card("Conclusion").inner_text().count("before all its runs had ended") == 1
 
@@ -60,4 +60,4 @@ def test_cancelling_during_tuning_and_during_an_outage(tab, page, by_hand):
     tab.look_again()
     expect(page.locator(".bad:visible")).to_have_count(0)
     tab.button("Cancel").press("Enter")
-    expect(tab.card("Conclusion")).to_contain_text("it stopped before tuning had ended")
+    expect(tab.card("Conclusion")).to_contain_text("Nothing can be concluded, since")

@@ -74,7 +74,7 @@ def test_from_an_uploaded_table_to_a_downloaded_one(tab, page, saved):
     tab.button("Assess").press("Enter")
 
     expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
-    expect(page.locator(".answer .lead")).to_contain_text("Use the table", timeout=180_000)
+    expect(page.locator(".answer .lead")).to_contain_text("Use “Table", timeout=180_000)
     assert drawn(page.get_by_alt_text("The greedy actions of Table"))
     learned = np.load(io.BytesIO(saved("The learned table", "NPY")))
     named = {"action_names": ["up", "down", "left", "right"]}

@@ -11,17 +11,19 @@ const TOO_EARLY = "Verdicts wait until the experiment has ended: peeking inflate
 const ALONE = "With one algorithm, choose one of its arms as the baseline to get verdicts.";
 
 export function armsCard({ spec, arms }, baseline) {
-  const ways = groupings(arms, spec.algorithms.length);
   const sets = Object.entries(COLUMN_SETS).map(([key, { title }]) => [key, title]);
   const figures = choice("figures", sets, draw);
-  const grouping = choice(
-    "group",
-    ways.map(({ key, name }) => [key, name]),
-    draw,
-  );
+  const figuresField = field("Show", figures);
   const table = sortableTable("Figures by arm");
   const explanation = caption();
-  let reports = null;
+  let reports, ways, grouping;
+
+  function offerGroupings() {
+    ways = groupings(reports.summary);
+    const choices = ways.map(({ key, name }) => [key, name]);
+    grouping = choice("group", choices, draw);
+    if (ways.length > 1) figuresField.before(field("Group by", grouping));
+  }
 
   function draw() {
     if (!reports) return;
@@ -38,15 +40,11 @@ export function armsCard({ spec, arms }, baseline) {
     patch(explanation, isUnfinished(comparison) ? TOO_EARLY : isAlone ? ALONE : set.explanation);
   }
 
-  const controls = [
-    baseline.control,
-    ways.length > 1 && field("Group by", grouping),
-    field("Show", figures),
-  ];
   return {
-    element: card("Arms", controls, table.element, explanation),
+    element: card("Arms", [baseline.control, figuresField], table.element, explanation),
     show(latest) {
       reports = latest;
+      if (!ways) offerGroupings();
       draw();
     },
   };

@@ -3,6 +3,7 @@
 import { html, patch } from "../dom.js";
 import { sentence } from "../format.js";
 import { card, isUnfinished, prose } from "../widgets.js";
+import { adviceTable } from "./advice.js";
 
 const TITLES = {
   nothing_learned: "Nothing was learned",
@@ -22,15 +23,18 @@ export function conclusionCard() {
     html("p", {}, "Reading the results…"),
   );
   const findings = html("ul", { class: "findings", "aria-label": "Findings" });
-  const element = card("Conclusion", null, text, findings);
+  const advice = adviceTable();
+  const element = card("Conclusion", null, text, advice.element, findings);
   element.classList.add("conclusion");
 
   function show({ summary, comparison }) {
-    const [, lead, rest] = /^(.*?\.(?= [A-Z“]|$)|.*) ?(.*)$/s.exec(comparison.conclusion);
+    // A sweep's table follows in plain text, and is drawn from its records instead.
+    const [words] = comparison.conclusion.split("\n\n");
+    const [, lead, rest] = /^(.*?\.(?= [A-Z“]|$)|.*) ?(.*)$/s.exec(words);
     const leading = { class: !isUnfinished(comparison) && "lead" };
     patch(text, html("p", leading, prose(lead)), rest ? html("p", {}, prose(rest)) : null);
-    const unsaid = ({ detail }) => !comparison.conclusion.includes(detail);
-    patch(findings, [...comparison.findings, ...summary.findings].filter(unsaid).map(finding));
+    advice.show(comparison.recommendations);
+    patch(findings, [...comparison.findings, ...summary.findings].map(finding));
   }
 
   return { element, show };

@@ -5,7 +5,7 @@ import { describeValues, shortPath } from "../arms.js";
 const NONE = { key: "none", name: "nothing", paths: [], of: () => "", title: () => "" };
 
 /** Each is `{ key, name, paths, of(arm), title(arm) }`. A group's title gives its `paths`. */
-export function groupings(arms, algorithms) {
+export function groupings({ arms, axes }) {
   const swept = Object.keys(arms[0].params);
   const byPaths = (paths) => ({
     key: paths.join(),
@@ -18,12 +18,12 @@ export function groupings(arms, algorithms) {
     key: "algorithm",
     name: "algorithm",
     paths: [],
-    of: (arm) => arm.index % algorithms,
+    of: (arm) => arm.algorithm,
     title: (arm) => arm.label,
   };
-  // Arms compete only where the MDP and the episodes are the same.
-  const byProblem = byPaths(swept.filter((path) => !path.startsWith("algorithms.")));
-  const all = [byProblem, byAlgorithm, ...swept.map((path) => byPaths([path])), byPaths(swept)];
+  // Arms compete only within a condition.
+  const byCondition = byPaths(axes.filter((axis) => axis.condition).map((axis) => axis.path));
+  const all = [byCondition, byAlgorithm, ...swept.map((path) => byPaths([path])), byPaths(swept)];
   const distinct = [...new Map(all.map((each) => [each.key, each])).values()];
 
   function divides({ of }) {
