@@ -51,30 +51,29 @@ TASKS = {
 
 
 def measure() -> None:
-    _load_kernels()
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
-        for name, (states, _) in TASKS.items():
-            for size in states // 10, states:
-                cost = pool.submit(_cost, name, size).result()
-                print(f"{name}, {size:,} states: {cost}", flush=True)
-
-
-def _load_kernels() -> None:
-    for spec in _garnet(10), {"kind": "river_swim", "states": 1000}:
+    for spec in _garnet(10), shapes.hub(1000):  # Loads the kernels, which each process inherits.
         qreuse_core.solve(spec | _AVERAGE)
+    print(f"Idle: {_megabytes():.0f} MB")
+    for name, (states, _) in TASKS.items():
+        for size in states // 10, states:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
+                cost = process.submit(_cost, name, size).result()
+            print(f"{name}, {size:,} states: {cost}", flush=True)
+
+
+def _megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
 def _cost(name: str, states: int) -> str:
-    _load_kernels()
+    idle = _megabytes()
     spec, began = TASKS[name].spec(states), time.process_time()
     solution = qreuse_core.solve(spec)
     solved = time.process_time()
     value = qreuse_core.evaluate(spec, {"kind": "optimal"}).value
-    ended = time.process_time()
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    ended, more = time.process_time(), _megabytes() - idle
     return (
-        f"solve {solved - began:.2f} s, evaluate {ended - solved:.2f} s, {megabytes:.0f} MB; "
+        f"solve {solved - began:.2f} s, evaluate {ended - solved:.2f} s, {more:.0f} MB more; "
         f"value {value:.10g}, Bellman error {_bellman_error(spec, solution.v, solution.gain):.0e}"
     )
 

@@ -19,10 +19,12 @@ from qreuse_core.mdps.model import Floats, Integers, Mdp
 _ROUNDING = 2e-14
 # The same, relative to their range, after solving a chain's equations.
 _SOLVED_TO = 1e-11
+# What rounding adds up to over many backups.
+_PRECISION = 1e-13
 _MOST_PASSES = 400
 _MOST_PASSES_A_POLICY = 40
 # A policy that is about to change is evaluated only to this share of its Bellman error.
-_EVALUATED_TO = 0.03
+_EVALUATED_TO = 0.1
 # Together they take about as long as evaluating a policy exactly.
 _SWEEPS_A_POLICY = 30
 # The policy that is best at this discount is nearly always best on average too.
@@ -34,7 +36,7 @@ class Optimum(NamedTuple):
     """Q*, [layers, S, A]; or, on average, the bias of each action."""
     gain: Floats
     """By state, the best average reward; 0 under any other objective."""
-    precision: float = 1e-13
+    precision: float = _PRECISION
     """How far a gap may be off, relative to the largest value."""
 
 
@@ -62,7 +64,10 @@ class ContinuingTask:
             gain, values = found
             if discount == 1:
                 return self._optimum(values, gain)
-            return self._optimum(values + gain / (1 - discount))
+            # What all the values share adds little error, however large it is.
+            whole = values + gain / (1 - discount)
+            share = (np.abs(values).max() + abs(gain)) / (np.abs(whole).max() or 1)
+            return self._optimum(whole)._replace(precision=_PRECISION * (share + 0.01))
         if discount < 1:
             optimum = self._optimum(self._by_policy_iteration(policy, discount))
         else:
@@ -117,15 +122,17 @@ class ContinuingTask:
                 return gain, relative
             is_settled = previous is not None and (policy == previous).all()
             enough = max(_EVALUATED_TO * np.ptp(change) * (not is_settled), slack.min())
-            relative, used = self._evaluate_roughly(policy, best, enough / 2)
+            if not is_settled:
+                chain = self._following(policy)
+            relative, used = self._evaluate_roughly(*chain, best, enough / 2)
             passes, previous = passes + used + 1, policy.copy()
         return None
 
     def _evaluate_roughly(
-        self, policy: Integers, values: Floats, enough: float
+        self, moves: csr_array, rewards: Floats, values: Floats, enough: float
     ) -> tuple[Floats, int]:
         """Values less that of the likeliest start, which keeps them small; and the passes used."""
-        (moves, rewards), start = self._following(policy), int(self._mdp.start.argmax())
+        start = int(self._mdp.start.argmax())
         earlier, change, passes = np.empty_like(values), np.inf, 0
         while passes < _MOST_PASSES_A_POLICY and change > enough:
             earlier, values, passes = values, earlier, passes + 1

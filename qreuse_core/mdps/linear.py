@@ -6,10 +6,13 @@ so whenever iteration stalls, the cheapest states are eliminated and it is tried
 What is small or narrow is factorised.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import LinearOperator, bicgstab, splu
+from scipy.sparse.linalg import splu
 
 from qreuse_core.jit import kernel
 from qreuse_core.mdps.model import Flags, Floats, Integers
@@ -62,20 +65,38 @@ def _iterated(matrix: csr_array, right: Floats, iterations: int) -> Floats | Non
         """What all states have in common would be the slowest to converge."""
         return np.asarray(residual / diagonal + residual.sum() / total)
 
-    preconditioner = LinearOperator(matrix.shape, roughly, dtype=np.float64)
     solution, residual, before = np.zeros(len(right)), right, np.inf
     with np.errstate(all="ignore"):
         while (error := np.abs(residual).max()) < before / 10:
             if error <= _ROUNDING * (sizes @ np.abs(solution)).max():
                 return solution
-            # From 0, it would break down on a right side with few entries.
-            unit, before = residual / error, error
-            step, _ = bicgstab(
-                matrix, unit, roughly(unit), rtol=1e-9, maxiter=iterations, M=preconditioner
-            )
+            step, before = _bicgstab(matrix, residual / error, roughly, iterations), error
             solution = solution + error * step
             residual = right - matrix @ solution
     return solution if error <= 10 * _ROUNDING * (sizes @ np.abs(solution)).max() < np.inf else None
+
+
+def _bicgstab(
+    matrix: csr_array, right: Floats, roughly: Callable[[Floats], Floats], iterations: int
+) -> Floats:
+    """Van der Vorst's method. SciPy's waits on BLAS threads, for minutes on a busy machine."""
+    dot = partial(np.einsum, "i,i")
+    # From 0, it would break down on a right side with few entries.
+    solution = roughly(right)
+    shadow = residual = direction = right - matrix @ solution
+    rho = dot(shadow, residual)
+    for _ in range(iterations):
+        if not dot(residual, residual) > 1e-18:
+            break
+        moved = matrix @ (step := roughly(direction))
+        alpha = rho / dot(shadow, moved)
+        solution, residual = solution + alpha * step, residual - alpha * moved
+        smoothed = matrix @ (step := roughly(residual))
+        omega = np.nan_to_num(dot(smoothed, residual) / dot(smoothed, smoothed))
+        solution, residual = solution + omega * step, residual - omega * smoothed
+        before, rho = rho, dot(shadow, residual)
+        direction = residual + rho / before * alpha / omega * (direction - omega * moved)
+    return solution
 
 
 def _is_narrow(matrix: csr_array) -> bool:
