@@ -67,6 +67,13 @@ def _gathered(code: str, remarks: Iterable[tuple[Profile, Remark | None]]) -> It
         yield Finding(code=code, arms=indices, detail=f"{fact}{also}. {advice}.")
 
 
+def _nothing_to_learn(arm: Profile, name: Namer) -> Remark | None:
+    if arm.random_regret != 0 or any(run.total_regret for run in arm.records):
+        return None
+    fact = f"Even random play has no regret on the task of {name(arm)}"
+    return fact, "Check that a reward can be reached from `start` within `horizon`"
+
+
 def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
     if not arm.learned_nothing:
         return None
@@ -171,6 +178,7 @@ def _has_edge(fact: str, side: Profile, other: Profile) -> bool:
 
 
 _OF_AN_ARM = {
+    "nothing_to_learn": _nothing_to_learn,
     "nothing_learned": _nothing_learned,
     "best_at_edge": _best_at_edge,
     "rare_failures": _rare_failures,

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, assemble, check_start, scale_of
 from qreuse_core.mdps.model import Mdp, Outline
 from qreuse_core.mdps.objective import objective_of
@@ -44,8 +43,6 @@ def written_outline(spec: BaseMdp) -> Outline:
     outline = replace(outline, discount=objective.discount, continuing=objective.continuing)
     if outline.continuing and not outline.steps_alike:
         raise invalid("a task whose steps differ cannot go on for ever; remove this", "continuing")
-    if outline.continuing:  # No horizon cuts its way to a goal short.
-        outline = replace(outline, notes=tuple(n for n in outline.notes if n != notes.OUT_OF_REACH))
     check_start(spec.start, outline)
     if isinstance(spec.start, list) and abs(math.fsum(spec.start) - 1) > 1e-12:
         return outline.noting("The start probabilities were normalised to sum to 1.")
@@ -66,8 +63,6 @@ def as_paid(outline: Outline, *, drawn: bool) -> Outline:
             f"{outline.outcomes.averaged_pairs} state-action pair(s); with `rewards: drawn`, "
             "learners get the one that happens."
         )
-    if outline.actions == 1:
-        outline = outline.noting(notes.ONE_ACTION)
     return outline
 
 

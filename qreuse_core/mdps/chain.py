@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, fan_out
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.mdps import Chain
@@ -11,9 +10,7 @@ from qreuse_core.specs.mdps import Chain
 def outline(spec: Chain) -> Outline:
     outcomes = 2 if 0 < spec.slip < 1 else 1
     nonzeros = spec.states * spec.actions * outcomes
-    chain = Outline(spec.steps, spec.states, spec.actions, nonzeros, most_successors=2)
-    too_far = isinstance(spec.start, int) and spec.states - 1 - spec.start > spec.steps
-    return chain.noting(notes.OUT_OF_REACH) if too_far else chain
+    return Outline(spec.steps, spec.states, spec.actions, nonzeros, most_successors=2)
 
 
 def tables(spec: Chain) -> Tables:

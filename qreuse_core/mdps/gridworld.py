@@ -20,7 +20,6 @@ def outline(spec: Gridworld) -> Outline:
     if set("".join(rows)) == {"#"}:
         raise invalid("every cell is a wall; leave one free", "layout")
     states = len(rows) * len(rows[0]) + spec.terminal_goal
-    ending = (notes.on_absorbing(states - 1),)
     return Outline(
         spec.steps,
         states,
@@ -30,7 +29,7 @@ def outline(spec: Gridworld) -> Outline:
         most_successors=4,
         tiles=rows,
         action_names=grids.MOVES,
-        notes=grids.goal_notes(rows, spec.start, spec.steps) + ending * spec.terminal_goal,
+        notes=(notes.on_absorbing(states - 1),) if spec.terminal_goal else (),
     )
 
 

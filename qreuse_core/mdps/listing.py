@@ -78,7 +78,7 @@ class Listing:
             costs=self.costs,
             absorbing=self.absorbing,
             scale=scale_of(self.rewards),
-            outcomes=self.outcomes(),
+            outcomes=self._outcomes(),
             state_names=with_end(self.state_names) if self.absorbing else self.state_names,
             action_names=self.action_names,
             notes=(
@@ -86,12 +86,6 @@ class Listing:
                 *notes.on_rewards(rewards, "Do the rows lack `reward`?"),
             ),
         )
-
-    def outcomes(self, copies: Integers | int = 1) -> Outcomes | None:
-        """`copies` says for how many pairs each listed one stands."""
-        least, most = float(self.outcome_rewards.min()), float(self.outcome_rewards.max())
-        averaged = int((self.averaged * copies).sum())
-        return Outcomes(least, most, averaged) if averaged else None
 
     def tables(self) -> Tables:
         """A state with no rows keeps all its actions, each of which stays there and pays 0."""
@@ -111,6 +105,10 @@ class Listing:
             places=places,
             outcome_rewards=np.concatenate([self.outcome_rewards, np.zeros(len(looping))]),
         )
+
+    def _outcomes(self) -> Outcomes | None:
+        least, most = float(self.outcome_rewards.min()), float(self.outcome_rewards.max())
+        return Outcomes(least, most, int(self.averaged.sum())) if self.averaged.any() else None
 
     def _expected(self, rewards: Floats) -> tuple[Floats, Flags]:
         """Each pair's expected reward, and whether it has more than one reward."""

@@ -5,12 +5,6 @@ import numpy as np
 from qreuse_core.mdps.model import Floats
 
 ALL_ALIKE = "Every policy earns the same, so every regret is 0"
-ONE_ACTION = f"{ALL_ALIKE}: there is only one action."
-NO_GOAL = f"{ALL_ALIKE}: the grid has no goal, and so no reward. Mark one with G."
-OUT_OF_REACH = (
-    f"{ALL_ALIKE}: no goal can be reached from the start within the horizon. "
-    "Raise `horizon`, or look for what blocks the way."
-)
 NO_CHOICE_MATTERS = (
     f"{ALL_ALIKE}: no choice that can be met from the start changes the return. "
     "Check `start`, `horizon` and the rewards."

@@ -10,7 +10,6 @@ from enum import IntEnum
 import numpy as np
 from scipy.sparse import csr_array
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, start_weights
 from qreuse_core.mdps.building import single, written_outline, written_tables
 from qreuse_core.mdps.model import Floats, Integers, Outline
@@ -32,15 +31,12 @@ def outline(spec: Perturbed) -> Outline:
         original = written_outline(mdp)
     if spec.horizon not in (None, original.horizon):
         raise invalid(f"the horizon is that of `mdp`, {original.horizon}; set it there", "horizon")
-    # With changed rewards or another start, the note on an unreachable goal may not hold.
-    outdated = notes.OUT_OF_REACH if spec.rewards or spec.start is not None else None
     return replace(
         original,
         nonzeros=_most_nonzeros(original) if spec.transitions else original.nonzeros,
         building_passes=original.building_passes + 2.0 * bool(spec.transitions),
         outcomes=None,
         only_expected_rewards=True,
-        notes=tuple(note for note in original.notes if note != outdated),
     )
 
 

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.toy_text.frozen_lake import MAPS
 
+from qreuse_core.mdps import grids
 from qreuse_core.mdps.assembly import Tables
-from qreuse_core.mdps.lake import Lake
 from qreuse_core.mdps.listing import Columns, Listing
 from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.specs.errors import invalid
@@ -25,6 +24,7 @@ _OPTIONS = {
     "Taxi-v3": ("fickle_passenger",),
     "Taxi-v4": ("is_rainy", "rainy_probability", "fickle_passenger"),
 }
+_LAKE_TILES = str.maketrans("FH", ".X")
 _CLIFF_TILES = (*["." * 12] * 3, f"S{'X' * 10}G")
 _CLIFF_ACTIONS = "up", "right", "down", "left"
 _TAXI_ACTIONS = "south", "north", "east", "west", "pickup", "dropoff"
@@ -39,9 +39,7 @@ class _ToyText(NamedTuple):
 
 def outline(spec: Gymnasium) -> Outline:
     _check_options(spec)
-    if lake := _lake(spec):
-        return lake.outline(spec.steps, spec.start).noting(*_idle_options(spec))
-    options = spec.options.model_dump(exclude_none=True)
+    options = _options(spec)
     if 0 < options.get("rainy_probability", 0) < 1:
         # All of these have one outline, so a sweep over them need not make a Taxi for each.
         options["rainy_probability"] = 0.5
@@ -55,10 +53,7 @@ def outline(spec: Gymnasium) -> Outline:
 
 
 def tables(spec: Gymnasium) -> Tables:
-    if lake := _lake(spec):
-        return lake.tables()
-    options = spec.options.model_dump(exclude_none=True)
-    environment = _made_by_gymnasium(spec.id, spec.action_mask, **options)
+    environment = _made_by_gymnasium(spec.id, spec.action_mask, **_options(spec))
     return environment.listing.tables()._replace(start=environment.start)
 
 
@@ -94,16 +89,17 @@ def _idle_options(spec: Gymnasium) -> list[str]:
     ]
 
 
-def _lake(spec: Gymnasium) -> Lake | None:
-    if not spec.id.startswith("FrozenLake"):
-        return None
-    options = spec.options.model_dump(exclude_none=True)
-    named = MAPS[options.pop("map_name", gymnasium.spec(spec.id).kwargs["map_name"])]
-    return Lake(options.pop("desc", named), **options)
+def _options(spec: Gymnasium) -> dict[str, Any]:
+    """Those that are given, with tuples for lists, so that they can be the key of a cache."""
+    given = spec.options.model_dump(exclude_none=True)
+    return {name: tuple(each) if isinstance(each, list) else each for name, each in given.items()}
 
 
 @lru_cache(maxsize=16)
 def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _ToyText:
+    if "desc" in options:
+        # Given as text, the rows of a lake that is one cell wide would be taken for one row.
+        options["desc"] = grids.tile_array(options["desc"])
     environment: Any = gymnasium.make(name.replace("Taxi-v3", "Taxi-v4"), **options).unwrapped
     columns = Columns.of(
         (state, action, successor, probability, reward, terminal)
@@ -115,4 +111,7 @@ def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _ToyText:
     start = np.asarray(environment.initial_state_distrib, dtype=np.float64)
     if name.startswith("Taxi"):
         return _ToyText(Listing(columns), start, _TAXI_ACTIONS)
+    if name.startswith("FrozenLake"):
+        rows = (b"".join(row).decode().translate(_LAKE_TILES) for row in environment.desc)
+        return _ToyText(Listing(columns), start, grids.MOVES, tuple(rows))
     return _ToyText(Listing(columns), start, _CLIFF_ACTIONS, _CLIFF_TILES)

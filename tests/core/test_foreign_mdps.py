@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from qreuse_core import SpecError
+from qreuse_core import SpecError, solve
 from qreuse_core.mdps.building import build, outline_of
 from qreuse_core.mdps.environments import mdp_from_gymnasium
 from qreuse_core.mdps.notes import ALL_ALIKE
-from tests.core.helpers import CHAIN, grid, parsed_mdp, random_mdp, solved, sparse, written_out
+from tests.core.helpers import CHAIN, grid, parsed_mdp, random_mdp, run, solved, sparse, written_out
 
 NAMED = ("low", "rest", "low", 1, 0.1), ("low", "go", "top", 1, 0), ("top", "go", "top", 1, 1, True)
 
@@ -103,24 +103,27 @@ def test_an_order_that_cannot_be_told_is_refused_until_it_is_given():
         assert solved(mdp | {"layout": layout}).start_value == pytest.approx(value)
 
 
+def has_nothing_to_learn(mdp):
+    return "nothing_to_learn" in [each.code for each in run(mdp).summary().findings]
+
+
 @pytest.mark.parametrize(
-    ("mdp", "cause"),
+    "mdp",
     [
-        (grid("S.."), "no goal"),
-        (grid("S#G"), "no goal can be reached"),
-        (grid("S..G", horizon=2), "no goal can be reached"),
-        (toy(desc="SF\nHF"), "no goal"),
-        (toy(horizon=5), "no goal can be reached"),
-        (CHAIN | {"states": 9, "start": 0}, "no goal can be reached"),
-        (sparse((0, 0, 0, 1), (0, 1, 0, 1)), "lack `reward`"),
-        (sparse((0, 0, 0, 1, -1), (0, 1, 0, 1, -1)), "every step pays -1"),
-        (sparse((0, 0, 1, 1, 1), (1, 0, 0, 1)), "only one action"),
+        grid("S.."),
+        grid("S#G"),
+        grid("S..G", horizon=2),
+        toy(desc="SF\nHF"),
+        toy(horizon=5),
+        CHAIN | {"states": 9, "start": 0},
+        sparse((0, 0, 0, 1), (0, 1, 0, 1)),
+        sparse((0, 0, 0, 1, -1), (0, 1, 0, 1, -1)),
+        sparse((0, 0, 1, 1, 1), (1, 0, 0, 1)),
     ],
 )
-def test_a_note_says_why_every_policy_earns_the_same(mdp, cause):
-    [note] = [note for note in outline(mdp).notes if note.startswith(ALL_ALIKE)]
-    assert cause in note
-    assert solved(mdp).random_regret == 0
+def test_users_are_told_if_every_policy_earns_the_same(mdp):
+    assert sum(note.startswith(ALL_ALIKE) for note in solve(mdp).notes) == 1
+    assert has_nothing_to_learn(mdp)
 
 
 @pytest.mark.parametrize(
@@ -134,8 +137,8 @@ def test_a_note_says_why_every_policy_earns_the_same(mdp, cause):
     ],
 )
 def test_no_such_note_where_a_choice_matters(mdp):
-    assert not any(note.startswith(ALL_ALIKE) for note in outline(mdp).notes)
-    assert solved(mdp).random_regret > 0
+    assert not any(note.startswith(ALL_ALIKE) for note in solve(mdp).notes)
+    assert not has_nothing_to_learn(mdp)
 
 
 @given(

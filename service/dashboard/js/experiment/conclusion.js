@@ -6,6 +6,7 @@ import { card, isUnfinished, prose } from "../widgets.js";
 import { adviceTable } from "./advice.js";
 
 const TITLES = {
+  nothing_to_learn: "There is nothing to learn",
   nothing_learned: "Nothing was learned",
   best_at_edge: "The best value is at the end of its list",
   may_reverse: "A verdict may reverse",
