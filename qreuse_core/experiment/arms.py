@@ -7,7 +7,8 @@ from functools import lru_cache
 from pydantic_core import to_json
 
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.experiment.sweep import Point, Sweep
+from qreuse_core.experiment.grid import Point
+from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.base import Spec
@@ -81,7 +82,8 @@ class Arms:
         """An arm that is not tuned is its own candidate 0."""
         index, number = divmod(arm, len(self.experiment.algorithms))
         point = self.sweep.point(index)
-        return self.at(point, Candidates(self.sweep.algorithm(point, number)).algorithm(candidate))
+        tuning = Candidates(self.sweep.algorithm(point, number))
+        return self.at(point, tuning.algorithm(tuning.point(candidate)))
 
     def at(self, point: Point, algorithm: Algorithm) -> ArmSpec:
         mdp, episodes = self.sweep.mdp(point), self.sweep.episodes(point)

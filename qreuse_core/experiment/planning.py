@@ -12,17 +12,17 @@ from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import Arms, ArmSpec, digest
 from qreuse_core.experiment.design import races, with_seed_counts
 from qreuse_core.experiment.facts import facts_of
+from qreuse_core.experiment.grid import Point
 from qreuse_core.experiment.labelling import captions, labels
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.stages import Design
-from qreuse_core.experiment.sweep import Point, Sweep
+from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.experiment.tuning import Candidates
-from qreuse_core.specs.algorithms import Algorithm
-from qreuse_core.specs.errors import Faults, SpecError, under
+from qreuse_core.specs.errors import under
 from qreuse_core.specs.experiment import ExperimentSpec
 
 _MOST_NOTES = 50
@@ -88,7 +88,10 @@ def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = 
     arms = Arms(spec)
     guard("arms", len(arms), "sweep")
     pricer = _ArmPricer(arms, guard)
-    planned = [arm for index in range(arms.sweep.size) for arm in pricer.arms_at(index)]
+    planned = []
+    for index in range(arms.sweep.size):
+        with arms.sweep.blaming(point := arms.sweep.point(index)):
+            planned += pricer.arms_at(point, index)
     spec = with_seed_counts(spec, planned)
     notes = [*arms.sweep.notes(), *pricer.resolver.notes][:_MOST_NOTES]
     whole = Plan(spec, planned, _design(spec, arms.sweep, planned, guard), notes, shares_runs)
@@ -118,30 +121,12 @@ class _ArmPricer:
         self._arms, self._sweep, self._guard = arms, arms.sweep, guard
         self.resolver = Resolver(guard, checks_gain=True)
         self._unused = cache(self._sweep.unused_by)
-        self._first_arms: dict[tuple[int, Point], int] = {}
+        self._first_arms: dict[tuple[int, ...], int] = {}
         self._copied_bytes = _swept_bytes(self._sweep)
         guard("swept_bytes", self._copied_bytes, "sweep")
         self._captions = captions(self._sweep)
 
-    def arms_at(self, index: int) -> list[ArmPlan]:
-        point = self._sweep.point(index)
-        try:
-            return self._arms_at(point, index)
-        except SpecError as error:
-            if not point:
-                raise
-            faults_at = cache(self._faults_at)
-            blamed = (self._sweep.blame(fault, point, faults_at) for fault in error.faults)
-            raise SpecError(*blamed) from None
-
-    def _faults_at(self, point: Point) -> Faults:
-        try:
-            self._arms_at(point, 0)
-        except SpecError as error:
-            return error.faults
-        return ()
-
-    def _arms_at(self, point: Point, index: int) -> list[ArmPlan]:
+    def arms_at(self, point: Point, index: int) -> list[ArmPlan]:
         sweep, numbers = self._sweep, range(len(self._arms.experiment.algorithms))
         self._guard("episodes", sweep.episodes(point), "episodes")
         specs = [self._arms.at(point, sweep.algorithm(point, number)) for number in numbers]
@@ -149,8 +134,8 @@ class _ArmPricer:
         plans = []
         for number, label in enumerate(labels([spec.algorithm for spec in specs])):
             place, unused = index * len(specs) + number, self._unused(number)
-            used = tuple(choice for choice in point if sweep.paths[choice[0]].name not in unused)
-            first = self._first_arms.setdefault((number, used), place)
+            used = (value for name, value in point.items() if name not in unused)
+            first = self._first_arms.setdefault((number, *used), place)
             arm = Arm(
                 index=place,
                 label=label,
@@ -169,41 +154,30 @@ class _ArmPricer:
         written, outline = spec.algorithm, tasks[0].outline
         tuning = Candidates(written)
         tuning.refuse_swept(self._sweep.fields_of(number))
-        variants, open_ends = self._variants(tuning, written)
-        candidates = []
-        for place, algorithm in enumerate(variants):
-            with tuning.blaming(place):
-                candidates.append(
-                    self._priced(self._arms.at(point, algorithm), tuning.params(place))
-                )
+        if written.tune:
+            self._guard("parts", tuning.size, "tune")
+            self._copied_bytes += tuning.copied_bytes()
+            self._guard("swept_bytes", self._copied_bytes, "tune")
+        variants, candidates = [], []
+        for tuned in map(tuning.point, range(tuning.size)):
+            with tuning.blaming(tuned):
+                variants.append(tuning.algorithm(tuned))
+                variant = self._arms.at(point, variants[-1])
+                candidates.append(self._priced(variant, tuning.params(tuned)))
         keys = [candidate.key for candidate in candidates]
         key = digest(keys) if written.tune else keys[0]
-        conditions = self._sweep.conditions
         facts = facts_of(
             spec,
             variants,
             tasks,
             algorithm=number,
             key=key,
-            open_ends=open_ends,
-            conditions=conditions,
+            open_ends=tuning.open_ends(),
+            conditions=self._sweep.conditions,
         )
         keep_q = bool(self._arms.experiment.keep_q)
         stored = (costs.stored_bytes(outline, spec.episodes, kept) for kept in (keep_q, False))
         return ArmPlan(arm, facts, spec.episodes, outline.shape, candidates, *stored)
-
-    def _variants(
-        self, tuning: Candidates, written: Algorithm
-    ) -> tuple[list[Algorithm], dict[str, tuple[bool, bool]]]:
-        if written.tune:
-            self._guard("parts", tuning.count, "tune")
-            self._copied_bytes += tuning.copied_bytes()
-            self._guard("swept_bytes", self._copied_bytes, "tune")
-        variants = []
-        for place in range(tuning.count):
-            with tuning.blaming(place):
-                variants.append(tuning.algorithm(place))
-        return variants, tuning.open_ends()
 
     def _priced(self, spec: ArmSpec, params: dict[str, JsonValue]) -> Candidate:
         price, plugins = self.resolver.arm(spec).price, spec.plugins()
@@ -229,5 +203,5 @@ def _swept_bytes(sweep: Sweep) -> int:
     )
     arms = sweep.size * len(spec.algorithms)
     return checked + sum(
-        arms // len(each.values) * len(to_json(each.values)) for each in sweep.paths
+        arms // len(each.values) * len(to_json(each.values)) for each in sweep.paths.values()
     )

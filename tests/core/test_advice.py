@@ -80,8 +80,8 @@ def test_the_example_of_a_required_field_runs(field):
         ({"sweep": {"algorithms.0.c": ["1e-3"]}}, "not the text '1e-3'"),
         ({"sweep": {"algorithms.0.C": [1]}}, "did you mean c for C?"),
         ({"algorithms": [{"kind": "psrl"}, UCB_H], "sweep": {"algorithms.*.C": [1]}}, "c for C?"),
-        ({"sweep": {"C": [1]}}, "did you mean algorithms.*.c?"),
-        ({"sweep": {"states": [3]}}, "did you mean mdp.states?"),
+        ({"sweep": {"C": [1]}}, "algorithms.*.c"),
+        ({"sweep": {"states": [3]}}, "such as mdp.states"),
     ],
     ids=lambda value: str(value)[:40],
 )

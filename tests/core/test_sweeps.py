@@ -129,7 +129,7 @@ def test_derived_defaults_follow_the_sweep():
         ([{"episodes": [1]}, {"mdp.size": [1]}], "/sweep/1/mdp.size", "no field mdp.size"),
         ({"algorithms.2.c": [1]}, "/sweep/algorithms.2.c", "no field"),
         ({"algorithms.1.c": [1]}, "/sweep/algorithms.1.c", "no field"),
-        ({"algorithms.*.epsilon": [1]}, "/sweep/algorithms.*.epsilon", "no algorithm"),
+        ({"algorithms.*.epsilon": [1]}, "/sweep/algorithms.*.epsilon", "no field"),
         ({"seeds": [1]}, "/sweep/seeds", "cannot be swept"),
         ({"mdp": [CHAIN]}, "/sweep/mdp", "cannot be swept"),
         ({"algorithms.-1.c": [1]}, "/sweep/algorithms.-1.c", "cannot be swept"),
@@ -157,7 +157,7 @@ def test_derived_defaults_follow_the_sweep():
         ),
         ({"algorithms.*.c": [1, -1], "episodes": [5]}, "/sweep/algorithms.*.c/1", "c = -1"),
         # So is one that only another field makes wrong, or a limit.
-        ({"mdp.states": [3, 2]}, "/sweep/mdp.states/1", "mdp.states = 2"),
+        ({"mdp.states": [3, 2]}, "/algorithms/0/cell/state", "mdp.states = 2"),
         ({"mdp.horizon": [3, 1001]}, "/sweep/mdp.horizon/1", "`horizon`"),
     ],
 )
@@ -205,11 +205,13 @@ def test_dumped_spec_gives_the_same_results(mdp):
         assert_array_equal(first.regret(arm.index), second.regret(arm.index))
 
 
-def test_fault_is_blamed_on_the_swept_value_that_causes_it():
+def test_fault_of_another_field_stays_there_and_names_the_point():
     # Three states are too few for the cell, whatever the bonus.
     sweep = [{"mdp.states": [5, 3]}, {"algorithms.0.c": [0.1]}]
     spec = experiment(CHAIN | {"states": 5}, {"kind": "max_optimal", "cell": {"state": 4}})
-    assert fault_of(spec | {"sweep": sweep}).pointer == "/sweep/0/mdp.states/1"
+    fault = fault_of(spec | {"sweep": sweep})
+    assert fault.pointer == "/algorithms/0/cell/state"
+    assert fault.detail.startswith("at mdp.states = 3, algorithms.0.c = 0.1: ")
 
 
 def test_wildcard_leads_into_an_object_that_was_left_out():
