@@ -24,7 +24,6 @@ _NEEDS = {
     "runs": ("runs", _SPLIT),
     "stored_bytes": ("estimated bytes stored", f"use fewer seeds or episodes, {_SPLIT}"),
     "cpu_seconds": ("estimated CPU seconds", f"use fewer seeds or episodes, {_SPLIT}"),
-    "swept_bytes": ("bytes of tables that sweeping and tuning copy", _SPLIT),
 }
 
 
@@ -35,7 +34,6 @@ class Limits(BaseModel):
     answer_numbers: PositiveInt = 5 * 10**6
     heavy_bytes: PositiveInt = _GIB // 4
     plot_panels: PositiveInt = 16
-    map_cpu_seconds: PositiveInt = 10
     unfinished_experiments: PositiveInt = 100
     request_cpu_seconds: PositiveInt = 30
     request_memory_bytes: PositiveInt = _GIB
@@ -52,7 +50,6 @@ class Limits(BaseModel):
     runs: PositiveInt = 100_000
     stored_bytes: PositiveInt = 10 * _GIB
     cpu_seconds: PositiveInt = 24 * 3_600
-    swept_bytes: PositiveInt = _GIB // 8
 
     def guard(self, need: str, amount: float, *path: str | int, exact: bool = False) -> None:
         """For the core's `plan`. With `exact` regret, sampling it is one more way out."""

@@ -84,9 +84,9 @@ def test_the_manuals_client_runs(one_service, tmp_path):
 
 def test_the_notebook_runs(one_service, tmp_path):
     printed = execute([sys.executable, ROOT / "examples/notebook.py"], one_service, tmp_path)
-    # The table helps at two of the three bonuses, but not against the best baseline.
+    # The table helps at two of the three bonuses, but not clearly against the best baseline.
     assert re.search(r"Reuse, c = 0.01 .* better", printed)
-    assert "Conclusion: Use the baseline, “From scratch, c = 0.003”" in printed
+    assert "of “From scratch, c = 0.003”, but that may be luck" in printed
     assert qreuse_core.load(tmp_path / "study.zip").arms
 
 

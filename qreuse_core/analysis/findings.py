@@ -78,8 +78,8 @@ def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
     if not arm.learned_nothing:
         return None
     fact = (
-        f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with no less "
-        f"regret than it began with, {number(arm.final_regret)} an episode"
+        f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with about "
+        f"the regret that it began with, or more: {number(arm.final_regret)} an episode"
     )
     if arm.random_regret:
         fact += f", or {percent(arm.final_regret / arm.random_regret)} of what random play loses"

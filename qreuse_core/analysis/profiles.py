@@ -14,15 +14,10 @@ import numpy as np
 from qreuse_core.analysis.inference import Differences, estimate, mean_of
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, RunRecord, bin_ends
 from qreuse_core.analysis.reports import Arm
-from qreuse_core.mdps.model import Floats
 
 SETTLED = 0.1
 """A learner has settled at this share of the regret of random play."""
-# An arm that keeps more than this share of random play's regret is hardly better than chance.
-_POOR = 0.5
-_NEXT_TO_NONE = 0.05
 _ABOUT_EQUAL = 0.1
-_SLIGHT = 0.02
 _CLEAR_WIN = 0.05
 
 
@@ -66,65 +61,34 @@ class Profile:
 def profile(runs: ArmRuns) -> Profile:
     edges = [] if runs.chosen is None else _edges(runs, runs.candidates[runs.chosen])
     arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, edges)
-    has_curve = runs.bins.shape[-1] >= 2 * runs.facts.tasks
-    if arm.learns and has_curve and _has_much_to_learn(arm):
-        is_poor = arm.final_regret > _POOR * (arm.random_regret or math.inf)
-        return replace(arm, learned_nothing=_ends_as_it_began(runs, or_worse=is_poor))
-    return arm
+    return replace(arm, learned_nothing=arm.learns and _ends_as_it_began(runs) and _is_far(arm))
 
 
-def _has_much_to_learn(arm: Profile) -> bool:
-    """Not if it loses next to nothing, or loses mostly by exploring."""
-    facts, random_regret = arm.facts, arm.random_regret or 0
+def _ends_as_it_began(runs: ArmRuns) -> bool:
+    """All the learning may lie within the first tenth, so the first episode is a beginning too."""
+    if (length := runs.episodes // runs.facts.tasks) < 2:
+        return False
+    tenth, first = math.ceil(length / 10), fmean(run.first_regret for run in runs.records)
+    began = max(first, _mean_regret(runs, 0, tenth))
+    return _mean_regret(runs, length - tenth, length) > (1 - _ABOUT_EQUAL) * began
+
+
+def _is_far(arm: Profile) -> bool:
+    """Of its greedy policy. Where a blunder is ruinous, random play is too easy to beat."""
+    facts, policy_regret = arm.facts, mean_of(run.policy_regret for run in arm.records)
     # Turns a continuing task's discounted value, or its gain, into that of an episode.
     an_episode = facts.horizon * (1 - facts.discount or 1) if facts.continuing else 1
-    policy_regret = mean_of(run.policy_regret for run in arm.records)
-    greedy_regret = arm.final_regret if policy_regret is None else policy_regret * an_episode
-    # Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too. Where
-    # a prize and the cost of reaching it nearly cancel in V*, the prize stands in for it.
+    loss = arm.final_regret if policy_regret is None else policy_regret * an_episode
     value = fmean(abs(run.start_value) for run in arm.records) * an_episode
-    yardstick = min(filter(None, (max(value, facts.greatest_reward), random_regret)), default=0)
-    slight = max(SETTLED * yardstick, min(_NEXT_TO_NONE * random_regret, yardstick))
-    is_far = greedy_regret > SETTLED * yardstick and greedy_regret >= arm.final_regret / 2
-    return is_far and arm.final_regret > slight
+    return loss > SETTLED * min(filter(None, (value, arm.random_regret)), default=0)
 
 
-def _ends_as_it_began(runs: ArmRuns, *, or_worse: bool) -> bool:
-    """Whether the last tenth is about as bad as the beginning.
-
-    One episode is noisy, and a longer stretch may hold all the learning. So the beginning is taken
-    at three lengths, and a clear fall from any of them counts as learning.
-    """
-    length = runs.episodes // runs.facts.tasks
-    tenth = math.ceil(length / 10)
-    endings = _mean_regret(runs, length - tenth, length)
-    beginnings = [
-        np.array([run.first_regret for run in runs.records]),
-        _mean_regret(runs, 0, math.ceil(length / 100)),
-        _mean_regret(runs, 0, tenth),
-    ]
-    ended, falls = endings.mean(), [each - endings for each in beginnings]
-    if any(fall.mean() - 3 * _error(fall) > _SLIGHT * ended for fall in falls):
-        return False
-    # A clear fall in mean regret counts as learning, even if the intervals overlap.
-    if ended < (1 - _ABOUT_EQUAL) * beginnings[-1].mean():
-        return False
-    most = max(each.mean() + 2 * _error(each) for each in beginnings)
-    return or_worse or bool(ended <= (1 + _ABOUT_EQUAL) * most)
-
-
-def _error(values: Floats) -> float:
-    """Of their mean."""
-    return float(values.std()) / math.sqrt(len(values))
-
-
-def _mean_regret(runs: ArmRuns, start: int, stop: int) -> Floats:
-    """Each run's, over these episodes of every task. A bin counts by the share of it that is in."""
+def _mean_regret(runs: ArmRuns, start: int, stop: int) -> float:
+    """Over these episodes of every task. A bin counts by the share of it that is in."""
     edges = np.append(0, bin_ends(runs.episodes))
     tasks, within = np.divmod(edges, runs.episodes // runs.facts.tasks)
     covered = tasks * (stop - start) + (within.clip(start, stop) - start)
-    means: Floats = runs.bins @ (np.diff(covered) / np.diff(edges)) / covered[-1]
-    return means
+    return float(runs.bins.mean(axis=0) @ (np.diff(covered) / np.diff(edges)) / covered[-1])
 
 
 def _edges(runs: ArmRuns, winner: CandidateRuns) -> list[Edge]:

@@ -88,7 +88,6 @@ class ArmFacts(Report):
     discount: float = 1.0
     continuing: bool = False
     costs: bool = False
-    greatest_reward: float = 0.0
     start: str = ""
     models_of_log: bool = False
     """Whether each run meets another model that a log allows."""

@@ -8,7 +8,6 @@ import numpy as np
 
 from qreuse_core.analysis.reports import Evaluation, Mistake
 from qreuse_core.assessment import doubts
-from qreuse_core.experiment import costs
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import ResolvedMdp
@@ -48,7 +47,7 @@ def following(asked: EvaluationSpec, guard: Guard = allow_all) -> Following:
     with under("mdp"):
         task, *later = resolver.mdps(asked.mdp, drawn=False)
         single(asked.mdp if later else task.spec)
-        solved = _solved(task, guard)
+        solved = solve(build(task.spec))
     source = asked.source
     if isinstance(source, PolicySource):
         weights = _of_policy(source, asked, solved)
@@ -58,7 +57,7 @@ def following(asked: EvaluationSpec, guard: Guard = allow_all) -> Following:
     else:
         with under("source", "mdp"):
             other = resolver.mdps(source.mdp, task, drawn=False)[0] if source.mdp else task
-            theirs = solved if other is task else _solved(other, guard)
+            theirs = solved if other is task else solve(build(other.spec))
         weights = _of_optimal(theirs, _maps(asked, source), solved)
     return Following(task, solved, weights, list(written_outline(task.spec).notes))
 
@@ -78,11 +77,6 @@ def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
     if isinstance(task.spec, Logged):
         return doubts.with_doubts(report, task.spec, solved.mdp.outline, weights, followed)
     return report
-
-
-def _solved(task: ResolvedMdp, guard: Guard) -> SolvedMdp:
-    guard("solving_seconds", 2 * costs.solving(task.outline).setup_seconds)
-    return solve(build(task.spec))
 
 
 def _maps(asked: EvaluationSpec, source: TableSource | OptimalSource) -> Reuse:

@@ -13,7 +13,6 @@ import numpy as np
 
 from qreuse_core.analysis.wording import listed, number
 from qreuse_core.experiment import costs
-from qreuse_core.experiment.limits import Guard
 from qreuse_core.experiment.tasks import ResolvedMdp, instance
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.model import Floats, Integers, Outline
@@ -49,9 +48,7 @@ class _Change(NamedTuple):
     apply: Callable[[Floats], Floats]
 
 
-def check_reading(
-    source: TableSource, reuse: Reuse, q: Floats, task: ResolvedMdp, guard: Guard
-) -> None:
+def check_reading(source: TableSource, reuse: Reuse, q: Floats, task: ResolvedMdp) -> None:
     """`q` is the table on the task's cells. Raises `SpecError` if another reading is far better."""
     outline = task.outline
     guesses = [
@@ -65,7 +62,6 @@ def check_reading(
     seconds = costs.solving(outline).setup_seconds
     if len(readings) * seconds > _COMBINING_SECONDS:
         readings = [reading for reading in readings if len(reading) == 1]
-    guard("reading_seconds", (1 + len(readings) / 4) * seconds, "source")
     solved = solve(build(instance(task.spec, 0)))
     present, stake = _regret(solved, q, []), _stake(solved)
     if present <= _GOOD_ENOUGH * stake:

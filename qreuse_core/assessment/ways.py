@@ -40,7 +40,7 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
         q = on_task(asked.source, reuse, task.outline)
         knows_all = not np.isnan(q[:, : task.outline.own_states]).any()
         if not later:
-            check_reading(asked.source, reuse, q, task, guard)
+            check_reading(asked.source, reuse, q, task)
     learner = asked.learner or _default_learner(reuse, task.outline)
     grid = _grid(learner, is_given=asked.learner is not None)
     own = {"tags", "episodes", "seeds", "tuning_seeds", "regret"}

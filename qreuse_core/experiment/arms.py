@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
 
 from pydantic_core import to_json
 
@@ -12,12 +11,11 @@ from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.algorithms import Algorithm
 from qreuse_core.specs.base import Spec
-from qreuse_core.specs.caching import SameItems, once_for_each
+from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.experiment import ExperimentSpec, Measure, Rewards
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import Plugin
-from qreuse_core.specs.reuse import Selector
 
 
 @once_for_each
@@ -31,14 +29,7 @@ def digest_of(spec: Spec) -> str:
 def _reduced(value: object) -> object:
     if isinstance(value, list) and value and hasattr(value[0], "kind"):
         return [digest_of(item) for item in value]
-    if isinstance(value, list) and value and isinstance(value[0], Selector):
-        return _digest_of_all(SameItems(value))
     return digest_of(value) if isinstance(value, Spec) else value
-
-
-@lru_cache(maxsize=8)
-def _digest_of_all(selectors: SameItems) -> str:
-    return digest(selectors.items)
 
 
 def _changes_no_run(spec: Spec, field: str) -> bool:

@@ -25,7 +25,7 @@ _SPARSE_SOLVER_SECONDS = 2e-3
 
 def solving(outline: Outline) -> Price:
     """Building an MDP and solving it."""
-    entries, rows = outline.nonzeros * outline.building_passes, outline.layers * outline.states
+    entries, rows = outline.nonzeros, outline.layers * outline.states
     a_backup = 10 + outline.scattered * min(40, 1e-4 * outline.states)
     an_entry = 120 + outline.scattered * 40
     backups = outline.backups * (_PASSES_OF_A_CONTINUING_TASK if outline.continuing else 1)

@@ -41,7 +41,6 @@ def facts_of(
         discount=outline.discount,
         continuing=outline.continuing,
         costs=outline.costs,
-        greatest_reward=outline.scale.low + outline.scale.span,
         start=_start(tasks[0]) if len({_start(task) for task in tasks}) == 1 else "",
         models_of_log=all(task.outline.estimated and task.differs_by_run for task in tasks),
     )

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from pydantic import JsonValue
-from pydantic_core import to_json
 
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment import costs
@@ -122,8 +121,6 @@ class _ArmPricer:
         self.resolver = Resolver(guard, checks_gain=True)
         self._unused = cache(self._sweep.unused_by)
         self._first_arms: dict[tuple[int, ...], int] = {}
-        self._copied_bytes = _swept_bytes(self._sweep)
-        guard("swept_bytes", self._copied_bytes, "sweep")
         self._captions = captions(self._sweep)
 
     def arms_at(self, point: Point, index: int) -> list[ArmPlan]:
@@ -154,10 +151,7 @@ class _ArmPricer:
         written, outline = spec.algorithm, tasks[0].outline
         tuning = Candidates(written)
         tuning.refuse_swept(self._sweep.fields_of(number))
-        if written.tune:
-            self._guard("parts", tuning.size, "tune")
-            self._copied_bytes += tuning.copied_bytes()
-            self._guard("swept_bytes", self._copied_bytes, "tune")
+        self._guard("parts", tuning.size, "tune")
         variants, candidates = [], []
         for tuned in map(tuning.point, range(tuning.size)):
             with tuning.blaming(tuned):
@@ -190,18 +184,3 @@ class _ArmPricer:
             plugins={plugin.kind: plugin.code_version for plugin in plugins},
             price=price,
         )
-
-
-def _swept_bytes(sweep: Sweep) -> int:
-    """Each variant of an MDP or algorithm is checked anew, and each arm stores its values."""
-    spec = sweep.spec
-    parts = {("mdp",): spec.mdp} | {("algorithms", n): a for n, a in enumerate(spec.algorithms)}
-    checked = sum(
-        (variants - 1) * len(to_json(part))
-        for path, part in parts.items()
-        if (variants := sweep.variants(path)) > 1
-    )
-    arms = sweep.size * len(spec.algorithms)
-    return checked + sum(
-        arms // len(each.values) * len(to_json(each.values)) for each in sweep.paths.values()
-    )

@@ -25,7 +25,6 @@ from qreuse_core.mdps.model import Outline, Scale
 from qreuse_core.mdps.solver import check_gain
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
-from qreuse_core.specs.caching import SameItems
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.reuse import Reuse, Source
@@ -34,9 +33,6 @@ from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import maps
 from qreuse_core.transfer.first_table import selected
 from qreuse_core.transfer.written import value_notes
-
-# Checking this many selectors takes about as long as checking one learner.
-_SELECTORS_A_PART = 20
 
 
 class ResolvedArm(NamedTuple):
@@ -53,7 +49,6 @@ class Resolver:
         """With `checks_gain`, it builds the MDPs of average reward that are known before a run."""
         self.guard, self._checks_gain, self._parts = guard, checks_gain, 0
         self.notes: dict[str, None] = {}
-        self.checked: set[object] = set()
         self._mdps: dict[object, list[ResolvedMdp]] = {}
         self._sequences: set[str] = set()
 
@@ -93,8 +88,8 @@ class Resolver:
                 self._mdps[key] = [self._single(spec, drawn, "Source MDP: " * bool(target))]
         return self._mdps[key]
 
-    def count_parts(self, count: int = 1) -> None:
-        self._parts += count
+    def count_part(self) -> None:
+        self._parts += 1
         self.guard("parts", self._parts)
 
     def note(self, *notes: str) -> None:
@@ -147,7 +142,7 @@ class Scope:
         return Training(self.arm.rewards, self.task, algorithm, episodes, learners, pacing, price)
 
     def source(self, source: Source, reuse: Reuse, target: Outline) -> ResolvedSource:
-        self.resolver.count_parts()
+        self.resolver.count_part()
         resolved: ResolvedSource = SOURCES.code(source.kind)(source, self, reuse, target)
         return resolved
 
@@ -167,7 +162,7 @@ class Scope:
         return Price()
 
     def _learner(self, spec: Algorithm) -> ResolvedLearner:
-        self.resolver.count_parts()
+        self.resolver.count_part()
         seen, source, past = as_seen_by(spec, self.task.outline), None, None
         price = Price()
         if not spec.in_own_units and seen.scale != Scale():
@@ -188,7 +183,9 @@ class Scope:
         return ResolvedLearner(spec, seen, source, past, price)
 
     def _reuse(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> ResolvedSource:
-        self._check_selectors(learner, reuse, seen)
+        for path, selector in learner.selectors():
+            with under(*path):
+                selected(selector, seen)
         with under("reuse"):
             with under("source"):
                 source = self.source(reuse.source, reuse, seen)
@@ -199,13 +196,3 @@ class Scope:
         is_fixed = source.is_fixed and not (self.in_sequence or self.task.differs_by_run)
         price = source.price.plus(costs.first_table(seen, len(reuse.unknown)))
         return source._replace(is_fixed=is_fixed, price=price if is_fixed else price.in_every_run())
-
-    def _check_selectors(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> None:
-        key = SameItems(reuse.unknown), self.task.digest, seen.layers
-        if key not in self.resolver.checked:
-            with under("reuse", "unknown"):
-                self.resolver.count_parts(len(reuse.unknown) // _SELECTORS_A_PART)
-            for path, selector in learner.selectors():
-                with under(*path):
-                    selected(selector, seen)
-            self.resolver.checked.add(key)

@@ -6,7 +6,7 @@ an earlier stage asked for, so neither the order in which they finish nor furthe
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -118,20 +118,13 @@ def final_batches(design: Design, arm: int, candidate: int, scores: Scores) -> l
     return []
 
 
-def median_seed(scores: Mapping[int, Score]) -> int:
+def median_seed(scores: Mapping[int, Score | RunRecord]) -> int:
     """The run of median `policy_regret`. The total regret breaks ties, or stands in for it."""
 
     def rank(seed: int) -> tuple[float, float, int]:
         return scores[seed].policy_regret or 0.0, scores[seed].total_regret, seed
 
     return sorted(scores, key=rank)[(len(scores) - 1) // 2]
-
-
-def median_run(records: Iterable[RunRecord]) -> int:
-    """The same, from the runs' records."""
-    return median_seed(
-        {run.seed: Score(run.total_regret, None, run.policy_regret, False) for run in records}
-    )
 
 
 def _tuning_stage(design: Design, scores: Scores) -> Stage:

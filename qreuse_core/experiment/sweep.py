@@ -1,6 +1,5 @@
 """A sweep's points, and the MDP, algorithms and episodes at each."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -80,11 +79,6 @@ class Sweep(Grid):
     def algorithm(self, point: Point, number: int) -> Algorithm:
         algorithm: Algorithm = self._part(("algorithms", number), point)
         return algorithm
-
-    def variants(self, part: Path) -> int:
-        """How many forms the MDP, or an algorithm, takes in the sweep."""
-        touching = (axis for axis in self.axes if any(p.name in self._fields[part] for p in axis))
-        return math.prod(len(axis[0].values) for axis in touching)
 
     def notes(self) -> Iterator[str]:
         """What each wildcard did not reach."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from pydantic import JsonValue
-from pydantic_core import to_json
 
 from qreuse_core.experiment.grid import Grid, Point, Varied
 from qreuse_core.experiment.sweep import PARTS, varied
@@ -32,13 +31,6 @@ class Candidates(Grid):
         for name, each in self.paths.items():
             if any(map(each.touches, swept)):
                 raise invalid(f"{name} is both swept and tuned; choose one", *each.origin)
-
-    def copied_bytes(self) -> int:
-        """Each candidate stores its values, and is checked anew wherever a path leads."""
-        fields = {field[:1] for each in self.paths.values() for field in each.fields}
-        checked = len(to_json([paths.child(self._algorithm, field) for field in fields]))
-        stored = sum(len(to_json(each.values)) // len(each.values) for each in self.paths.values())
-        return self.size * (checked + stored)
 
     def open_ends(self) -> dict[str, tuple[bool, bool]]:
         """For each tuned number, whether its field allows values below its list, and above it."""

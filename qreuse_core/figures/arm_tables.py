@@ -1,6 +1,5 @@
 """Where in the MDP an arm's runs went, what they would do there, and what it cost them."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,12 +8,11 @@ from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.analysis.study import Study
-from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.facts import problem_of
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.simulate import last_mdp
-from qreuse_core.experiment.stages import median_run
+from qreuse_core.experiment.stages import median_seed
 from qreuse_core.experiment.tasks import MdpCache, written_out
 from qreuse_core.figures.options import View
 from qreuse_core.files.tables.writing import LearnedTable
@@ -73,17 +71,10 @@ class ArmTables:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
         self.outline = self._tasks[-1].outline
 
-    def by_state(
-        self,
-        view: View,
-        step: int | None = None,
-        seed: int | None = None,
-        guard: Callable[[float], None] = lambda seconds: None,
-    ) -> ArmMap:
-        """The mean over the kept runs, or of one. `guard` is told the cost, and may refuse it."""
+    def by_state(self, view: View, step: int | None = None, seed: int | None = None) -> ArmMap:
+        """The mean over the kept runs, or of one."""
         check_step(step, self.outline)
         seeds = self._kept_seeds() if seed is None else [seed]
-        guard(self._seconds(view, len(seeds)))
         cache = MdpCache()
         visits, values = np.zeros(self.outline.shape), np.zeros(self.outline.shape)
         for each in seeds:
@@ -113,10 +104,8 @@ class ArmTables:
     def learned(self, seed: int | None = None) -> LearnedTable:
         """A run's last table, by default the median one's, in the form of the user's own."""
         if seed is None:
-            kept = set(self._kept_seeds())
-            seed = median_run(
-                run for run in self._study.runs(self._arm).records if run.seed in kept
-            )
+            runs = {run.seed: run for run in self._study.runs(self._arm).records}
+            seed = median_seed({each: runs[each] for each in self._kept_seeds()})
         # An arm that starts from scratch goes by the table of the others at its point.
         first = self._arm - self._study.facts[self._arm].algorithm
         arms = self._arm, *range(first, first + len(self._arms.experiment.algorithms))
@@ -147,11 +136,6 @@ class ArmTables:
         tolerance = TIE_TOLERANCE * np.minimum(self.outline.scale.span, np.abs(best) + 1)
         greedy: Flags = q >= best - tolerance * (kept.ndim == 3)
         return greedy
-
-    def _seconds(self, view: View, runs: int) -> float:
-        solves = (runs if self._tasks[-1].differs_by_run else 1) * (view == "regret")
-        reading = runs * (1.5e-3 + 30e-9 * self.outline.cells)
-        return reading + solves * costs.solving(self.outline).setup_seconds
 
 
 def check_step(step: int | None, outline: Outline) -> None:

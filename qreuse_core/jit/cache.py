@@ -59,11 +59,5 @@ def saving_lock() -> AbstractContextManager[object]:
     return FileLock(cache_folder() / "saving.lock")
 
 
-def note_compiling() -> None:
-    with suppress(OSError):
-        (cache_folder() / "compiling").touch()
-
-
-def compiled_since(moment: float) -> bool:
-    """Whether a process that shares our cache has compiled anything since this time."""
-    return any(note.stat().st_mtime >= moment for note in cache_folder().glob("compiling"))
+def is_empty() -> bool:
+    return not any(cache_folder().rglob("*.nbi"))

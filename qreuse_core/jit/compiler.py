@@ -12,7 +12,7 @@ import numba.core.event
 import numba.extending
 
 from qreuse_core.jit import vectors  # noqa: F401 (importing it tells numba of lanes)
-from qreuse_core.jit.cache import cache_folder, note_compiling, saving_lock
+from qreuse_core.jit.cache import cache_folder, saving_lock
 
 AnyFunction = Callable[..., Any]
 
@@ -30,7 +30,7 @@ class _Compilation(numba.core.event.Listener):
         self._compiled, self._until_saved = compiled, until_saved
 
     def on_start(self, event: Any) -> None:
-        note_compiling()
+        pass
 
     def on_end(self, event: Any) -> None:
         if event.data["dispatcher"] is self._compiled:

@@ -19,7 +19,7 @@ from pydantic import BaseModel, TypeAdapter
 from qreuse_core.analysis.records import Run, binned
 from qreuse_core.analysis.study import KeptTable
 from qreuse_core.experiment.runner import ArmResults
-from qreuse_core.experiment.stages import median_run
+from qreuse_core.experiment.stages import median_seed
 from qreuse_core.exports.bundle import KEPT_TYPES
 from qreuse_core.exports.errors import MOST_BYTES, BundleError
 from qreuse_core.exports.manifest import BundledArms, Manifest, array_name, upgraded
@@ -111,7 +111,7 @@ class OpenBundle:
         kept = self._array(name, KEPT_TYPES[table], [len(records), 1], dimensions=[3, 4])
         if len(kept) == len(records):
             return list(kept)
-        median = median_run(records)
+        median = median_seed({run.seed: run for run in records})
         return [kept[0] if run.seed == median else None for run in records]
 
     def _model(self, name: str, model: type[Model]) -> Model:

@@ -13,7 +13,7 @@ from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build
-from qreuse_core.mdps.notes import ALL_ALIKE, NO_CHOICE_MATTERS
+from qreuse_core.mdps.notes import ALL_ALIKE
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.mdps import BaseMdp, MdpSpec
 
@@ -49,9 +49,8 @@ def resolved(document: object) -> BaseMdp:
 def solution(spec: BaseMdp) -> Solution:
     solved = solver.solve(build(spec))
     outline, gaps = solved.mdp.outline, solved.gaps[solved.gaps > 0]
-    explained = any(note.startswith(ALL_ALIKE) for note in outline.notes)
-    if not (explained or solved.choices_matter):
-        outline = outline.noting(NO_CHOICE_MATTERS)
+    if not solved.choices_matter:
+        outline = outline.noting(ALL_ALIKE)
     q, v = (outline.sign * values + 0.0 for values in (solved.q, solved.v))
     available, start = solved.mdp.available, solved.mdp.start[: outline.own_states]
     start_value, gain = outline.sign * solved.start_value + 0.0, solved.gain

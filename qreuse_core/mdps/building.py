@@ -90,8 +90,6 @@ def _with_drawn_rewards(outline: Outline) -> Outline:
             "a perturbed MDP has only expected rewards, so `rewards: drawn` has none to draw; "
             "use `expected` or `bernoulli`"
         )
-    # The outcomes are sorted by their rewards too.
-    outline = replace(outline, building_passes=outline.building_passes + 1)
     if not (outcomes := outline.outcomes):
         return outline
     outline = replace(outline, scale=scale_of(np.array([outcomes.least, outcomes.most])))

@@ -69,7 +69,6 @@ class Listing:
 
     def outline(self, horizon: int) -> Outline:
         looping = self.states - len(self.states_with_rows)
-        rewards = np.append(self.rewards, 0) if looping else self.rewards
         return Outline(
             horizon,
             self.states,
@@ -81,10 +80,7 @@ class Listing:
             outcomes=self._outcomes(),
             state_names=with_end(self.state_names) if self.absorbing else self.state_names,
             action_names=self.action_names,
-            notes=(
-                *self._adjustments(looping - self.absorbing),
-                *notes.on_rewards(rewards, "Do the rows lack `reward`?"),
-            ),
+            notes=tuple(self._adjustments(looping - self.absorbing)),
         )
 
     def tables(self) -> Tables:

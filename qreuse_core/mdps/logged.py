@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, scale_of
 from qreuse_core.mdps.listing import with_end
 from qreuse_core.mdps.log import FEW_SAMPLES, Log, log_of
-from qreuse_core.mdps.logged_grids import as_grid
 from qreuse_core.mdps.model import Floats, Integers, Outcomes, Outline
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.logs import Logged
@@ -36,12 +34,7 @@ def outline(spec: Logged) -> Outline:
         state_names=with_end(log.state_names) if absorbing else log.state_names,
         action_names=log.action_names,
     )
-    return as_grid(plain, log, spec.start).noting(
-        *spec.notes,
-        *_on_samples(spec, log, plain),
-        *_on_start(spec, log, plain),
-        *notes.on_rewards(np.append(rewards, [0] * absorbing), "Do the rows lack `reward`?"),
-    )
+    return plain.noting(*spec.notes, *_on_samples(spec, log, plain), *_on_start(spec, log, plain))
 
 
 def tables(spec: Logged) -> Tables:

@@ -83,8 +83,6 @@ class Outline:
     """Whether the last state was added, for terminal transitions to lead to."""
     scattered: bool = False
     """Whether a state's successors lie anywhere among the states, not near it."""
-    building_passes: float = 1.0
-    """How many times the time and memory of simply listing its transitions it takes to build."""
     scale: Scale = field(default_factory=Scale)
     notes: tuple[str, ...] = ()
     outcomes: Outcomes | None = None
@@ -98,8 +96,6 @@ class Outline:
     action_names: tuple[str, ...] = ()
     tiles: tuple[str, ...] = ()
     """Where states are places: rows of `.` free, `#` wall, `S` start, `G` goal and `X` trap."""
-    moves: tuple[tuple[int, int], ...] = ()
-    """On a grid whose actions are not named for directions, those that they were seen to take."""
     estimated: bool = False
     """Whether it comes from a log, which may lack states and actions that the real task has."""
 
@@ -149,8 +145,6 @@ class Outline:
     @property
     def directions(self) -> tuple[tuple[int, int], ...]:
         """On a grid, each action's change in row and in column."""
-        if self.moves or not self.tiles:
-            return self.moves
         return tuple(DIRECTIONS[name] for name in self.action_names)
 
     def count(self, axis: Axis) -> int:

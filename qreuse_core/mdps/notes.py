@@ -4,10 +4,9 @@ import numpy as np
 
 from qreuse_core.mdps.model import Floats
 
-ALL_ALIKE = "Every policy earns the same, so every regret is 0"
-NO_CHOICE_MATTERS = (
-    f"{ALL_ALIKE}: no choice that can be met from the start changes the return. "
-    "Check `start`, `horizon` and the rewards."
+ALL_ALIKE = (
+    "Every policy earns the same, so every regret is 0: no choice that can be met from the start "
+    "changes the return. Check `start`, `horizon` and the rewards."
 )
 
 
@@ -19,13 +18,4 @@ def on_sums(sums: Floats) -> tuple[str, ...]:
     """Say so if probabilities were normalised by more than rounding."""
     if count := np.count_nonzero(np.abs(sums - 1) > 1e-12):
         return (f"Probabilities were normalised to sum to 1 for {count} state-action pair(s).",)
-    return ()
-
-
-def on_rewards(rewards: Floats, if_none: str) -> tuple[str, ...]:
-    """Say so if all expected rewards are equal."""
-    if not rewards.any():
-        return (f"{ALL_ALIKE}: every expected reward is 0. {if_none}",)
-    if rewards.min() == rewards.max():
-        return (f"{ALL_ALIKE}: every step pays {rewards.max():g}, and no episode ends early.",)
     return ()

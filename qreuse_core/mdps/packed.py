@@ -30,7 +30,6 @@ def outline(spec: Packed) -> Outline:
         )
     for state in np.flatnonzero(~available.any(axis=1))[:1]:
         raise invalid(f"state {state} has no available action; let one stay there for nothing")
-    rewards = written.rewards[available]
     return Outline(
         spec.steps,
         states,
@@ -38,8 +37,8 @@ def outline(spec: Packed) -> Outline:
         nonzeros=len(written.pairs),
         costs=spec.costs is not None,
         scattered=True,
-        scale=scale_of(rewards),
-        notes=(*notes.on_sums(sums), *notes.on_rewards(rewards, "Check `rewards`.")),
+        scale=scale_of(written.rewards[available]),
+        notes=notes.on_sums(sums),
     )
 
 

@@ -34,7 +34,6 @@ def outline(spec: Perturbed) -> Outline:
     return replace(
         original,
         nonzeros=_most_nonzeros(original) if spec.transitions else original.nonzeros,
-        building_passes=original.building_passes + 2.0 * bool(spec.transitions),
         outcomes=None,
         only_expected_rewards=True,
     )

@@ -49,10 +49,7 @@ def outline(spec: Tabular) -> Outline:
         costs=spec.costs is not None,
         scale=scale_of(layers.rewards),
         outcomes=_outcomes(layers.transitions, layers.outcome_rewards),
-        notes=(
-            *notes.on_sums(sums),
-            *notes.on_rewards(layers.rewards[:, layers.available], "Check `rewards`."),
-        ),
+        notes=notes.on_sums(sums),
     )
 
 

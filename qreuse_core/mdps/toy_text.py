@@ -39,11 +39,7 @@ class _ToyText(NamedTuple):
 
 def outline(spec: Gymnasium) -> Outline:
     _check_options(spec)
-    options = _options(spec)
-    if 0 < options.get("rainy_probability", 0) < 1:
-        # All of these have one outline, so a sweep over them need not make a Taxi for each.
-        options["rainy_probability"] = 0.5
-    environment = _made_by_gymnasium(spec.id, spec.action_mask, **options)
+    environment = _made_by_gymnasium(spec.id, spec.action_mask, **_options(spec))
     return replace(
         environment.listing.outline(spec.steps),
         tiles=environment.tiles,

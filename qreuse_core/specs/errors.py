@@ -39,9 +39,6 @@ class Fault(NamedTuple):
         return f"{self.pointer}: {self.detail}" if self.path else self.detail
 
 
-Faults = tuple[Fault, ...]
-
-
 class SpecError(ValueError):
     """A spec that cannot run. Each of its `faults` has a `pointer` and a `detail`."""
 

@@ -7,10 +7,7 @@ from service.errors import UnavailableError
 from service.store import experiments
 from service.store.database import Database
 
-# Brisk after a new call, whose experiment may be a small one; then easing off, to spare the CPU.
-_BRISK_SECONDS = 0.02
-_IDLE_SECONDS = 0.25
-_EASING = 1.1
+_LOOK_SECONDS = 0.03
 # Proxies such as nginx give up on an answer after exactly a minute.
 _LONGEST_SECONDS = 55
 
@@ -19,13 +16,11 @@ class Waiter:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._waiting: dict[asyncio.Event, str] = {}
-        self._arrival = asyncio.Event()
         self._watcher: asyncio.Task[None] | None = None
 
     async def until_ended(self, experiment_id: str, seconds: float) -> None:
         ended = asyncio.Event()
         self._waiting[ended] = experiment_id
-        self._arrival.set()
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
         try:
@@ -39,20 +34,13 @@ class Waiter:
             ended.set()
 
     async def _watch(self) -> None:
-        pause = _BRISK_SECONDS
         while watched := dict(self._waiting):
-            pause = (
-                _BRISK_SECONDS if self._arrival.is_set() else min(_IDLE_SECONDS, pause * _EASING)
-            )
-            self._arrival.clear()
             with suppress(UnavailableError):
                 unfinished = await asyncio.to_thread(self._unfinished, set(watched.values()))
                 for ended, experiment_id in watched.items():
                     if experiment_id not in unfinished:
                         ended.set()
-            await asyncio.sleep(_BRISK_SECONDS)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._arrival.wait(), pause - _BRISK_SECONDS)
+            await asyncio.sleep(_LOOK_SECONDS)
 
     def _unfinished(self, experiment_ids: set[str]) -> set[str]:
         with self._database.read() as connection:

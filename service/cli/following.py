@@ -1,11 +1,11 @@
 """Following an experiment to its end, and saying what became of it."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from qreuse_core.analysis.options import LEVEL
+from qreuse_core.jit import cache
 from service.cli import tables
 from service.cli.connection import is_embedded
 from service.cli.exits import Exit, leave, on_interrupt, say
@@ -24,6 +24,8 @@ def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experime
         with on_interrupt(lambda: _abandon(client, experiment.id)):
             verb = "has" if experiment.status == "succeeded" else "is"
             say(f"Experiment {experiment.id} {verb} {experiment.status}.")
+            if is_embedded() and cache.is_empty():
+                say(_COMPILING)
             with _explaining_delays(client, experiment):
                 ended = client.wait(experiment, progress=True)
     except UnavailableError as error:
@@ -52,20 +54,13 @@ def require_success(experiment: Experiment) -> None:
 
 @contextmanager
 def _explaining_delays(client: Client, experiment: Experiment) -> Iterator[None]:
-    """If the wait is long, say why: a service's notes, or that the embedded one is compiling."""
-    began, over, said = time.time(), threading.Event(), set[str]()
-
-    def causes() -> list[str]:
-        if not is_embedded():
-            return client.get(experiment.id).notes
-        from qreuse_core.jit.cache import compiled_since
-
-        return [_COMPILING] if compiled_since(began) else []
+    """If the wait is long, the service's notes say why."""
+    over, said = threading.Event(), set[str]()
 
     def watch() -> None:
         while not over.wait(_LOOK_SECONDS):
             with suppress(ClientError):
-                for cause in causes():
+                for cause in client.get(experiment.id).notes:
                     if cause not in said and not over.is_set():
                         say(cause)
                         said.add(cause)

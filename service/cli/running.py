@@ -76,7 +76,7 @@ def rerun(
     ] = None,
     new_seeds: Annotated[
         int | None,
-        typer.Option(min=1, max=10**5, metavar="N", help="On N seeds that it has not used."),
+        typer.Option(min=1, max=10**5, metavar="N", help="On the N seeds after its greatest."),
     ] = None,
     fresh: Fresh = False,
     detach: Detach = False,
@@ -89,7 +89,8 @@ def rerun(
     if seeds and new_seeds:
         raise typer.BadParameter("give either --seeds or --new-seeds")
     with connected(with_worker=not detach, plugins=plugins) as client:
-        chosen = _unused_seeds(client, experiment, new_seeds) if new_seeds else seeds
+        unused = max(client.spec(experiment).seed_list()) + 1
+        chosen = range(unused, unused + new_seeds) if new_seeds else seeds
         with following.submitting():
             again = client.rerun(experiment, seeds=chosen, fresh=fresh)
         if detach:
@@ -134,11 +135,3 @@ def _print_id(experiment: "Experiment", as_json: bool) -> None:
         tables.print_json(experiment)
     else:
         print(experiment.id)
-
-
-def _unused_seeds(client: "Client", experiment: str, count: int) -> range:
-    """Those after its greatest, or else those in the first gap that is wide enough."""
-    used = sorted(client.spec(experiment).seed_list())
-    gaps = zip([*used[-1:], -1, *used], [2**31, *used, 2**31], strict=True)
-    last = next(before for before, after in gaps if after - before > count)
-    return range(last + 1, last + 1 + count)

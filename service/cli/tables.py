@@ -23,15 +23,10 @@ from service.models import DryRun, Experiment, ListedExperiment
 if TYPE_CHECKING:
     from qreuse_core.plugins.listing import KindDescription, Kinds
 
-_LONGEST_INDENTED = 2**16
-
 
 def print_json(result: object, indent: int | None = None) -> None:
-    """Escaped to ASCII, so that it is the same in every locale. A long one is never indented."""
-    text = to_json(result, ensure_ascii=True)
-    if indent and len(text) <= _LONGEST_INDENTED:
-        text = to_json(result, ensure_ascii=True, indent=indent)
-    print(text.decode())
+    """Escaped to ASCII, so that it is the same in every locale."""
+    print(to_json(result, ensure_ascii=True, indent=indent).decode())
 
 
 def print_experiments(experiments: Iterable[ListedExperiment]) -> None:

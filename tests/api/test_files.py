@@ -137,7 +137,7 @@ def test_a_plot_in_each_format(one_service, query, media_type, signature):
 def test_a_plot_leaves_out_only_the_arms_not_asked_for(one_service):
     path = one_service.run(TINY | {"sweep": {"algorithms.0.c": list(range(40))}})
     texts = svg_texts(download(one_service, f"{path}/plot", format="svg").content)
-    assert [text for text in texts if "c = " in text] == [f"c = {c}" for c in range(40)]
+    assert [text for text in texts if "c = " in text] == [f"UCB-H, c = {c}" for c in range(40)]
 
     query = {"format": "svg", "arm": [39, 30], "metric": "cumulative", "level": 0.9}
     texts = svg_texts(download(one_service, f"{path}/plot", **query).content)

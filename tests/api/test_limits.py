@@ -94,12 +94,6 @@ def test_an_owner_may_have_100_unfinished_experiments(idle):
     problem(idle.http.post(f"{paths[0]}/resume"), 429, "too_many_experiments")
 
 
-def test_a_figure_whose_mdp_takes_long_to_solve_is_refused(one_service):
-    dense = {"kind": "garnet", "states": 2500, "actions": 4, "branching": 1000, "horizon": 1000}
-    refusal = problem(one_service.http.post("/v1/mdps/plot", json=dense), 422, "invalid_body")
-    assert "`map_cpu_seconds`" in refusal["detail"]
-
-
 def test_a_plot_of_too_many_panels_is_refused_but_the_bundle_is_not(one_service):
     sweep = {"algorithms.0.c": [number / 200 for number in range(130)]}
     path = one_service.run(TINY | {"algorithms": [{"kind": "ucb_h"}], "seeds": 1, "sweep": sweep})

@@ -54,7 +54,7 @@ def test_a_simulator_in_a_file_needs_no_other_option(qreuse):
     )
     asked = "assess", "q.npy", "--mdp", "my_env.py:Maze", "--episodes", 50, "--alpha", 0.1
     printed = qreuse(*asked, "--epsilon", 0.1, "--seeds", 20, "--save-table", "new.npy").stdout
-    assert printed.startswith("Use the table")
+    assert "Conclusion: Use “Table" in printed
     assert np.load("new.npy").shape == (3, 3, 4)
 
 

@@ -78,8 +78,11 @@ def test_the_example_of_a_required_field_runs(field):
     ("change", "advice"),
     [
         ({"sweep": {"algorithms.0.c": ["1e-3"]}}, "not the text '1e-3'"),
-        ({"sweep": {"algorithms.0.C": [1]}}, "did you mean c for C?"),
-        ({"algorithms": [{"kind": "psrl"}, UCB_H], "sweep": {"algorithms.*.C": [1]}}, "c for C?"),
+        ({"sweep": {"algorithms.0.C": [1]}}, "did you mean c?"),
+        (
+            {"algorithms": [{"kind": "psrl"}, UCB_H], "sweep": {"algorithms.*.C": [1]}},
+            "did you mean c?",
+        ),
         ({"sweep": {"C": [1]}}, "algorithms.*.c"),
         ({"sweep": {"states": [3]}}, "such as mdp.states"),
     ],

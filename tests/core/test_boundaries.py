@@ -17,7 +17,7 @@ from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.evaluation import EvaluationSpec
-from service.api.admission import admit, guard_of
+from service.api.admission import admit
 from service.limits import Limits
 from tests.core.helpers import (
     CHAIN,
@@ -84,11 +84,11 @@ def submit(document):
 
 
 def evaluate(document):
-    assert np.isfinite(evaluation(parse(EVALUATION, document), guard_of(LIMITS)).regret)
+    assert np.isfinite(evaluation(parse(EVALUATION, document), LIMITS.guard).regret)
 
 
 def assess(document):
-    spec = experiment_of(parse(ASSESSMENT, document), guard_of(LIMITS))
+    spec = experiment_of(parse(ASSESSMENT, document), LIMITS.guard)
     with locating():
         admit(spec, LIMITS)
 

@@ -165,9 +165,8 @@ def test_learner_has_no_regret_without_a_choice(algorithm):
 
 @pytest.mark.parametrize("measure", ["exact", "sampled"])
 @pytest.mark.parametrize("unit", [1, 1e6])
-@pytest.mark.parametrize(("gap", "counts"), [(0.9e-9, False), (1.1e-9, True)])
+@pytest.mark.parametrize(("gap", "counts"), [(2e-16, False), (1e-12, True)])
 def test_gap_too_small_to_tell_from_rounding_is_no_regret(gap, counts, unit, measure):
-    # The line is at 1e-9 in the learner's units, where the learner draws it for ties.
     mdp = sparse((0, 0, 0, 1, unit), (0, 1, 0, 1, unit * (1 - gap)), horizon=10)
     assert run(mdp, regret=measure).regret(0).any() == counts
 

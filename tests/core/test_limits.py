@@ -4,7 +4,6 @@ import tracemalloc
 
 import pytest
 
-from qreuse_core import SpecError
 from service.limits import Limits
 from tests.core.helpers import (
     CHAIN,
@@ -14,11 +13,9 @@ from tests.core.helpers import (
     fault_of,
     grid,
     planned,
-    random_mdp,
     reusing,
     run,
     sparse,
-    tabular,
 )
 
 LARGEST = 2**31 - 1
@@ -146,17 +143,12 @@ TOO_LARGE = {
         "cells",
         "/mdp/tasks/0",
     ),
-    "copies of a table": (
-        experiment(tabular(random_mdp(0, (4, 40, 2))), sweep={"mdp.start": [0] * 1000}),
-        "swept_bytes",
-        "/sweep",
-    ),
 }
 
 
 def test_these_tests_cover_every_limit():
     of_requests = {"body_bytes", "answer_numbers", "unfinished_experiments"}
-    of_requests |= {"heavy_bytes", "map_cpu_seconds", "plot_panels", "request_cpu_seconds"}
+    of_requests |= {"heavy_bytes", "plot_panels", "request_cpu_seconds"}
     of_requests |= {"request_memory_bytes"}
     assert {limit for _, limit, _ in TOO_LARGE.values()} == set(Limits.model_fields) - of_requests
 
@@ -247,13 +239,3 @@ def test_each_learner_of_a_hedge_needs_the_memory_of_an_evaluator():
 
 def test_library_has_no_limits():
     assert run(CHAIN | {"horizon": 1001}, episodes=2, seeds=1).regret(0).shape == (1, 2)
-
-
-def test_selectors_that_arms_share_are_checked_once_and_others_are_counted():
-    reuse = {"source": {"kind": "optimal"}, "unknown": [{"state": 2}] * 10_000}
-    spec, values = experiment(CHAIN, UCB_H | {"reuse": reuse}), [n / 1000 for n in range(200)]
-    assert len(planned(spec | {"sweep": {"algorithms.0.reuse.margin": values}}).arms) == 200
-    with pytest.raises(SpecError, match="`parts`"):
-        planned(spec | {"sweep": {"mdp.slip": values}})
-    with pytest.raises(SpecError, match="no state 2"):
-        planned(spec | {"sweep": {"mdp.states": [3, 2]}})

@@ -104,7 +104,7 @@ def test_learner_sees_rewards_scaled_into_the_unit_interval(spec):
     units = plain_learners.Units(written_out(spec).rewards, mdp.outline.horizon)
     assert mdp.outline.scale == pytest.approx((units.low, units.span))
     scaled = (units.low, units.span) != (0, 1)
-    assert any("scaled" in note for note in mdp.outline.notes) == scaled
+    assert any("scaled" in note for note in run(spec, episodes=1, seeds=1).notes) == scaled
 
 
 @every_mdp

@@ -1,6 +1,7 @@
 """Users' own learners, bonuses and MDPs, in the library."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -324,4 +325,5 @@ def test_an_installed_package_announces_its_plugin(tmp_path):
     (metadata / "entry_points.txt").write_text("[qreuse.plugins]\nlab = lab\n")
     spec = experiment({"kind": "example.ring", "horizon": 2})
     code = f"import qreuse_core; print(qreuse_core.ExperimentSpec(**{spec}).mdp.states)"
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path) == b"5\n"
+    finding_it = os.environ | {"PYTHONPATH": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code], env=finding_it) == b"5\n"

@@ -4,12 +4,9 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import qreuse_core
 from qreuse_core import SpecError
-from qreuse_core.files.documents import read_json
 from qreuse_core.files.requests import assessment_document, mdp_document
 from qreuse_core.files.specs import read_spec, with_files
 from qreuse_core.files.yaml import read_yaml
@@ -157,30 +154,3 @@ LONG_ALIASES = f"a: &a {'x' * 5000}\nb: &b [{'*a, ' * 100}]\nc: [{'*b, ' * 100}]
 def test_yaml_that_stands_for_too_much_is_refused(text):
     with pytest.raises(SpecError, match="its aliases stand for more than"):
         read_yaml(text.encode())
-
-
-@pytest.mark.parametrize(
-    ("item", "count", "cause"),
-    [
-        (b"[],", 2_000_000, "2,000,000 lists"),
-        (b"{},", 1_000_001, "1,000,000 objects"),
-        (b'"",', 4_000_001, "4,000,000 strings"),
-        (b"0,", 2_000_000, "2,000,000 numbers in one list"),
-    ],
-)
-def test_costly_json_is_refused_before_it_is_parsed(item, count, cause):
-    # Unclosed, so that parsing would find another fault.
-    with pytest.raises(SpecError, match=cause):
-        read_json(b"[" + item * count, body_bytes=2**25)
-    for raised_or_none in 2**26, None:
-        with pytest.raises(SpecError, match="not valid JSON at line 1, column 1"):
-            read_json(b"?[" + item * count, body_bytes=raised_or_none)
-
-
-@given(st.text('"\\:{}[]a', max_size=8), st.integers(1, 5))
-def test_keys_are_counted_by_object_and_not_within_text(text, keys):
-    document = [text, {f"{text}{n}": {text: [text]} for n in range(keys)}]
-    data = json.dumps(document).encode()
-    assert read_json(data, most_keys=keys, body_bytes=2**25) == document
-    with pytest.raises(SpecError, match="more keys than"):
-        read_json(data, most_keys=keys - 1, body_bytes=2**25)

@@ -14,7 +14,7 @@ MDP = "mdp: {kind: chain, horizon: 3}"
 REST = "algorithms: [{kind: ucb_h}]\nepisodes: 5"
 FAULTS = {
     f'{MDP}\n{REST}\n‸seeds: "500"': "not the text '500'",
-    f"{MDP}\n{REST}\nsweep:\n  ‸algorithms.0.C: [.1]": "did you mean c for C?",
+    f"{MDP}\n{REST}\nsweep:\n  ‸algorithms.0.C: [.1]": "did you mean c?",
     f"{MDP}\n{REST}\n‸episodes: 6": "line 4",
     f"{REST}\n‸mdp: {{kind: sparse, file: steps.csv}}": "never by the service",
     '{"episodes": 5,\n‸"episodes": 6}': "appears twice",
@@ -59,7 +59,10 @@ def test_long_yaml_is_refused_unread_but_long_json_is_not(idle_service):
         return idle_service.http.post("/v1/editor/read", content=text).json()
 
     assert "write this as JSON" in read(f"seeds: {list(range(20_000))}")["detail"]
-    assert "put a 0 before" in read(f'{{"seeds": {list(range(20_000))}, "c": .1}}')["detail"]
+    assert (
+        "expecting value, at '.1}'"
+        in read(f'{{"seeds": {list(range(20_000))}, "c": .1}}')["detail"]
+    )
 
 
 def test_faults_are_shown_at_their_line_until_they_are_mended(tab, page, idle_service):

@@ -24,6 +24,7 @@ from tests.store.helpers import Queue
 
 # This process has no plugins, and engine 2 took actions that a state lacks.
 NOT_ALL_MAPS = "plugin", "missing actions", "counted from 1"
+KEPT = sorted(RELEASES.glob("*"))
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def upgraded(folder, backend, scratch, *statements):
     database.engine.dispose()
 
 
-@pytest.fixture(scope="module", params=sorted(RELEASES.glob("*")), ids=lambda folder: folder.name)
+@pytest.fixture(scope="module", params=KEPT, ids=lambda folder: folder.name)
 def release(request, backend, tmp_path_factory):
     with upgraded(request.param, backend, tmp_path_factory.mktemp("upgraded")) as service:
         yield service
@@ -79,9 +80,9 @@ def test_their_specs_open_and_give_the_same_maps(release):
                 assert_holds(answer.json(), kept[view], (name, view))
 
 
+@pytest.mark.parametrize("release", KEPT[1:], indirect=True, ids=lambda folder: folder.name)
 def test_an_experiment_that_had_begun_keeps_its_runs(release):
-    if not (running := release.kept.get("running")):
-        pytest.skip("this release's database has none")
+    running = release.kept["running"]
     found = release.http.get(f"{running['path']}/summary").json()
     assert_holds(found["arms"], running["summary"]["arms"])
 

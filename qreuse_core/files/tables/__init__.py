@@ -20,14 +20,11 @@ from qreuse_core.specs.errors import SpecError, invalid
 
 _READABLE = "CSV, JSON or .npy, such as `numpy.save(file, q)` writes for an array of numbers"
 _ZIP_PREFIX = b"PK\x03\x04"
-_MOST_STATE_KEYS = 10**6
 # Room for the header of a .npy file, and for a number of any type.
 _HEADER_BYTES, _NUMBER_BYTES = 2**16, 16
 
 
-def read_table(
-    data: bytes, *, most_cells: int | None = None, body_bytes: int | None = None
-) -> dict[str, Any]:
+def read_table(data: bytes, *, most_cells: int | None = None) -> dict[str, Any]:
     """The `table` or `policy` source in a file. Raises `SpecError`. A service sets the limits."""
     if data.startswith(_ZIP_PREFIX):
         data = _only_array(data, most_cells)
@@ -35,8 +32,7 @@ def read_table(
         return _read_npy(data, most_cells).source()
     with naming_other_formats(data, _READABLE):
         if is_json(data):
-            document = read_json(data, most_keys=_MOST_STATE_KEYS, body_bytes=body_bytes)
-            return read_nested(document, most_cells).source()
+            return read_nested(read_json(data), most_cells).source()
         return read_delimited(data, most_cells).source()
 
 

@@ -18,17 +18,16 @@ _IN_MEMORY_BYTES = 2**17
 @dataclass(frozen=True)
 class Upload:
     file: IO[bytes]
-    limit: int
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Upload, (BytesIO(self.read()), self.limit)
+        return Upload, (BytesIO(self.read()),)
 
     def read(self) -> bytes:
         self.file.seek(0)
         return self.file.read()
 
     def json(self) -> object:
-        return read_json(self.read(), body_bytes=self.limit)
+        return read_json(self.read())
 
 
 async def _upload(request: Request, service: Service) -> AsyncIterator[Upload]:
@@ -54,7 +53,7 @@ async def _upload(request: Request, service: Service) -> AsyncIterator[Upload]:
         except OSError as error:
             detail = f"the service cannot hold the body in its temporary folder: {error.strerror}"
             raise UnavailableError("disk_full", detail) from error
-        yield Upload(file, limit)
+        yield Upload(file)
 
 
 Body = Annotated[Upload, Depends(_upload)]

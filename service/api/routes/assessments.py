@@ -10,7 +10,7 @@ from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api import submitting
-from service.api.admission import admit, guard_of
+from service.api.admission import admit
 from service.api.context import Caller, Service
 from service.api.heavy import Body, heavy
 from service.api.openapi import json_body, problems
@@ -40,7 +40,7 @@ def submit_assessment(
 
     The answer is the `conclusion` of the experiment's comparison.
     """
-    spec = experiment_of(parse(_ASSESSMENT, body.json()), guard_of(service.limits))
+    spec = experiment_of(parse(_ASSESSMENT, body.json()), service.limits.guard)
     with locating():
         plan = admit(spec, service.limits, fresh=fresh)
     if dry_run:
@@ -56,4 +56,4 @@ def submit_assessment(
 @heavy
 def evaluate(service: Service, body: Body) -> Evaluation:
     """What a table's greedy policy, or a policy, earns without learning. Nothing is stored."""
-    return evaluation(parse(_EVALUATION, body.json()), guard_of(service.limits))
+    return evaluation(parse(_EVALUATION, body.json()), service.limits.guard)

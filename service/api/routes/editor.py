@@ -15,7 +15,6 @@ from qreuse_core.files.yaml import read_yaml
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.evaluation import EvaluationSpec
 from qreuse_core.specs.stored import read_stored
-from service.api.admission import guard_of
 from service.api.context import ExperimentId, Service
 from service.api.heavy import Body, heavy
 from service.api.openapi import example_specs
@@ -76,7 +75,7 @@ def draw_table(service: Service, body: Body, format: Literal["svg"], width: Widt
     """A table's greedy policy on its task, for the body of an evaluation."""
     from qreuse_core.figures.maps import draw_policy
 
-    found = following(parse(_EVALUATION, body.json()), guard_of(service.limits))
+    found = following(parse(_EVALUATION, body.json()), service.limits.guard)
     figure = draw_policy(found.task.outline, found.weights[0], {"width": width})
     return as_image(figure, format)
 

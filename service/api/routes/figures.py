@@ -4,7 +4,6 @@ from typing import Annotated, Any, Literal, Unpack
 
 from fastapi import APIRouter, Query, Response
 
-from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import (
@@ -60,14 +59,9 @@ def map_arm(
     """For a spec with `keep_q`: what an arm's runs did in each state, as a mean over the seeds."""
     study = StoredStudy.find(service.database, id)
     _, states, actions = find_arm(service, id, arm).shape
-
-    def guard(seconds: float) -> None:
-        if excess := service.limits.excess("map_cpu_seconds", seconds, "estimated CPU seconds"):
-            raise OptionError("seed", f"{excess}; give one seed, or use the Python library")
-
     if format == "json":
         service.limits.guard_answer(states * (actions + 1), "format", "ask for an image")
-    arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"], guard)
+    arm_map = ArmTables(study, arm).by_state(view, options["step"], options["seed"])
     if format == "json":
         return arm_map.report()
 

@@ -7,7 +7,7 @@ from typing import Annotated, Unpack
 from fastapi import APIRouter, Query, Response
 
 from qreuse_core.analysis.reports import Solution
-from qreuse_core.experiment import costs
+from qreuse_core.experiment.limits import guarded_outline
 from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.tables import read_table
 from qreuse_core.files.transitions import Transitions, read_transitions
@@ -17,7 +17,6 @@ from qreuse_core.specs.evaluation import PolicySource
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 from qreuse_core.specs.sources import TableSource
-from service.api.admission import admit_mdp
 from service.api.context import Service
 from service.api.heavy import Body, Download, heavy
 from service.api.openapi import file_body, json_body, problems
@@ -37,7 +36,7 @@ _TABLE = "0.2,0.9\n0.4,1.0\n"
 def solve_mdp(service: Service, body: Body) -> Solution:
     """An MDP's optimal values."""
     spec = resolved(body.json())
-    outline = admit_mdp(spec, service.limits)
+    outline = guarded_outline(spec, service.limits.guard)
     numbers = outline.cells + (outline.layers + (not outline.continuing)) * outline.states
     way_out = "use a smaller MDP; an experiment's summary has the start value"
     service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
@@ -55,8 +54,7 @@ def plot_mdp(
 ) -> Response:
     """An MDP with its optimal values and actions: on its grid, or as states by actions."""
     spec = resolved(body.json())
-    seconds = costs.solving(admit_mdp(spec, service.limits)).setup_seconds
-    service.limits.enforce("map_cpu_seconds", seconds, "estimated CPU seconds", "use a smaller MDP")
+    guarded_outline(spec, service.limits.guard)
     return as_image(drawing(spec, step, frame), format)
 
 
@@ -105,8 +103,7 @@ def import_table(service: Service, body: Body) -> object:
     `.npz`, or JSON (lists, or an object by state). Its media type is not read. A pickle is
     refused.
     """
-    most_cells = service.limits.answer_numbers
-    return read_table(body.read(), most_cells=most_cells, body_bytes=body.limit)
+    return read_table(body.read(), most_cells=service.limits.answer_numbers)
 
 
 def _encoded(read: Transitions, horizon: int | None) -> Iterator[bytes]:
