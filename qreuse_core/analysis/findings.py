@@ -171,8 +171,8 @@ def _unequal_terms(pair: Pair, name: Namer) -> Remark | None:
 
 
 def _has_edge(fact: str, side: Profile, other: Profile) -> bool:
-    """An arm in which no cell learns has nothing to tune."""
-    if fact == "tuned" and not other.learns:
+    """An arm in which no cell learns has nothing to tune, and a role says what is to be tuned."""
+    if fact == "tuned" and (not other.learns or (side.facts.role and other.facts.role)):
         return False
     return getattr(side.facts, fact) is True and getattr(other.facts, fact) is False
 

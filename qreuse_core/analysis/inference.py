@@ -52,7 +52,7 @@ def mean_of(values: Iterable[float | None]) -> float | None:
 class Differences:
     """One figure of two arms, seed by seed: ours minus theirs."""
 
-    def __init__(self, ours: Sequence[float], theirs: Sequence[float]) -> None:
+    def __init__(self, ours: Sequence[float] | Floats, theirs: Sequence[float] | Floats) -> None:
         self._rounding = _ROUNDING * max(map(abs, (*ours, *theirs)))
         exact = np.subtract(ours, theirs)
         self.values: Floats = np.where(np.abs(exact) <= self._rounding, 0.0, exact)

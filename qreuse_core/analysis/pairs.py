@@ -8,7 +8,7 @@ import numpy as np
 
 from qreuse_core.analysis.inference import Differences, estimate, holm, plain
 from qreuse_core.analysis.profiles import Profile
-from qreuse_core.analysis.reports import UNFINISHED, Comparison, Difference, Status, Verdict
+from qreuse_core.analysis.reports import UNFINISHED, Comparison, Mean, Status, Verdict
 
 NEGLIGIBLE = 0.01
 """A difference under this share of the baseline's regret."""
@@ -103,7 +103,7 @@ class _Sample:
         figures = {
             "arm_mean": ours,
             "baseline_mean": theirs,
-            "difference": Difference(mean=float(mean), ci_low=plain(low), ci_high=plain(high)),
+            "difference": Mean(mean=float(mean), ci_low=plain(low), ci_high=plain(high)),
             "regret_ratio": ours / theirs if theirs else None,
             "win_rate": float(1 - np.sign(self.total.values).mean()) / 2,
             "jumpstart": self._gain("first_regret"),

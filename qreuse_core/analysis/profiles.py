@@ -4,12 +4,14 @@ Every threshold is a ratio, so that the MDP's units do not matter.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from pydantic import JsonValue
 
 from qreuse_core.analysis.inference import Differences, estimate, mean_of
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, RunRecord, bin_ends
@@ -37,6 +39,8 @@ class Profile:
     facts: ArmFacts
     episodes: int
     records: list[RunRecord]
+    tuned: Mapping[str, JsonValue]
+    """The values that tuning chose."""
     edges: list[Edge]
     learned_nothing: bool = False
     """Whether it can learn, has something left to learn, and ends no better than it began."""
@@ -59,8 +63,11 @@ class Profile:
 
 
 def profile(runs: ArmRuns) -> Profile:
-    edges = [] if runs.chosen is None else _edges(runs, runs.candidates[runs.chosen])
-    arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, edges)
+    winner = None if runs.chosen is None else runs.candidates[runs.chosen]
+    # The edges are found by regret, so they say nothing of tuning by score.
+    edges = _edges(runs, winner) if winner and runs.facts.afterwards is None else []
+    tuned = winner.params if winner else {}
+    arm = Profile(runs.arm, runs.facts, runs.episodes, runs.records, tuned, edges)
     return replace(arm, learned_nothing=arm.learns and _ends_as_it_began(runs) and _is_far(arm))
 
 

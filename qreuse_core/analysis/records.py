@@ -46,6 +46,10 @@ class RunRecord(NamedTuple):
     """What the greedy policy of its last table loses from the start; null without a table."""
     mean_reward: float | None = None
     """On a continuing task, the reward a step, or the cost."""
+    learning_return: float | None = None
+    """With `afterwards`, this and the next two are those of an assessment's ways."""
+    final_return: float | None = None
+    score: float | None = None
 
 
 class Run(NamedTuple):
@@ -70,6 +74,9 @@ class ArmFacts(Report):
     conditions: Sequence[str] = ()
     """The swept paths that change what the user faces, as opposed to what they choose."""
     role: Role | None = None
+    afterwards: int | None = None
+    settings: Mapping[str, JsonValue] = {}
+    """Of Q-learning in an assessment: what `Way` shows of it, unless tuning replaces that."""
     tasks: int = 1
     """More than 1 for a sequence."""
     tuned: bool = False

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from qreuse_core.analysis.frames import cells, frame
 from qreuse_core.files.formats import Learned
+from qreuse_core.specs.base import Role
 
 Status = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running")
@@ -60,6 +61,8 @@ class TuningCandidate(Report):
     params: dict[str, JsonValue]
     total_regret: Stat | None
     """On the tuning seeds that have finished."""
+    score: float | None = None
+    """Their mean, where tuning goes by it."""
 
 
 class Tuning(Report):
@@ -181,7 +184,9 @@ class Curves(Report):
     arms: list[ArmCurves]
 
 
-class Difference(Report):
+class Mean(Report):
+    """Over the seeds, with its interval."""
+
     mean: float
     ci_low: float | None
     ci_high: float | None
@@ -196,7 +201,7 @@ class Comparison(Report):
     arm_mean: float | None = None
     baseline_mean: float | None = None
     """The two mean total regrets on those seeds."""
-    difference: Difference | None = None
+    difference: Mean | None = None
     """In total regret, arm minus baseline."""
     regret_ratio: float | None = None
     win_rate: float | None = None
@@ -247,6 +252,47 @@ class Recommendation(Report):
         return 1 - self.total_regret / self.baseline_regret if self.baseline_regret else 0.0
 
 
+class Way(Report):
+    """One way to go on with a table. Its figures are returns an episode, in the task's units."""
+
+    role: Role
+    label: str
+    learning_return: Mean
+    """While it learns."""
+    final_return: Mean
+    """Of the last table's greedy policy."""
+    score: Mean
+    """Over the episodes of learning and those `afterwards`."""
+    epsilon: float | dict[str, int | float | None] | None = None
+    alpha: float | dict[str, int | float | None] | None = None
+    weight: float | None = None
+    level: float | Literal["optimistic"] | None = None
+    """The first table is `level` + `weight` × (yours - the mean of its states' best values)."""
+
+
+class Advice(Report):
+    """An assessment's answer."""
+
+    conclusion: str = ""
+    ways: list[Way]
+    """In the order of the arms."""
+    recommended: Role
+    """How to start, for one who must learn."""
+    recommended_arms: list[int]
+    table_helps: bool
+    best_table: Role
+    """The way with the best `final_return`."""
+    may_be_better: Role | None
+    """The way with the best score, if only the test kept it from beating the recommended one."""
+    episodes: int
+    afterwards: int
+    costs: bool
+    """Whether the figures are costs, of which less is better."""
+
+    def way(self, role: Role) -> Way:
+        return next(way for way in self.ways if way.role == role)
+
+
 class Comparisons(Report):
     status: Status
     level: float
@@ -254,6 +300,8 @@ class Comparisons(Report):
     findings: list[Finding] = []
     conclusion: str = ""
     """The recommendations in words. For a sweep, a blank line and a table of them follow."""
+    advice: Advice | None = None
+    """Of an assessment that has succeeded. It takes the place of the recommendations."""
     recommendations: list[Recommendation] = []
     """One for each condition that has arms to compare."""
     recommended_arms: list[int] = []

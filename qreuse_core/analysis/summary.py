@@ -94,6 +94,7 @@ def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
         TuningCandidate(
             params=params,
             total_regret=_total_stat(records, runs.episodes, level) if records else None,
+            score=mean_of(run.score for run in records),
         )
         for params, records in runs.candidates
     ]

@@ -23,6 +23,20 @@ def percent(share: float) -> str:
     return f"{100 * share:.0f}%" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
+def rate(value: float | Mapping[str, float | None]) -> str:
+    """A number or a schedule, to follow its symbol: "ε = 0.1", or "ε from 1 to 0.05, …"."""
+    if not isinstance(value, Mapping):
+        return f"= {value:.4g}"
+    if value.get("power"):
+        return f"= 1 / n^{value['power']:g}"
+    span, decay = f"from {value['start']:g} to {value['end']:g}", value.get("decay")
+    return (
+        f"{span} over {value['episodes']:,} episodes"
+        if decay is None
+        else f"{span}, ×{decay:g} an episode"
+    )
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

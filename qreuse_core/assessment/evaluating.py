@@ -48,17 +48,17 @@ def following(asked: EvaluationSpec, guard: Guard = allow_all) -> Following:
         task, *later = resolver.mdps(asked.mdp, drawn=False)
         single(asked.mdp if later else task.spec)
         solved = solve(build(task.spec))
-    source = asked.source
+    source, takes_first = asked.source, asked.tie_break == "first"
     if isinstance(source, PolicySource):
         weights = _of_policy(source, asked, solved)
     elif isinstance(source, TableSource):
         q = on_task(source, _maps(asked, source), task.outline)
-        weights = greedy_weights(q, solved.mdp.available)
+        weights = greedy_weights(q, solved.mdp.available, first_of_ties=takes_first)
     else:
         with under("source", "mdp"):
             other = resolver.mdps(source.mdp, task, drawn=False)[0] if source.mdp else task
             theirs = solved if other is task else solve(build(other.spec))
-        weights = _of_optimal(theirs, _maps(asked, source), solved)
+        weights = _of_optimal(theirs, _maps(asked, source), solved, takes_first)
     return Following(task, solved, weights, list(written_outline(task.spec).notes))
 
 
@@ -83,12 +83,13 @@ def _maps(asked: EvaluationSpec, source: TableSource | OptimalSource) -> Reuse:
     return Reuse(source=source, state_map=asked.state_map, action_map=asked.action_map)
 
 
-def _of_optimal(theirs: SolvedMdp, reuse: Reuse, solved: SolvedMdp) -> Floats:
+def _of_optimal(theirs: SolvedMdp, reuse: Reuse, solved: SolvedMdp, takes_first: bool) -> Floats:
     source, target = theirs.mdp.outline, solved.mdp.outline
     list(check_maps(reuse, source, target))
     # Gaps rank the actions as Q* does, and keep the differences that large values round away.
     ranks = np.where(theirs.mdp.available, -theirs.gaps.reshape(source.shape), np.nan)
-    return greedy_weights(carry_over(reuse, ranks, source, target), solved.mdp.available)
+    q = carry_over(reuse, ranks, source, target)
+    return greedy_weights(q, solved.mdp.available, first_of_ties=takes_first)
 
 
 def _of_policy(policy: PolicySource, asked: EvaluationSpec, solved: SolvedMdp) -> Floats:

@@ -1,4 +1,4 @@
-"""The experiment that answers an assessment: every way to use the table, all tuned alike."""
+"""The experiment that answers an assessment: an arm for each of the six ways."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,14 +7,21 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from qreuse_core.analysis.advice import LABELS, ROLES
+from qreuse_core.assessment.grids import left_open, textbook_grids
 from qreuse_core.assessment.readings import check_reading
+from qreuse_core.experiment import costs
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import ResolvedMdp, written_out
+from qreuse_core.experiment.tasks import ResolvedMdp, instance, written_out
+from qreuse_core.learners.base import as_seen_by
+from qreuse_core.mdps.building import build
 from qreuse_core.mdps.log import log_of
-from qreuse_core.mdps.model import Outline
+from qreuse_core.mdps.model import Floats, Outline
+from qreuse_core.mdps.planned import planned_table
 from qreuse_core.specs.algorithms import Algorithm, QLearning, UcbH
 from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.base import Role
 from qreuse_core.specs.errors import Fault, SpecError, invalid, parse, under
 from qreuse_core.specs.experiment import ExperimentSpec, Rewards
 from qreuse_core.specs.logs import Logged
@@ -22,9 +29,11 @@ from qreuse_core.specs.mdps import BaseMdp, Perturbed, Sparse
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.reuse import Reuse, Source
 from qreuse_core.specs.sources import CombinedSource, TableSource, TrainedSource
+from qreuse_core.transfer.first_table import mean_state_value
 from qreuse_core.transfer.written import laid_out, on_task
 
 _SPEC = TypeAdapter(ExperimentSpec)
+_PLANNED = {"source": {"kind": "planned"}, "freeze": True}
 _Document = dict[str, Any]
 
 
@@ -35,19 +44,23 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
         mdp = _over_all_models(asked.mdp)
         task, *later = Resolver(guard, checks_gain=True).mdps(mdp, drawn=False)
         _check_start(task)
-    knows_all = False
+    table = None
     if isinstance(asked.source, TableSource):
-        q = on_task(asked.source, reuse, task.outline)
-        knows_all = not np.isnan(q[:, : task.outline.own_states]).any()
+        table = on_task(asked.source, reuse, task.outline)
         if not later:
-            check_reading(asked.source, reuse, q, task)
+            check_reading(asked.source, reuse, table, task)
     learner = asked.learner or _default_learner(reuse, task.outline)
-    grid = _grid(learner, is_given=asked.learner is not None)
+    if isinstance(learner, QLearning):
+        with under("learner"):
+            ways = _textbook_ways(learner, asked.tie_break, reuse, table, task, guard)
+    else:
+        ways = _other_ways(learner, asked.tie_break, reuse, task.outline)
     own = {"tags", "episodes", "seeds", "tuning_seeds", "regret"}
     document = asked.model_dump(include=own) | {
         "name": asked.name or f"{asked.source.kind.capitalize()} on {getattr(mdp, 'id', mdp.kind)}",
         "mdp": mdp,
-        "algorithms": _ways(learner, dict(reuse), grid, knows_all=knows_all),
+        "algorithms": [ways[role] | {"label": LABELS[role], "role": role} for role in ROLES],
+        "afterwards": asked.episodes if asked.afterwards is None else asked.afterwards,
         "rewards": asked.rewards or _rewards(task.outline, asked.source),
         "keep_q": "median",
     }
@@ -113,40 +126,63 @@ def _rewards(outline: Outline, source: Source) -> Rewards:
     return "expected" if has_none else "drawn"
 
 
-def _grid(learner: Algorithm, *, is_given: bool) -> _Document:
-    """What the user left open."""
-    if not isinstance(learner.tune, bool):
-        return dict(learner.tune)
-    grid = {k: v for k, v in learner.own_grid.items() if k not in learner.model_fields_set}
-    may_be_optimistic = isinstance(learner, QLearning) and not is_given
-    return grid | ({"initial": [0.0, "optimistic"]} if may_be_optimistic else {})
+def _textbook_ways(
+    learner: QLearning,
+    tie_break: str | None,
+    reuse: Reuse,
+    table: Floats | None,
+    task: ResolvedMdp,
+    guard: Guard,
+) -> dict[Role, _Document]:
+    """Each is only a first table and an ε, so the user's own loop can run it."""
+    own = {"tie_break": tie_break or "first"} | _written(learner)
+    seen = as_seen_by(learner, task.outline)
+    guard("solving_seconds", costs.solving(task.outline).setup_seconds, "mdp")
+    frequencies = task.spec.model_copy(update={"seed": None}) if seen.estimated else task.spec
+    mdp = build(instance(frequencies, 0))
+    plan = planned_table(mdp, seen)
+    known = [] if table is None else [np.where(mdp.available, table, np.nan)]
+    levels = [mean_state_value(each, seen) for each in (*known, plan)]
+    levels.append(float(np.nanmax(plan[:, : seen.own_states])))
+    grids = textbook_grids(learner, [seen.sign * level + 0.0 for level in levels])
 
+    def tuned(role: Role, **paths: str) -> _Document:
+        return own | {"tune": {paths.get(k, k): v for k, v in grids[role].items()} or False}
 
-def _ways(learner: Algorithm, reuse: _Document, grid: _Document, *, knows_all: bool) -> list[Any]:
-    fields = type(learner).model_fields
-    scratch = learner.model_dump(exclude={"label", "tune"}, exclude_unset=True)
-    if "ceiling" in fields:
-        scratch.setdefault("ceiling", "steps_left")
-    rescaling = {} if learner.in_own_units else {"reuse.rescale": [False, True]}
-    # Where the table knows every cell, none starts at `initial`, and a frozen one never learns.
-    learning = {k: v for k, v in grid.items() if not (knows_all and k == "initial")} | rescaling
-    greedy = {"epsilon": 0.0} if "epsilon" in fields else {}
-    following = {
-        k: [greedy[k]] if k in greedy else v[: 1 if knows_all else None] for k, v in grid.items()
+    initial = learner.initial
+    if initial == "optimistic":
+        initial = seen.sign * mdp.best_return(seen.discount)
+    given, greedy = dict(reuse), own | {"epsilon": 0.0}
+    return {
+        "scratch": tuned("scratch"),
+        "keep": tuned("keep") | {"reuse": given},
+        "adjust": tuned("adjust", weight="reuse.rule.weight", level="reuse.rule.level")
+        | {"reuse": given | {"rule": {"kind": "adjust", "level": 0}}},
+        "freeze": greedy
+        | {"reuse": given | {"rule": {"kind": "fill", "value": initial}, "freeze": True}},
+        "plan": greedy | {"reuse": _PLANNED},
+        "control": tuned("control", level="initial"),
     }
 
-    def using(**how: bool) -> _Document:
-        return scratch | {"reuse": reuse | how}
 
-    frozen = using(freeze=True) | greedy
-    hedging = {f"algorithms.{0 if k in greedy else '*'}.{k}": v for k, v in grid.items()}
-    hedging |= {f"algorithms.1.{path}": values for path, values in rescaling.items()}
-    ways = {
-        "From scratch": (scratch, grid),
-        "Table, learning on": (using(), learning),
-        "Table, capped": (using(cap=True), learning),
-        "Table, frozen": (frozen, following | rescaling),
-        "Table, hedged": ({"kind": "hedge", "algorithms": [scratch, frozen]}, hedging),
-        "Placebo": (using(shuffle=True), learning),
+def _other_ways(
+    learner: Algorithm, tie_break: str | None, reuse: Reuse, task: Outline
+) -> dict[Role, _Document]:
+    fields, usual, given = type(learner).model_fields, left_open(learner), dict(reuse)
+    defaults = {"ceiling": "steps_left", "tie_break": tie_break}
+    own = {k: v for k, v in defaults.items() if k in fields and v} | _written(learner)
+    greedy = own | ({"epsilon": 0.0} if "epsilon" in fields else {})
+    rescaling = {"reuse.rescale": [False, True]}
+    adjusting = rescaling | {"reuse.cap": [False, True], "reuse.margin": [0.0, task.scale.span]}
+    return {
+        "scratch": own | {"tune": usual or False},
+        "keep": own | {"reuse": given, "tune": usual or False},
+        "adjust": own | {"reuse": given, "tune": usual | adjusting},
+        "freeze": greedy | {"reuse": given | {"freeze": True}, "tune": rescaling},
+        "plan": greedy | {"reuse": _PLANNED},
+        "control": own | {"reuse": given | {"shuffle": True}, "tune": usual | adjusting},
     }
-    return [way | {"label": label, "tune": tune or False} for label, (way, tune) in ways.items()]
+
+
+def _written(learner: Algorithm) -> _Document:
+    return learner.model_dump(exclude={"label", "role", "tune"}, exclude_unset=True)

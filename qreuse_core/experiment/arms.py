@@ -49,11 +49,14 @@ class ArmSpec:
     episodes: int
     measure: Measure
     rewards: Rewards
+    afterwards: int | None
 
     def key(self) -> str:
         """Equal for arms with the same runs, whatever their labels or written defaults."""
         parts = map(digest_of, (self.mdp, self.algorithm))
-        return digest(*parts, self.episodes, self.measure, self.rewards, ENGINE_VERSION)
+        return digest(
+            *parts, self.episodes, self.measure, self.rewards, self.afterwards, ENGINE_VERSION
+        )
 
     def plugins(self) -> list[Plugin]:
         specs = (spec for part in (self.mdp, self.algorithm) for _, spec in kinds_in(part))
@@ -78,4 +81,5 @@ class Arms:
 
     def at(self, point: Point, algorithm: Algorithm) -> ArmSpec:
         mdp, episodes = self.sweep.mdp(point), self.sweep.episodes(point)
-        return ArmSpec(mdp, algorithm, episodes, self.experiment.regret, self.experiment.rewards)
+        spec = self.experiment
+        return ArmSpec(mdp, algorithm, episodes, spec.regret, spec.rewards, spec.afterwards)

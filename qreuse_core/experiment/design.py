@@ -16,6 +16,10 @@ _FEWEST_TUNING_SEEDS = 10
 _FEWEST_SEEDS = 30
 _MOST_SEEDS = 1000
 _UNTUNED_SEEDS = 50
+# Tuning by score halves its candidates, and so can afford as many seeds as the verdict.
+_SCORING_SECONDS = 1.2
+_FEWEST_SCORED_SEEDS = 20
+_MOST_SCORED_SEEDS = 270
 
 
 def with_seed_counts(spec: ExperimentSpec, arms: Sequence[ArmPlan]) -> ExperimentSpec:
@@ -24,8 +28,14 @@ def with_seed_counts(spec: ExperimentSpec, arms: Sequence[ArmPlan]) -> Experimen
     tuned = [candidate for arm in arms if arm.facts.tuned for candidate in arm.candidates]
     if seeds is None:
         seeds = "auto" if tuned else _UNTUNED_SEEDS
+    seconds = sum(arm.dearest.run_seconds for arm in arms)
+    if spec.afterwards is not None:
+        count = min(
+            _MOST_SCORED_SEEDS, _affordable(_SCORING_SECONDS / seconds, _FEWEST_SCORED_SEEDS)
+        )
+        seeds = count if seeds == "auto" else seeds
+        tuning_seeds = count if tuning_seeds == "auto" else tuning_seeds
     if seeds == "auto":
-        seconds = sum(arm.dearest.run_seconds for arm in arms)
         seeds = _affordable(_VERDICT_SECONDS / seconds, _FEWEST_SEEDS)
     if tuning_seeds == "auto" and tuned:
         seconds = sum(candidate.price.run_seconds for candidate in tuned)

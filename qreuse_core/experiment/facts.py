@@ -9,7 +9,7 @@ from qreuse_core.experiment.labelling import labels
 from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.building import single
-from qreuse_core.specs.algorithms import Algorithm, Planner
+from qreuse_core.specs.algorithms import Algorithm, Planner, QLearning
 from qreuse_core.specs.sources import TableSource
 
 
@@ -29,6 +29,8 @@ def facts_of(
         **known,
         problem=problem_of(arm),
         role=written.declared_role(),
+        afterwards=arm.afterwards,
+        settings=_settings(written),
         tasks=len(tasks),
         tuned=bool(written.tune),
         pools_steps=any(isinstance(each, Planner) and each.pool_steps for each in learners)
@@ -44,6 +46,11 @@ def facts_of(
         start=_start(tasks[0]) if len({_start(task) for task in tasks}) == 1 else "",
         models_of_log=all(task.outline.estimated and task.differs_by_run for task in tasks),
     )
+
+
+def _settings(algorithm: Algorithm) -> dict[str, Any]:
+    is_shown = algorithm.role and isinstance(algorithm, QLearning)
+    return algorithm.model_dump(mode="json", include={"alpha", "epsilon"}) if is_shown else {}
 
 
 def _start(task: ResolvedMdp) -> str:

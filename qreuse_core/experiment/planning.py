@@ -1,8 +1,10 @@
 """Expanding an experiment into its arms, each checked and priced. A plan is plain data."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -68,7 +70,9 @@ class Plan:
 
     def _work(self) -> Iterator[tuple[Price, int, int]]:
         tried = {
-            arm: self.design.most_tried(race) for race in self.design.races for arm in race.arms
+            arm: math.ceil(self.design.tuning_runs(race) / race.candidates)
+            for race in self.design.races
+            for arm in race.arms
         }
         distinct = {arm.facts.key: arm for arm in reversed(self.arms)}.values()
         for arm in distinct if self.shares_runs else self.arms:
@@ -106,12 +110,14 @@ def _design(spec: ExperimentSpec, sweep: Sweep, arms: list[ArmPlan], guard: Guar
     guard("runs", len(arms) * len(seeds), "seeds")
     if tuning:
         guard("seeds", int(spec.tuning_seeds), "tuning_seeds")
+    best_score: Any = "lowest score" if arms[0].facts.costs else "highest score"
     return Design(
         arms=len(arms),
         seeds=list(seeds),
         tuning_seeds=spec.tuning_seed_list() if tuning else [],
         races=tuning,
         keep_q=spec.keep_q,
+        goal="least regret" if spec.afterwards is None else best_score,
     )
 
 

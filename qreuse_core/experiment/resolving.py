@@ -65,6 +65,8 @@ class Resolver:
 
     def arm(self, arm: ArmSpec) -> ResolvedArm:
         """Faults are located within the algorithm."""
+        if arm.afterwards is not None and arm.algorithm.why_no_table():
+            raise invalid("it ends with no table to use afterwards; leave `afterwards` out", "kind")
         tasks, shared = self.tasks(arm), dict[str, Price]()
         in_sequence, trainings, prices = digest_of(arm.mdp) in self._sequences, [], []
         for task in tasks:

@@ -126,8 +126,10 @@ class Runner:
             self._tuning_records[key][record.seed] = record
         else:
             self._runs[key][record.seed] = run
-        score = Score(record.total_regret, record.random_regret, record.policy_regret, job.keep_q)
-        self._scores[job.arm, job.candidate][record.seed] = score
+        regrets = record.total_regret, record.random_regret, record.policy_regret
+        self._scores[job.arm, job.candidate][record.seed] = Score(
+            *regrets, job.keep_q, record.score
+        )
 
     def _candidate(self, batch: Batch) -> Candidate:
         return self._plan.arms[batch.arm].candidates[batch.candidate]

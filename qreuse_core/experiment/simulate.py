@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from qreuse_core.analysis.advice import score_of
 from qreuse_core.analysis.records import Run, RunRecord, binned
 from qreuse_core.engine.run import Checkpoint, Played
 from qreuse_core.engine.streams import Stream, Streams
@@ -13,7 +14,8 @@ from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import MdpCache, ResolvedMdp, RunContext
 from qreuse_core.experiment.training import Outcome
 from qreuse_core.mdps.model import TIE_TOLERANCE, Floats
-from qreuse_core.mdps.solver import SolvedMdp, greedy_weights, policy_regret
+from qreuse_core.mdps.solver import SolvedMdp, policy_regret, policy_value
+from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.sources import PreviousSource
 from qreuse_core.transfer.merging import Merger
@@ -37,7 +39,7 @@ class PreparedArm:
 
     def __init__(self, arm: ArmSpec, *, keep_q: bool = False, cache: MdpCache | None = None):
         self._trainings, self._in_sequence, _ = Resolver().arm(arm)
-        self._keep_q, self._cache = keep_q, cache or MdpCache()
+        self._keep_q, self._cache, self._afterwards = keep_q, cache or MdpCache(), arm.afterwards
         self._cache.next_arm()
         self._reuses_previous = [
             any(isinstance(each, PreviousSource) for _, each in kinds_in(learner))
@@ -57,6 +59,12 @@ class PreparedArm:
             tasks.append(_figures(outcome))
         return self._recorded(seed, tasks, outcome)
 
+    def first_q(self, seed: int) -> Floats | None:
+        """The table that this run starts with, in the form of a kept one."""
+        mdp_seed, streams = _seeds_of_task(seed, 0 if self._in_sequence else None)
+        context = RunContext(self._cache, mdp_seed, lambda: None)
+        return self._trainings[0].start(0, context, streams, Merger()).q_for_users()
+
     def _recorded(self, seed: int, tasks: list[_TaskFigures], last: Outcome) -> Run:
         regrets = [task.played.regret for task in tasks]
         regret = np.concatenate(regrets) if regrets[1:] else regrets[0]
@@ -71,10 +79,11 @@ class PreparedArm:
             bound=last.learners[0].bound if is_alone and not self._in_sequence else None,
             task_regret=[float(each.sum()) for each in regrets] if self._in_sequence else None,
         )
+        if self._afterwards is not None:
+            record = _with_returns(record, last, len(regret), self._afterwards)
         if not self._keep_q:
             return Run(record, bins, regret, None, None)
-        if (q := last.final_q() if is_alone else None) is not None:
-            q = last.learners[0].ready.task.outline.for_users(q)
+        q = last.learners[0].q_for_users() if is_alone else None
         return Run(record, bins, regret, q, last.played.visits.reshape(outline.shape))
 
 
@@ -129,8 +138,23 @@ def _of_tasks(tasks: list[_TaskFigures], span: float, sign: int) -> _Fields:
 
 def _of_learner(outcome: Outcome) -> _Fields:
     """What only a learner that plays alone has, on the last task."""
-    (ready, table, *_), fields = outcome.learners[0], {}
-    if (q := ready.table()) is not None:
-        weights = greedy_weights(q, ready.task.available, ready.task.tolerance, ready.first_of_ties)
+    learner, fields = outcome.learners[0], {}
+    if (weights := learner.greedy_policy()) is not None:
         fields["policy_regret"] = policy_regret(outcome.solved, weights)
-    return fields | (table.figures if table else {})
+    return fields | (learner.first_table.figures if learner.first_table else {})
+
+
+def _with_returns(record: RunRecord, last: Outcome, episodes: int, afterwards: int) -> RunRecord:
+    """On a continuing task, a return is what `horizon` steps pay, without any discount."""
+    mdp, weights = last.solved.mdp, last.learners[0].greedy_policy()
+    sign, horizon = mdp.outline.sign, mdp.outline.horizon
+    if weights is None or record.policy_regret is None:
+        raise PluginError("the learner has no attribute `q`, so it has no table to use afterwards")
+    if record.mean_reward is None:
+        learning = record.start_value - sign * record.total_regret / episodes
+        final = sign * (last.solved.start_value - record.policy_regret)
+    else:
+        learning = horizon * record.mean_reward
+        final = horizon * sign * policy_value(mdp.under(1.0, continuing=True), weights)
+    score = score_of(learning, final, episodes, afterwards)
+    return record._replace(learning_return=learning, final_return=final + 0.0, score=score)

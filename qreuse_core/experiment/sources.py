@@ -6,13 +6,16 @@ from functools import reduce
 import numpy as np
 
 from qreuse_core.engine.streams import Streams
+from qreuse_core.experiment import costs
 from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.resolving import Scope
 from qreuse_core.experiment.tasks import RunContext
 from qreuse_core.experiment.training import ResolvedSource
 from qreuse_core.mdps.model import Outline
+from qreuse_core.mdps.planned import planned_table
 from qreuse_core.specs import sources
 from qreuse_core.specs.errors import invalid, under
+from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.transfer.first_table import ReusedTable
 from qreuse_core.transfer.maps import check_alike
@@ -29,6 +32,21 @@ def optimal(spec: sources.OptimalSource, scope: Scope, *_: object) -> ResolvedSo
         return ReusedTable(np.where(solved.mdp.available, solved.q, np.nan), mdp.outline)
 
     return ResolvedSource(mdp.outline, price, not mdp.differs_by_run, table)
+
+
+def planned(
+    spec: sources.PlannedSource, scope: Scope, reuse: Reuse, target: Outline
+) -> ResolvedSource:
+    # Planning on the very model that judges the plan would reward it for the log's luck.
+    task = scope.task.spec
+    frequencies = task.model_copy(update={"seed": None}) if isinstance(task, Logged) else None
+    mdp, price = scope.other_mdp(frequencies)
+
+    def table(context: RunContext, *_: object) -> ReusedTable:
+        return ReusedTable(planned_table(context.solved(mdp).mdp, target), target)
+
+    price = price.plus(costs.solving(mdp.outline))
+    return ResolvedSource(target, price, not mdp.differs_by_run, table)
 
 
 def trained(spec: sources.TrainedSource, scope: Scope, *_: object) -> ResolvedSource:

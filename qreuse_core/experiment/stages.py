@@ -7,6 +7,7 @@ an earlier stage asked for, so neither the order in which they finish nor furthe
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from qreuse_core.mdps.model import Floats
 # Each round of tuning has three times the seeds of the one before.
 FIRST_ROUND_SEEDS = 10
 _ROUND_GROWTH = 3
+_MOST_HALVINGS = 3
 _STANDARD_ERRORS = 2
 # The rule of three: what did not happen in n runs has a probability under 3 / n, at the 95% level.
 _UNSEEN_FAILURES = 3
@@ -45,19 +47,37 @@ class Design(BaseModel, frozen=True):
     tuning_seeds: list[int]
     races: list[Race]
     keep_q: bool | Literal["median"]
+    goal: Literal["least regret", "highest score", "lowest score"] = "least regret"
+    """By regret, a candidate is dropped only when it is clearly behind. By score, where there are
+    many more of them, each round keeps a fixed share: successive halving."""
 
     @property
     def runs(self) -> int:
-        """If no candidate is dropped."""
-        tuning = sum(
-            len(race.arms) * race.candidates * self.most_tried(race) for race in self.races
-        )
+        """If no candidate is dropped but by halving."""
+        tuning = sum(len(race.arms) * self.tuning_runs(race) for race in self.races)
         return self.arms * len(self.seeds) + tuning
 
-    def most_tried(self, race: Race) -> int:
-        """A lone candidate has won after the first round."""
+    @property
+    def rounds(self) -> list[int]:
+        """For each round, on how many of the tuning seeds its candidates have run by its end."""
         count = len(self.tuning_seeds)
-        return count if race.candidates > 1 else min(count, FIRST_ROUND_SEEDS)
+        if self.goal == "least regret":
+            growing = (FIRST_ROUND_SEEDS * _ROUND_GROWTH**n for n in range(count.bit_length()))
+            return [*(each for each in growing if each < count), count]
+        shrinking = (count // _ROUND_GROWTH**n for n in range(_MOST_HALVINGS, 0, -1))
+        return [*(each for each in shrinking if each > 1), count]
+
+    def entrants(self, race: Race, round: int) -> int:
+        """At most. A lone candidate has won after the first round."""
+        if race.candidates == 1 or self.goal == "least regret":
+            return race.candidates if race.candidates > 1 or round == 0 else 0
+        entrants: int = math.ceil(race.candidates ** (1 - round / len(self.rounds)))
+        return entrants
+
+    def tuning_runs(self, race: Race) -> int:
+        """Of one of its arms."""
+        added = enumerate(more - fewer for fewer, more in pairwise([0, *self.rounds]))
+        return sum(self.entrants(race, round) * seeds for round, seeds in added)
 
 
 class Score(NamedTuple):
@@ -67,6 +87,7 @@ class Score(NamedTuple):
     random_regret: float | None
     policy_regret: float | None
     has_tables: bool
+    score: float | None = None
 
 
 Scores = Mapping[tuple[int, int], Mapping[int, Score]]
@@ -134,7 +155,7 @@ def _tuning_stage(design: Design, scores: Scores) -> Stage:
     undecided = list(range(len(design.races)))
     leading_regret: dict[int, float] = {}
     batches: list[Batch] = []
-    for count in _round_sizes(len(design.tuning_seeds)):
+    for round, count in enumerate(design.rounds):
         seeds = design.tuning_seeds[:count]
         for number in undecided:
             batches += _missing(design.races[number], alive[number], seeds, scores)
@@ -144,28 +165,24 @@ def _tuning_stage(design: Design, scores: Scores) -> Stage:
             break
         for number in undecided:
             race = design.races[number]
-            survivors = _judge(race, alive[number], seeds, scores, leading_regret)
+            if design.goal == "least regret":
+                survivors = _judge(race, alive[number], seeds, scores, leading_regret)
+            else:
+                ranked = _by_score(race, alive[number], seeds, scores, design.goal)
+                survivors = ranked[: design.entrants(race, round + 1) or 1]
             alive[number] = survivors[:1] if count == len(design.tuning_seeds) else survivors
         undecided = [number for number in undecided if len(alive[number]) > 1]
 
     stage, saved = Stage(batches, {}, {}, design.runs), 0
     for number, race in enumerate(design.races):
         racing = alive[number] if number in undecided else []
-        stopped = [count for each, count in enumerate(tried[number]) if each not in racing]
-        saved += len(race.arms) * sum(design.most_tried(race) - count for count in stopped)
+        most = sum(tried[number]) + sum(len(design.tuning_seeds) - tried[number][n] for n in racing)
+        saved += len(race.arms) * max(0, design.tuning_runs(race) - most)
         if race.is_tuned:
             stage.tried.update(dict.fromkeys(race.arms, tried[number]))
         if race.is_tuned and not racing:
             stage.winners.update(dict.fromkeys(race.arms, alive[number][0]))
     return stage._replace(runs=design.runs - saved)
-
-
-def _round_sizes(tuning_seeds: int) -> Iterator[int]:
-    count = FIRST_ROUND_SEEDS
-    while count < tuning_seeds:
-        yield count
-        count *= _ROUND_GROWTH
-    yield tuning_seeds
 
 
 def _missing(race: Race, alive: list[int], seeds: list[int], scores: Scores) -> Iterator[Batch]:
@@ -174,6 +191,19 @@ def _missing(race: Race, alive: list[int], seeds: list[int], scores: Scores) -> 
             done = scores.get((arm, candidate), {})
             if missing := [seed for seed in seeds if seed not in done]:
                 yield Batch(arm, candidate, "tuning", missing)
+
+
+def _by_score(
+    race: Race, alive: list[int], seeds: list[int], scores: Scores, goal: str
+) -> list[int]:
+    """The best first, and in a tie the first candidate."""
+    sign = -1 if goal == "highest score" else 1
+
+    def total(candidate: int) -> float:
+        runs = (scores[arm, candidate][seed] for arm in race.arms for seed in seeds)
+        return sign * math.fsum(run.score or 0 for run in runs)
+
+    return sorted(sorted(alive), key=total)
 
 
 def _judge(

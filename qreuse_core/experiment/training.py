@@ -18,7 +18,7 @@ from qreuse_core.experiment.tasks import ResolvedMdp, RunContext
 from qreuse_core.learners import base
 from qreuse_core.learners.tables import ceilings, learning_cells
 from qreuse_core.mdps.model import Floats, Outline
-from qreuse_core.mdps.solver import SolvedMdp
+from qreuse_core.mdps.solver import SolvedMdp, greedy_weights
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.experiment import Rewards
@@ -41,12 +41,26 @@ class ResolvedSource(NamedTuple):
 
 
 class Started(NamedTuple):
-    """A learner before its first episode, and what follows from that alone."""
+    """A learner, and what followed from its start alone. Its table changes as it plays."""
 
     ready: ReadyLearner
     first_table: FirstTable | None
     learns: bool
     bound: float | None
+
+    def q(self) -> Floats | None:
+        """As rewards in the MDP's own units, with NaN for an unavailable action."""
+        task, q = self.ready.task, self.ready.table()
+        return None if q is None else np.where(task.available, task.outline.to_own(q), np.nan)
+
+    def q_for_users(self) -> Floats | None:
+        return None if (q := self.q()) is None else self.ready.task.outline.for_users(q)
+
+    def greedy_policy(self) -> Floats | None:
+        if (q := self.ready.table()) is None:
+            return None
+        task = self.ready.task
+        return greedy_weights(q, task.available, task.tolerance, self.ready.first_of_ties)
 
 
 @dataclass
@@ -87,16 +101,9 @@ class Outcome(NamedTuple):
     learners: list[Started]
     played: Played
 
-    def final_q(self, number: int = 0) -> Floats | None:
-        """As rewards in the MDP's own units, with NaN for an unavailable action."""
-        ready = self.learners[number].ready
-        if (q := ready.table()) is None:
-            return None
-        return np.where(ready.task.available, ready.task.outline.to_own(q), np.nan)
-
     def known_q(self, number: int = 0) -> Floats:
         """The final Q where a cell was inherited or visited, and NaN elsewhere."""
-        if (q := self.final_q(number)) is None:
+        if (q := self.learners[number].q()) is None:
             raise PluginError("the learner has no attribute `q`, so it has no table to pass on")
         unknown = ~self.played.visits.reshape(-1, *q.shape).any(axis=0)
         if first_table := self.learners[number].first_table:
@@ -131,7 +138,7 @@ class Training:
             snapshot.restore()
         else:
             tables = earlier or [Merger() for _ in self.learners]
-            started = [self._start(n, context, streams, each) for n, each in enumerate(tables)]
+            started = [self.start(n, context, streams, each) for n, each in enumerate(tables)]
             simulation = self._simulation(solved, started, count_visits)
             if not earlier and self._can_restore() and (first := simulation.snapshot()):
                 self._prepared = started, simulation, first
@@ -143,7 +150,7 @@ class Training:
             each.starts_alike and each.seen.cells <= _MOST_SNAPSHOT_CELLS for each in self.learners
         )
 
-    def _start(self, number: int, context: RunContext, run: Streams, earlier: Merger) -> Started:
+    def start(self, number: int, context: RunContext, run: Streams, earlier: Merger) -> Started:
         """Its table comes from the run's streams, so that in a hedge it is the same as alone."""
         learner, solved = self.learners[number], context.solved(self.mdp)
         spec, own, past = learner.spec, run.of_part(number) if self.learners[1:] else run, None

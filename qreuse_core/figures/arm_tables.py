@@ -6,12 +6,13 @@ import numpy as np
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.options import OptionError
+from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns
 from qreuse_core.analysis.reports import StateMap
 from qreuse_core.analysis.study import Study
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.facts import problem_of
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.simulate import last_mdp
+from qreuse_core.experiment.simulate import PreparedArm, last_mdp
 from qreuse_core.experiment.stages import median_seed
 from qreuse_core.experiment.tasks import MdpCache, written_out
 from qreuse_core.figures.options import View
@@ -101,12 +102,14 @@ class ArmTables:
             name, view, step, len(seeds), self.outline, self._in_sequence, values, visited
         )
 
-    def learned(self, seed: int | None = None) -> LearnedTable:
-        """A run's last table, by default the median one's, in the form of the user's own."""
+    def learned(self, seed: int | None = None, *, at_start: bool = False) -> LearnedTable:
+        """A run's last table or its first, in the user's form. By default, of the median run."""
+        runs = self._study.runs(self._arm)
         if seed is None:
-            runs = {run.seed: run for run in self._study.runs(self._arm).records}
-            seed = median_seed({each: runs[each] for each in self._kept_seeds()})
-        # An arm that starts from scratch goes by the table of the others at its point.
+            kept = set(self._kept_seeds())
+            seed = median_seed({run.seed: run for run in runs.records if run.seed in kept})
+        q = self._first_q(runs, seed) if at_start else self._study.kept(self._arm, seed, "q")
+        # An arm that has no table of the user's goes by that of the others at its point.
         first = self._arm - self._study.facts[self._arm].algorithm
         arms = self._arm, *range(first, first + len(self._arms.experiment.algorithms))
         reuses = (
@@ -114,8 +117,15 @@ class ArmTables:
             for arm in arms
             if self._study.facts[arm].own_table
         )
-        q = self._study.kept(self._arm, seed, "q")
         return as_given(q, self.outline, next(filter(None, reuses), None))
+
+    def _first_q(self, runs: ArmRuns, seed: int) -> Floats:
+        """It is not stored, and only the engine that ran the arm would make it the same."""
+        if self._study.engine_version != ENGINE_VERSION:
+            raise OptionError("arm", "an earlier engine ran this; run it again for its first table")
+        if (q := PreparedArm(self._arms.spec(self._arm, runs.chosen or 0)).first_q(seed)) is None:
+            raise OptionError("arm", "it has no Q table")
+        return q
 
     @property
     def _in_sequence(self) -> bool:

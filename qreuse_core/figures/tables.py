@@ -4,21 +4,22 @@ import csv
 import html
 import io
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qreuse_core.analysis.frames import cells
 from qreuse_core.analysis.naming import Names, original, written
 from qreuse_core.analysis.options import ComparisonOptions, among
 from qreuse_core.analysis.reports import (
+    Advice,
     ArmSummary,
     Comparison,
     Comparisons,
-    Difference,
+    Mean,
     Stat,
     Summary,
 )
-from qreuse_core.analysis.wording import grid, number, printable, roughly
+from qreuse_core.analysis.wording import grid, number, printable, rate, roughly
 from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
 from qreuse_core.files.sheets import inert
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from qreuse_core.analysis.study import Study
 
 _CONDITIONS_A_BLOCK = 4
+_SYMBOLS = {"alpha": "α", "epsilon": "ε", "weight": "weight", "level": "level"}
 
 
 def tabulate(study: "Study", table_format: TableFormat, options: TableOptions) -> str:
@@ -73,12 +75,6 @@ class ResultsTable:
         # For programs: every arm, and every digit.
         fields = [_fields(*row) for row in self._rows]
         return _csv([list(fields[0]), *(each.values() for each in fields)])
-
-    def html(self) -> str:
-        head, *body = ([html.escape(cell) for cell in row] for row in grid(self.rows()))
-        rows = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in body)
-        heading = f"<tr><th>{'</th><th>'.join(head)}</th></tr>"
-        return f"<table><thead>{heading}</thead><tbody>{rows}</tbody></table>"
 
     def rows(self) -> list[dict[str, str]]:
         """For people, wherever they read it."""
@@ -137,6 +133,33 @@ class ResultsTable:
         return Bold(text) if arm.index in self._leading else text
 
 
+def rows_of_ways(advice: Advice) -> list[dict[str, str]]:
+    """An assessment's table, in returns an episode."""
+    marks = {"recommended": advice.recommended, "best table": advice.best_table}
+    return [
+        {
+            "Way": way.label,
+            "While learning": number(way.learning_return.mean),
+            "Afterwards": number(way.final_return.mean),
+            "Score [interval]": with_interval(way.score),
+            "Settings": ", ".join(
+                f"{symbol} {value if isinstance(value, str) else rate(value)}"
+                for name, symbol in _SYMBOLS.items()
+                if (value := getattr(way, name)) is not None and way.role not in ("freeze", "plan")
+            ),
+            "Advice": ", ".join(mark for mark, role in marks.items() if role == way.role),
+        }
+        for way in advice.ways
+    ]
+
+
+def html_table(rows: Sequence[Mapping[str, str]]) -> str:
+    head, *body = ([html.escape(cell) for cell in row] for row in grid(rows))
+    cells = "".join(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in body)
+    heading = f"<tr><th>{'</th><th>'.join(head)}</th></tr>"
+    return f"<table><thead>{heading}</thead><tbody>{cells}</tbody></table>"
+
+
 def _csv(rows: Iterable[Iterable[object]]) -> str:
     file = io.StringIO()
     safe = ([inert(each) if isinstance(each, str) else each for each in row] for row in rows)
@@ -163,7 +186,7 @@ def _fields(arm: ArmSummary, pair: Comparison | None, verdict: str) -> dict[str,
     }
 
 
-def with_interval(stat: Stat | Difference | None) -> str:
+def with_interval(stat: Stat | Mean | None) -> str:
     if stat is None or stat.ci_low is None:
         return number(stat.mean if stat else None)
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"

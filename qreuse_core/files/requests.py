@@ -49,11 +49,13 @@ def mdp_document(mdp: object, **options: Unpack[MdpOptions]) -> Any:
 def table_request(mdp: object, table: object, **options: Any) -> dict[str, Any]:
     """The `mdp` and the `source`. `table` is a source, a file, an array or a dict by state.
 
-    Options are `MdpOptions`, the table's `action_names`, `state_names` and `costs`, and any other
-    fields of the request.
+    Options are `MdpOptions`, the table's `action_names`, `state_names` and `costs`, `ties` for
+    `tie_break`, and any other fields of the request.
     """
     fields = _given(options)
     settings = fields.pop("set", {})
+    if "ties" in fields:
+        fields["tie_break"] = fields.pop("ties")
     of_mdp = _taken(fields, *MdpOptions.__annotations__)
     of_table = _taken(fields, "action_names", "state_names", "costs")
     with under("mdp"):

@@ -26,7 +26,7 @@ def assess(
     progress: bool = False,
     **options: Any,
 ) -> Results:
-    """Will this table help on this MDP? The answer is the results' `comparison().conclusion`.
+    """Will this table help on this MDP? The answer is the results' `advice()`.
 
     `mdp` is a spec, a file or a Gymnasium id. `table` is an array, a dict by state, a file or a
     source. Options are those of `solve`; the table's `action_names`, `state_names` and `costs`; the

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from qreuse_core.analysis.curves import curves
 from qreuse_core.analysis.frames import require_pandas
-from qreuse_core.analysis.keeping import arm_to_keep
+from qreuse_core.analysis.keeping import advice_in, arm_to_keep
 from qreuse_core.analysis.options import (
     ComparisonOptions,
     CurveOptions,
@@ -23,7 +23,7 @@ from qreuse_core.analysis.options import (
     checked,
 )
 from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
-from qreuse_core.analysis.reports import Arm, Comparisons, Curves, StateMap, Status, Summary
+from qreuse_core.analysis.reports import Advice, Arm, Comparisons, Curves, StateMap, Status, Summary
 from qreuse_core.analysis.study import KeptTable, Study
 from qreuse_core.analysis.wording import aligned, printable
 from qreuse_core.experiment.runner import ArmResults
@@ -38,7 +38,7 @@ from qreuse_core.figures.options import (
     TableOptions,
     View,
 )
-from qreuse_core.figures.tables import ResultsTable, tabulate
+from qreuse_core.figures.tables import ResultsTable, html_table, rows_of_ways, tabulate
 from qreuse_core.files.saving import whole_file
 from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import Floats, Indices
@@ -90,6 +90,10 @@ class Results:
     @checked
     def comparison(self, **options: Unpack[ComparisonOptions]) -> Comparisons:
         return self._study.comparison(**options)
+
+    def advice(self) -> Advice:
+        """An assessment's answer."""
+        return advice_in(self.comparison())
 
     def to_pandas(self) -> Any:
         """A row for each episode of each run, with the export's columns."""
@@ -143,7 +147,8 @@ class Results:
     ) -> None:
         """Write an arm's last Q table as .npy, .csv or .json, in the form of your own.
 
-        By default it is the recommended arm's, from its run of median `policy_regret`.
+        By default it is an assessment's best table, or else the recommended arm's, from its run of
+        median `policy_regret`.
         """
         self._learned(arm, seed).save("table", file)
 
@@ -153,6 +158,11 @@ class Results:
         """Write the greedy action of that table for each state."""
         self._learned(arm, seed).save("policy", file)
 
+    def save_start(self, file: str | PathLike[str], arm: int | None = None) -> None:
+        """Write the table that an arm starts with; by default, the way that the advice names."""
+        arm = self.advice().recommended_arms[0] if arm is None else arm
+        self._tables(arm).learned(at_start=True).save("table", file)
+
     def _learned(self, arm: int | None, seed: int | None) -> LearnedTable:
         arm = arm_to_keep(self.summary(), self.comparison()) if arm is None else arm
         return self._tables(arm).learned(seed)
@@ -161,27 +171,29 @@ class Results:
         return ArmTables(self._study, self._arm(arm).arm.index)
 
     def __repr__(self) -> str:
-        table, remarks = self._overview
-        return "\n".join(filter(None, [printable(self.spec.name), aligned(table.rows()), *remarks]))
+        rows, remarks = self._overview
+        return "\n".join(filter(None, [printable(self.spec.name), aligned(rows), *remarks]))
 
     def _repr_html_(self) -> str:
-        table, remarks = self._overview
+        rows, remarks = self._overview
         paragraphs = "".join(
             f'<pre style="white-space: pre-wrap">{html.escape(each)}</pre>' for each in remarks
         )
         # The classes keep a notebook from reading `$…$` in a label as mathematics.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self.spec.name)}</b>'
-            f"{table.html()}{paragraphs}</div>"
+            f"{html_table(rows)}{paragraphs}</div>"
         )
 
     @cached_property
-    def _overview(self) -> tuple[ResultsTable, list[str]]:
+    def _overview(self) -> tuple[list[dict[str, str]], list[str]]:
         summary, comparisons = self.summary(), self.comparison()
         remarks = [f"Note: {note}" for note in self.notes]
+        if advice := comparisons.advice:
+            return rows_of_ways(advice), list(map(printable, [advice.conclusion, *remarks]))
         remarks += [f"Finding: {each.detail}" for each in summary.findings + comparisons.findings]
         conclusion = [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)
-        return ResultsTable(summary, comparisons), [*map(printable, remarks), *conclusion]
+        return ResultsTable(summary, comparisons).rows(), [*map(printable, remarks), *conclusion]
 
     def _arm(self, arm: int) -> ArmResults:
         if not 0 <= arm < len(self.arms):

@@ -244,6 +244,11 @@ class Mdp:
     def rewards(self) -> Floats:
         return self.dynamics.rewards
 
+    def under(self, discount: float, *, continuing: bool) -> Self:
+        """The same task with another objective."""
+        outline = replace(self.outline, discount=discount, continuing=continuing)
+        return replace(self, outline=outline, dynamics=self.dynamics._replace(discount=discount))
+
     @cached_property
     def reward_unit(self) -> float:
         """The size of an ordinary reward, or of what sets rewards apart if that is smaller.

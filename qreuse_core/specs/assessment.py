@@ -1,11 +1,11 @@
 """Will my table help? The question, as a user asks it."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
-from qreuse_core.specs.base import Count, Items, Name, Spec, Tag
+from qreuse_core.specs.base import Count, Index, Items, Name, Spec, Tag
 from qreuse_core.specs.experiment import Measure, Rewards, Seeds, TuningSeeds
 from qreuse_core.specs.mdp_parts import IndexOrName
 from qreuse_core.specs.mdps import MdpSpec
@@ -21,7 +21,7 @@ def _can_take_the_table(learner: Algorithm) -> Algorithm:
 
 
 class Assessment(Spec):
-    """Learning from scratch against each way to use a table, and against a placebo."""
+    """Learning from scratch against the ways to use a table, and against planning."""
 
     name: Name | None = None
     """For people to read. By default, after the table and the task."""
@@ -37,6 +37,10 @@ class Assessment(Spec):
     """For each action, the table's, or null for unknown."""
     episodes: Count
     """How long the learner will have on the new task."""
+    afterwards: Index | None = None
+    """For how many episodes the result will then be used. By default, as many again."""
+    tie_break: Literal["random", "first"] | None = None
+    """The choice among equal values. For `q_learning` it is `first` by default, as `np.argmax`."""
     learner: Annotated[AlgorithmSpec, AfterValidator(_can_take_the_table)] | None = None
     """The one that you run. The fields that you give hold for every arm, and the others are tuned.
     By default `q_learning`, or `ucb_h` for a table with steps."""

@@ -51,7 +51,9 @@ class EvaluationSpec(Spec):
     mdp: MdpSpec
     """The task."""
     source: Annotated[TableSource | PolicySource | OptimalSource, Field(discriminator="kind")]
-    """A policy; or a table, or another MDP's Q*, which is followed greedily with ties shared."""
+    """A policy; or a table, or another MDP's Q*, which is followed greedily."""
+    tie_break: Literal["random", "first"] = "first"
+    """The choice among equal values. `first` is what `np.argmax` does."""
     state_map: Items[IndexOrName | None] | None = None
     """For each state, the source's, or null for unknown."""
     action_map: Items[IndexOrName | None] | None = None

@@ -15,7 +15,7 @@ from pydantic import (
 
 from qreuse_core.specs import paths
 from qreuse_core.specs.algorithms import AlgorithmSpec
-from qreuse_core.specs.base import Count, Flag, Items, Name, Seed, Spec, Tag
+from qreuse_core.specs.base import Count, Flag, Index, Items, Name, Seed, Spec, Tag
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.mdps import MdpSpec
 from qreuse_core.specs.paths import Axis
@@ -71,6 +71,9 @@ class ExperimentSpec(Spec):
     `auto` is as many as a fixed budget of work buys, from 10 to 1,000."""
     tuning: Literal["each", "shared"] = "each"
     """Whether an algorithm is tuned for each condition of the sweep, or once for them all."""
+    afterwards: Index | None = None
+    """The episodes for which the last table will then be used. With it, runs record their returns,
+    and tuning goes by their mean over all the episodes instead of by regret."""
     regret: Measure = "exact"
     """`exact` evaluates each episode's policy; `sampled` sums the gaps along the episode."""
     rewards: Rewards = "expected"

@@ -63,6 +63,29 @@ class Scaling(Rule):
     """Below 1, the table keeps its policy, but is sooner overruled."""
 
 
+@RULES.register("qreuse_core.transfer.first_table:adjusted")
+class Adjustment(Rule):
+    """Makes each cell `level` + `weight` × (its value - m), and an unknown one `level`.
+
+    m is the mean, over the states that the table knows, of their best values.
+    """
+
+    kind: Literal["adjust"]
+    level: Number
+    """Where the states' values then lie, on average. Higher ones make the learner explore."""
+    weight: NonNegative = 1.0
+    """Below 1, the table keeps its policy, but is sooner overruled."""
+
+
+@RULES.register("qreuse_core.transfer.first_table:filled")
+class Filling(Rule):
+    """Gives the unknown cells a value, so that `freeze` holds them too."""
+
+    kind: Literal["fill"]
+    value: Number
+    """A cost, if the MDP has costs."""
+
+
 class Reuse(Spec):
     """Start from another Q table. The fields apply in the order listed."""
 
@@ -85,7 +108,7 @@ class Reuse(Spec):
     noise: Noise | None = None
     """Added to each known cell."""
     rule: RuleSpec | None = None
-    """Turns the table into another: `scale`, or a plugin's."""
+    """Turns the table into another: `scale`, `adjust`, `fill`, or a plugin's."""
     margin: Number = 0.0
     """Added to each known cell."""
     visits: Index = 0

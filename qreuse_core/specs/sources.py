@@ -37,6 +37,13 @@ class OptimalSource(Source):
     """By default, the experiment's."""
 
 
+@SOURCES.register("qreuse_core.experiment.sources:planned")
+class PlannedSource(Source):
+    """The task's Q* under the learner's own discount. For a log, that of its frequencies."""
+
+    kind: Literal["planned"]
+
+
 @SOURCES.register("qreuse_core.experiment.sources:trained")
 class TrainedSource(Source):
     """The final Q of a learner trained anew for each seed, in the cells that it got to know."""

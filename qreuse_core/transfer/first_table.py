@@ -8,8 +8,9 @@ from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
 from qreuse_core.registry import RULES
+from qreuse_core.specs.base import LARGEST_NUMBER
 from qreuse_core.specs.errors import invalid, under
-from qreuse_core.specs.reuse import Reuse, Scaling, Selector
+from qreuse_core.specs.reuse import Adjustment, Filling, Reuse, Scaling, Selector
 from qreuse_core.transfer.maps import carry_over
 
 _NOISE_RANGES = {"below": (-1, 0), "above": (0, 1), "both": (-1, 1)}
@@ -69,6 +70,22 @@ def finished(
 
 def scaled(rule: Scaling, q: Floats, *_: object) -> Floats:
     return rule.factor * q
+
+
+def adjusted(rule: Adjustment, q: Floats, target: Outline, *_: object) -> Floats:
+    deviations = np.nan_to_num(q - mean_state_value(q, target))
+    return target.sign * rule.level + rule.weight * deviations
+
+
+def filled(rule: Filling, q: Floats, target: Outline, *_: object) -> Floats:
+    return np.where(np.isnan(q), target.sign * rule.value, q)
+
+
+def mean_state_value(q: Floats, target: Outline) -> float:
+    """Over the states that a table [layers, S, A] knows, and in which it allows an action."""
+    values = np.fmax.reduce(q[:, : target.own_states], axis=2)
+    known = values[values > -LARGEST_NUMBER / 2]
+    return float(known.mean()) if known.size else 0.0
 
 
 def selected(selector: Selector, target: Outline) -> tuple[int | None, ...]:

@@ -1,14 +1,48 @@
 """What `assess`, `evaluate` and `solve` print."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from qreuse_core.analysis.reports import Evaluation, Solution
-from qreuse_core.analysis.wording import counted, listed, percent
+from qreuse_core.analysis.reports import Advice, Evaluation, Solution
+from qreuse_core.analysis.wording import counted, listed, percent, printable
+from qreuse_core.figures.tables import rows_of_ways
 from service.cli.tables import print_remarks
 from service.cli.terminal import print_paragraph, print_table
 
 _MOST_STATES = 100
+_LOADERS = {
+    ".npy": "numpy.load({!r})",
+    ".csv": "pandas.read_csv({!r}, index_col=0)",
+    ".json": "json.load(open({!r}))",
+}
+
+
+def print_advice(advice: Advice, notes: Sequence[str], table: Path, start: Path | None) -> None:
+    """`table` is the user's file, and `start` the one to which the start is saved."""
+    print_paragraph(advice.conclusion)
+    print()
+    print_table(rows_of_ways(advice))
+    print_paragraph(
+        f"{'Costs' if advice.costs else 'Returns'} an episode. The score is their mean over "
+        f"{counted(advice.episodes, 'episode')} of learning and {advice.afterwards:,} afterwards."
+    )
+    way, file = advice.way(advice.recommended), start or Path(f"start{table.suffix}")
+    loading = _LOADERS.get(file.suffix.lower(), _LOADERS[".npy"]).format(str(file))
+    hint = "" if start else printable(f"  # add --save-start {file} to write it")
+    print(f"\nq = {loading}{hint}")
+    if way.epsilon is not None:
+        print(f"epsilon = {_in_python(way.epsilon)}")
+    print_remarks(notes, [])
+
+
+def _in_python(rate: float | Mapping[str, Any]) -> str:
+    if not isinstance(rate, Mapping):
+        return repr(rate)
+    start, end, decay = rate["start"], rate["end"], rate["decay"]
+    if decay is None:
+        return f"{start} + ({end} - {start}) * min(1, episode / {rate['episodes']})"
+    return f"max({end}, {start} * {decay} ** episode)"
 
 
 def print_evaluation(found: Evaluation, first_id: int) -> None:

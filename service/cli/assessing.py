@@ -21,20 +21,23 @@ def assess(
     episodes: Annotated[int, typer.Option(min=1, help="How long the learner will have on it.")],
     save_table: task_options.SaveTable = None,
     save_policy: task_options.SavePolicy = None,
+    save_start: task_options.SaveStart = None,
     plot: PlotFile = None,
     dry_run: DryRun = False,
     fresh: Fresh = False,
     plugins: Plugins = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the comparison as JSON.")] = False,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the advice and the tests as JSON.")
+    ] = False,
     **given: Unpack[task_options.AssessmentOptions],
 ) -> None:
-    """Will my Q table help on this task? Try every way to use it against learning from scratch."""
-    from qreuse_core.analysis.keeping import arm_to_keep
-    from service.cli import following, tables
+    """What is the best table for this task, and does mine help if I must learn there?"""
+    from qreuse_core.analysis.keeping import advice_in
+    from service.cli import answers, following, tables
 
-    if dry_run and (plot or save_table or save_policy):
+    if dry_run and (plot or save_table or save_policy or save_start):
         raise typer.BadParameter("a dry run has no results to plot or save; drop --dry-run")
-    task_options.check_saved(save_table, save_policy)
+    task_options.check_saved(save_table, save_policy, save_start)
     options.check_output(plot)
     with connected(with_worker=not dry_run, plugins=plugins) as client:
         with task_options.naming_options():
@@ -46,19 +49,22 @@ def assess(
             with following.submitting():
                 submitted = client.assess(task, table, fresh=fresh, **request)
         experiment = following.follow(client, submitted, as_json=as_json)
-        summary, comparisons = client.summary(experiment), client.comparison(experiment)
+        following.require_success(experiment)
+        comparisons = client.comparison(experiment)
         if as_json:
             tables.print_json(comparisons)
         else:
-            tables.print_summary(experiment, summary, comparisons)
+            answers.print_advice(advice_in(comparisons), experiment.notes, table, save_start)
         if plot:
             client.plot(experiment, plot, metric="cumulative")
-        following.require_success(experiment)
-        for file, save in (save_table, client.save_table), (save_policy, client.save_policy):
+        for file, save, what in (
+            (save_table, client.save_table, "the best table"),
+            (save_policy, client.save_policy, "the best table's policy"),
+            (save_start, client.save_start, "the table to start from"),
+        ):
             if file:
-                arm = arm_to_keep(summary, comparisons)
-                save(experiment, file, arm, first_id=given.get("first_id"))
-                say(f"Saved {file}, from the median run of “{summary.arms[arm].label}”.")
+                save(experiment, file, first_id=given.get("first_id"))
+                say(f"Saved {what} as {file}.")
     return None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
@@ -102,10 +102,20 @@ class EvaluationOptions(TaskOptions, total=False):
     action_names: Annotated[Any, _ordered("--actions", help="Those of its columns, in order.")]
     state_names: Annotated[Any, _ordered("--states", help="Those of its rows, in order.")]
     costs: Annotated[bool | None, _of_table(help="Whether it holds costs, so less is better.")]
+    ties: Annotated[
+        Literal["first", "random"] | None,
+        _of_table(help="The choice among equal values. By default the first, as np.argmax."),
+    ]
 
 
 class AssessmentOptions(EvaluationOptions, total=False):
     seeds: Annotated[int | None, typer.Option(min=1, help="Runs of each way.")]
+    afterwards: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="For how many episodes you will then use it; by default, as many."
+        ),
+    ]
     learner: Annotated[
         Any, _rate(metavar="KIND", help="Such as ucb_h, or '{kind: q_learning, update: sarsa}'.")
     ]
@@ -119,10 +129,13 @@ class AssessmentOptions(EvaluationOptions, total=False):
 Mdp = Annotated[str, _of_task("--mdp", metavar="FILE_OR_ID", help=MDP_HELP)]
 SaveTable = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write the Q table to a .npy, .csv or .json file."),
+    typer.Option(metavar="FILE", help="Write the best Q table to a .npy, .csv or .json file."),
 ]
 SavePolicy = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write its greedy policy, likewise.")
+]
+SaveStart = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the table to start learning from.")
 ]
 
 

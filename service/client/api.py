@@ -12,6 +12,7 @@ from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.keeping import arm_to_keep
 from qreuse_core.analysis.options import ComparisonOptions, CurveOptions, SummaryOptions
 from qreuse_core.analysis.reports import (
+    Advice,
     Comparisons,
     Curves,
     Evaluation,
@@ -68,6 +69,10 @@ class Client(Experiments):
     def comparison(self, experiment: Ref, **options: Unpack[ComparisonOptions]) -> Comparisons:
         return self._call(Comparisons, "GET", path(experiment, "comparison"), query=options)
 
+    def advice(self, experiment: Ref) -> Advice:
+        """An assessment's answer."""
+        return self._call(Advice, "GET", path(experiment, "advice"))
+
     def runs(self, experiment: Ref, arm: int) -> list[RunTotals]:
         return self._call(RunList, "GET", path(experiment, "arms", arm, "runs")).runs
 
@@ -100,7 +105,8 @@ class Client(Experiments):
     ) -> None:
         """Save an arm's last Q table as npy, csv or json, in the form of your own.
 
-        By default it is the recommended arm's, from its run of median `policy_regret`.
+        By default it is an assessment's best table, or else the recommended arm's, from its run of
+        median `policy_regret`.
         """
         self._save(self._learned(experiment, arm, "table"), file, **options)
 
@@ -109,6 +115,13 @@ class Client(Experiments):
     ) -> None:
         """Save the greedy action of that table for each state."""
         self._save(self._learned(experiment, arm, "policy"), file, **options)
+
+    def save_start(
+        self, experiment: Ref, file: File, arm: int | None = None, **options: Unpack[_Saving]
+    ) -> None:
+        """Save the table that an arm starts with; by default, the way that the advice names."""
+        arm = self.advice(experiment).recommended_arms[0] if arm is None else arm
+        self._save(path(experiment, "arms", arm, "learned", "start"), file, **options)
 
     def _learned(self, experiment: Ref, arm: int | None, what: Learned) -> str:
         if arm is None:

@@ -75,13 +75,12 @@ def scores(connection: Connection, experiment: int) -> dict[int | None, dict[int
     """Of all its runs, by batch and seed."""
     its_own = select(batches.c.batch, batches.c.keeps_q).where(batches.c.experiment == experiment)
     keeps_q = dict(connection.execute(its_own).all())
-    query = select(
-        uses.c.batch, uses.c.seed, runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret
-    )
+    figures = runs.c.total_regret, runs.c.random_regret, runs.c.policy_regret, runs.c.score
+    query = select(uses.c.batch, uses.c.seed, *figures)
     query = query.join_from(uses, runs).where(uses.c.experiment == experiment)
     found = defaultdict[int | None, dict[int, Score]](dict)
-    for batch, seed, total, random, policy in connection.execute(query):
-        found[batch][seed] = Score(total, random, policy, keeps_q[batch])
+    for batch, seed, total, random, policy, score in connection.execute(query):
+        found[batch][seed] = Score(total, random, policy, keeps_q[batch], score)
     return found
 
 

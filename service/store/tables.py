@@ -240,6 +240,9 @@ runs = Table(
     Column("shares", JSON(none_as_null=True)),
     Column("policy_regret", Double),
     Column("mean_reward", Double),
+    Column("learning_return", Double),
+    Column("final_return", Double),
+    Column("score", Double),
     Index(None, "key", "seed"),
 )
 

@@ -36,9 +36,9 @@ def submit_assessment(
     fresh: submitting.IsFresh = False,
     idempotency_key: submitting.IdempotencyKey = None,
 ) -> Response:
-    """Queue learning from scratch against each way to use a table.
+    """Queue learning from scratch against the ways to use a table, and against planning.
 
-    The answer is the `conclusion` of the experiment's comparison.
+    The answer is the experiment's `advice`.
     """
     spec = experiment_of(parse(_ASSESSMENT, body.json()), service.limits.guard)
     with locating():

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
-from typing import Annotated, Unpack
+from typing import Annotated, Literal, Unpack
 
 import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
 from qreuse_core.analysis.curves import curves
+from qreuse_core.analysis.keeping import NoAdviceError, advice_in
 from qreuse_core.analysis.options import (
     Arms,
     ComparisonOptions,
@@ -15,12 +16,12 @@ from qreuse_core.analysis.options import (
     OptionError,
     SummaryOptions,
 )
-from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Curves, Summary
+from qreuse_core.analysis.reports import UNFINISHED, Advice, Comparisons, Curves, Summary
 from qreuse_core.exports.bundle import Bundle
 from qreuse_core.exports.episodes import Episodes
 from qreuse_core.figures.arm_tables import ArmTables
 from qreuse_core.figures.options import ExportFormat
-from qreuse_core.files.formats import Learned, TableFile
+from qreuse_core.files.formats import TableFile
 from service.api.context import Context, ExperimentId, Service
 from service.api.heavy import Download, heavy, remembered
 from service.api.openapi import files, problems
@@ -72,6 +73,16 @@ def get_comparison(
 ) -> Comparisons:
     """Each other arm against its baseline, paired by seed; and what to conclude."""
     return StoredStudy.find(service.database, id).comparison(**options)
+
+
+@router.get("/advice", responses=problems(409))
+@remembered
+def get_advice(service: Service, id: ExperimentId) -> Advice:
+    """An assessment's answer: what the table earns, the best table, and how to start learning."""
+    try:
+        return advice_in(StoredStudy.find(service.database, id).comparison())
+    except NoAdviceError as error:
+        raise ConflictError("no_advice", str(error)) from None
 
 
 @router.get("/arms/{arm}/runs")
@@ -136,7 +147,10 @@ def get_learned(
     service: Service,
     id: ExperimentId,
     arm: ArmIndex,
-    what: Annotated[Learned, Path(description="The Q table, or its greedy policy.")],
+    what: Annotated[
+        Literal["table", "policy", "start"],
+        Path(description="The last Q table, its greedy policy, or the first Q table."),
+    ],
     format: Annotated[TableFile, Query(description="The file's format.")] = "json",
     seed: Annotated[
         int | None,
@@ -144,11 +158,13 @@ def get_learned(
     ] = None,
     first_id: Annotated[int, Query(ge=0, le=1, description="Where ids count from.")] = 0,
 ) -> Response:
-    """An arm's last table or policy, in the shape, names, order and units of the user's table."""
+    """An arm's table or policy, in the shape, names, order and units of the user's table."""
     cells = find_arm(service, id, arm).cells
     service.limits.guard_answer(cells, "arm", "use the Python library")
-    learned = ArmTables(StoredStudy.find(service.database, id), arm).learned(seed)
-    return Response(learned.content(what, format, first_id), media_type=_TABLE_FILES[format])
+    tables = ArmTables(StoredStudy.find(service.database, id), arm)
+    learned = tables.learned(seed, at_start=what == "start")
+    content = learned.content("policy" if what == "policy" else "table", format, first_id)
+    return Response(content, media_type=_TABLE_FILES[format])
 
 
 @router.get("/arms/{arm}/runs/{seed}/visits")
