@@ -1,6 +1,7 @@
 """CPU seconds on one core, against what a user would write instead."""
 
 import os
+import random
 import subprocess
 import tempfile
 import time
@@ -8,13 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 from pydantic import TypeAdapter
 from scipy.sparse import csr_array, save_npz
 
 import qreuse_core
 from benchmarks.ratios import compare
-from benchmarks.studies import loop, pairs
 from benchmarks.workloads import experiment
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.model import Mdp
@@ -37,15 +38,33 @@ def measure() -> None:
     theirs = partial(_peer, "quantecon", garnet)
     compare("solving, against QuantEcon", theirs, partial(_warm, solve, garnet), 1, turns=5)
 
-    assess = partial(qreuse_core.assess, _RAIN, pairs.trained(pairs.TAXI, 3000), episodes=3000)
+    table = np.random.default_rng(0).uniform(0, 20, (500, 6))
+    assess = partial(qreuse_core.assess, _RAIN, table, episodes=3000)
     assess(seeds=2, tuning_seeds=1)
     compare(
         "an assessment, in runs of the Gymnasium loop (fewer is better)",
         partial(_timed, assess),
-        lambda: _timed(loop.learn, pairs.RAIN, pairs.RAIN.filled(0.0), 0, 3000),
+        partial(_timed, _gymnasium_loop, 3000),
         10,
         turns=3,
     )
+
+
+def _gymnasium_loop(episodes: int) -> None:
+    """Textbook Q-learning from scratch on the rainy Taxi, on lists and without wrappers."""
+    env, rng = gymnasium.make("Taxi-v4", is_rainy=True).unwrapped, random.Random(0)
+    q = [[0.0] * 6 for _ in range(500)]
+    env.reset(seed=0)
+    for _ in range(episodes):
+        state, _ = env.reset()
+        for _ in range(200):
+            values = q[state]
+            action = rng.randrange(6) if rng.random() < 0.1 else values.index(max(values))
+            state, reward, ended, _, _ = env.step(action)
+            later = 0 if ended else max(q[state])
+            values[action] += 0.1 * (float(reward) + 0.99 * later - values[action])
+            if ended:
+                break
 
 
 def _built(spec: object) -> Mdp:

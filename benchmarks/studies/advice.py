@@ -1,70 +1,60 @@
-"""Does the assessment's advice hold in a plain loop on Gymnasium's own environments?"""
+"""Does the assessment's advice hold in a plain loop that loads the saved starts?"""
 
 import math
-from collections import Counter
-from statistics import fmean, variance
+from pathlib import Path
+from statistics import fmean, stdev
+from tempfile import TemporaryDirectory
 from typing import Any
+
+import numpy as np
 
 import qreuse_core
 from benchmarks.studies import loop
 from benchmarks.studies.pairs import Pair, pairs
 
-# In the plain loop, an effect is clear at this many standard errors, and this share of the regret.
-_ERRORS, _SHARE = 3, 0.05
+_SEEDS = 10
 
 
 def measure() -> None:
-    from_scratch: dict[str, list[float]] = {}
-    counts = Counter[tuple[str, str]]()
+    print("Task | Table | Advised | Its score | In the loop | Best to learn | Best of six | Errors")
+    helped = 0
     for pair in pairs():
+        rates: dict[str, Any] = {"alpha": loop.ALPHA, "gamma": loop.GAMMA, "epsilon": loop.EPSILON}
         task = pair.task
-        if task.name not in from_scratch:
-            from_scratch[task.name] = loop.totals(task, task.filled(0.0))
-        mdp = {"kind": "gymnasium", "id": task.id, "options": task.options, "horizon": task.horizon}
-        results, was_asked = _assessed(mdp, pair)
-        arms, comparison = results.summary().arms, results.comparison()
-        best = task.episodes * arms[0].start_value
-        scratch, table, placebo = (
-            [best - total for total in totals]
-            for totals in (
-                from_scratch[task.name],
-                loop.totals(task, pair.table),
-                loop.totals(task, pair.table, shuffle=True),
-            )
+        results = qreuse_core.assess(
+            spec_of(task), pair.table, episodes=task.episodes, costs=False, **rates
         )
-        truth = _effect(table, scratch)
-        if truth == "helps" and _effect(table, placebo) != "helps":
-            truth = "helps, but not beyond the placebo"
-        advised = [arms[arm].label for arm in comparison.recommended_arms if arm]
-        counts[truth, advised[0] if advised else "no table"] += 1
-        ratios = fmean(table) / fmean(scratch), comparison.comparisons[0].regret_ratio
-        row = (
-            task.name,
-            pair.name,
-            truth,
-            "{:.2f} | {:.2f}".format(*ratios),
-            *(advised or ["no table"]),
+        advice = results.advice()
+        scores = {way.role: _in_the_loop(results, arm, pair) for arm, way in enumerate(advice.ways)}
+        means = {role: fmean(each) for role, each in scores.items()}
+        learning = max((role for role in means if role != "plan"), key=means.__getitem__)
+        role, best = advice.recommended, max(means.values())
+        ours = advice.way(role).score
+        error = math.hypot(stdev(scores[role]) / _SEEDS**0.5, ((ours.ci_high or 0) - ours.mean) / 2)
+        figures = (
+            f"{ours.mean:.3g} | {means[role]:.3g} | {learning} {means[learning]:.3g} | "
+            f"{best:.3g} | {abs(ours.mean - means[role]) / max(error, 1e-9):.1f}"
         )
-        print(*row, "asked about its reading" * was_asked, sep=" | ", flush=True)
-    for (truth, advice), count in sorted(counts.items()):
-        print(f"{truth}: {advice}: {count}")
+        print(task.name, pair.name, role, figures, sep=" | ", flush=True)
+        helped += pair.knows_nothing and advice.table_helps
+    print(f"Constant or random tables that were said to help: {helped}")
 
 
-def _assessed(mdp: dict[str, Any], pair: Pair) -> tuple[Any, bool]:
-    fields: dict[str, Any] = {"alpha": loop.ALPHA, "gamma": loop.GAMMA, "epsilon": loop.EPSILON}
-    fields["episodes"] = pair.task.episodes
-    try:
-        return qreuse_core.assess(mdp, pair.table, **fields), False
-    except qreuse_core.SpecError:
-        fields |= {"costs": False, "action_names": qreuse_core.solve(mdp).action_names}
-        return qreuse_core.assess(
-            mdp, pair.table, **fields, set={"source.state_order": "index"}
-        ), True
+def spec_of(task: loop.Task) -> dict[str, Any]:
+    fields = "probability", "next_state", "reward", "terminal"
+    rows = [
+        {"state": state, "action": action, **dict(zip(fields, outcome, strict=True))}
+        for state, actions in enumerate(task.outcomes)
+        for action, outcomes in enumerate(actions)
+        for outcome in outcomes
+    ]
+    return {"kind": "sparse", "rows": rows, "horizon": task.horizon, "start": task.start}
 
 
-def _effect(ours: list[float], theirs: list[float]) -> str:
-    saving = fmean(theirs) - fmean(ours)
-    error = math.sqrt(variance(ours) / len(ours) + variance(theirs) / len(theirs))
-    if abs(saving) <= max(_ERRORS * error, _SHARE * abs(fmean(theirs))):
-        return "no clear effect"
-    return "helps" if saving > 0 else "harms"
+def _in_the_loop(results: qreuse_core.Results, arm: int, pair: Pair) -> list[float]:
+    way: Any = results.advice().ways[arm]
+    with TemporaryDirectory() as folder:
+        results.save_start(file := Path(folder, "start.npy"), arm)
+        start = np.load(file).tolist()
+    alpha = 0 if way.role in ("freeze", "plan") else way.alpha
+    return [loop.score(pair.task, start, seed, alpha, way.epsilon) for seed in range(_SEEDS)]

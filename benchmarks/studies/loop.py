@@ -1,61 +1,49 @@
-"""Textbook Q-learning on Gymnasium's own environments. It uses nothing of qreuse."""
+"""Textbook Q-learning on a table of transitions such as Gymnasium's. It uses nothing of qreuse."""
 
 import random
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import NamedTuple
 
-import gymnasium
-
-ALPHA, GAMMA, EPSILON = 0.1, 0.99, 0.1
+ALPHA, GAMMA, EPSILON = 0.1, 0.95, 0.1
 
 Table = list[list[float]]
+Outcomes = list[tuple[float, int, float, bool]]
+"""Each has a probability, the next state, the reward, and whether the episode ends."""
 
 
 class Task(NamedTuple):
     name: str
-    id: str
-    options: dict[str, Any]
+    outcomes: list[list[Outcomes]]
+    """By state and action."""
+    start: list[float]
     horizon: int
     episodes: int
-    seeds: int
-    """Of the plain loop: fewer where its runs are long."""
 
-    def environment(self) -> Any:
-        return gymnasium.make(self.id, **self.options).unwrapped
-
-    def filled(self, *row: float) -> Table:
-        """A table with this value in every cell, or with this row for every state."""
-        env = self.environment()
-        values = row * (env.action_space.n // len(row))
-        return [list(values) for _ in range(env.observation_space.n)]
+    def filled(self, value: float) -> Table:
+        return [[value] * len(actions) for actions in self.outcomes]
 
 
-def learn(task: Task, q: Table, seed: int, episodes: int, epsilon: float = EPSILON) -> float:
-    """Updates `q` in place, and returns the total reward."""
-    env, rng, total = task.environment(), random.Random(seed), 0.0
-    actions = range(env.action_space.n)
-    env.reset(seed=seed)
-    for _ in range(episodes):
-        state, _ = env.reset()
+def play(task: Task, q: Table, seed: int, episodes: int, alpha: float, epsilon: float) -> float:
+    """Updates `q` in place, and returns an episode's mean return. The first of equals is taken."""
+    rng, total = random.Random(seed), 0.0
+    sums = [[list(accumulate(each[0] for each in pair)) for pair in row] for row in task.outcomes]
+    for state in rng.choices(range(len(q)), task.start, k=episodes):
         for _ in range(task.horizon):
-            values, best = q[state], max(q[state])
+            values = q[state]
             explores = rng.random() < epsilon
-            action = rng.choice([each for each in actions if explores or values[each] == best])
-            state, reward, ended, _, _ = env.step(action)
+            action = rng.randrange(len(values)) if explores else values.index(max(values))
+            [outcome] = rng.choices(task.outcomes[state][action], cum_weights=sums[state][action])
+            _, state, reward, ended = outcome
             target = reward if ended else reward + GAMMA * max(q[state])
-            values[action] += ALPHA * (target - values[action])
+            values[action] += alpha * (target - values[action])
             total += reward
             if ended:
                 break
-    return total
+    return total / episodes
 
 
-def totals(task: Task, table: Table, *, shuffle: bool = False) -> list[float]:
-    """The total reward of learning on from the table, for each seed."""
-    found, width = [], len(table[0])
-    for seed in range(task.seeds):
-        cells = [value for row in table for value in row]
-        if shuffle:
-            random.Random(f"shuffle {seed}").shuffle(cells)
-        q = [cells[start : start + width] for start in range(0, len(cells), width)]
-        found.append(learn(task, q, seed, task.episodes))
-    return found
+def score(task: Task, start: Table, seed: int, alpha: float, epsilon: float) -> float:
+    """The mean of what it earns while it learns, and of what its last table then earns."""
+    q = [list(row) for row in start]
+    learning = play(task, q, 2 * seed, task.episodes, alpha, epsilon)
+    return (learning + play(task, q, 2 * seed + 1, 200, 0, 0)) / 2

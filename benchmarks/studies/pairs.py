@@ -1,53 +1,67 @@
-"""Tables and the tasks that they are tried on: helpful, useless and harmful."""
+"""Tables, and the changed tasks that they are tried on."""
 
+import math
 import random
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from benchmarks.studies.loop import Table, Task, learn
+import gymnasium
 
-_MOVED_HOLE = ["SFFF", "FHFH", "FFFF", "HHFG"]
-_MOVED_GOAL = ["SFFG", "FHFH", "FFFH", "HFFF"]
-_NEW_MAP = [
-    *("SFFFFFFF", "FFFFFHFF", "FFFHFFFF", "FFFFFHFF"),
-    *("FHFFFFFF", "FFHFFFHF", "FHFFHFFF", "FFFHFFFG"),
-]
+from benchmarks.studies.loop import ALPHA, Outcomes, Table, Task, play
+
+_MOVES = (0, -1), (1, 0), (0, 1), (-1, 0)
 _DRY, _WET = {"is_slippery": False}, {"success_rate": 0.8}
-
-TAXI = Task("Taxi", "Taxi-v4", {}, 200, 500, 6)
-RAIN = Task("Rainy Taxi", "Taxi-v4", {"is_rainy": True}, 200, 500, 6)
-CLIFF = Task("Cliff", "CliffWalking-v1", {}, 100, 300, 16)
-ICY_CLIFF = Task("Slippery cliff", "CliffWalking-v1", {"is_slippery": True}, 100, 500, 10)
-LAKE = Task("Slippery lake", "FrozenLake-v1", {}, 100, 1000, 16)
-DRY_LAKE = Task("Dry lake", "FrozenLake-v1", _DRY, 100, 500, 30)
-WET_LAKE = Task("Wet lake", "FrozenLake-v1", _WET, 100, 1000, 16)
-MOVED_HOLE = Task(
-    "Lake, a hole moved", "FrozenLake-v1", _WET | {"desc": _MOVED_HOLE}, 100, 1000, 16
-)
-MOVED_GOAL = Task(
-    "Lake, the goal moved", "FrozenLake-v1", _DRY | {"desc": _MOVED_GOAL}, 30, 300, 30
-)
-LARGE_LAKE = Task("Dry 8 × 8 lake", "FrozenLake8x8-v1", _DRY, 100, 1000, 12)
-WET_LARGE_LAKE = Task("Wet 8 × 8 lake", "FrozenLake8x8-v1", _WET, 100, 1000, 12)
-NEW_MAP = Task("8 × 8 lake, a new map", "FrozenLake-v1", _WET | {"desc": _NEW_MAP}, 100, 1000, 12)
 
 
 class Pair(NamedTuple):
     task: Task
     name: str
     table: Table
+    knows_nothing: bool = False
 
 
-def trained(task: Task, episodes: int) -> Table:
-    """It explores much at first, so that it finds the goal of a large lake."""
+def toy_text(name: str, id: str, horizon: int, episodes: int, **options: Any) -> Task:
+    env: Any = gymnasium.make(id, **options).unwrapped
+    outcomes = [list(actions.values()) for actions in env.P.values()]
+    return Task(name, outcomes, list(env.initial_state_distrib), horizon, episodes)
+
+
+def maze(name: str, layout: str, step: float) -> Task:
+    """`G` pays 1 and `g` 0.3, and every other step pays `step`."""
+    rows = layout.split()
+    cells = {(y, x): tile for y, row in enumerate(rows) for x, tile in enumerate(row)}
+
+    def move(y: int, x: int, down: int, right: int) -> Outcomes:
+        if cells.get((y + down, x + right), "#") != "#":
+            y, x = y + down, x + right
+        prize = {"G": 1.0, "g": 0.3}.get(cells[y, x])
+        return [(1.0, y * len(rows[0]) + x, prize or step, bool(prize))]
+
+    outcomes = [[move(*cell, *direction) for direction in _MOVES] for cell in cells]
+    return Task(name, outcomes, [float(tile == "S") for tile in cells.values()], 50, 400)
+
+
+def shop(name: str, demand: float) -> Task:
+    """It stocks up to 8 items, each for 2, sells them for 5, and pays 0.3 for each one left."""
+
+    def day(stock: int, ordered: int) -> Outcomes:
+        stock = min(8, stock + ordered)
+        chances = [math.exp(-demand) * demand**n / math.factorial(n) for n in range(stock)]
+        return [
+            (chance, stock - sold, 5 * sold - 2 * ordered - 0.3 * (stock - sold), False)
+            for sold, chance in enumerate([*chances, 1 - sum(chances)])
+        ]
+
+    outcomes = [[day(stock, ordered) for ordered in range(6)] for stock in range(9)]
+    return Task(name, outcomes, [1.0] + [0.0] * 8, 20, 400)
+
+
+def trained(task: Task, episodes: int = 6000) -> Table:
+    """It explores much at first, so that it finds a far goal."""
     q = task.filled(0.0)
-    for seed, epsilon in enumerate([0.7, 0.3, 0.1]):
-        learn(task, q, 1000 + seed, episodes // 3, epsilon)
+    for seed, epsilon in enumerate([1.0, 0.3, 0.1]):
+        play(task, q, 1000 + seed, episodes // 3, ALPHA, epsilon)
     return q
-
-
-def scaled(table: Table, factor: float) -> Table:
-    return [[factor * value for value in row] for row in table]
 
 
 def noise(task: Task, low: float, high: float) -> Table:
@@ -56,33 +70,47 @@ def noise(task: Task, low: float, high: float) -> Table:
 
 
 def pairs() -> Iterator[Pair]:
-    taxi, cliff, icy_cliff = trained(TAXI, 3000), trained(CLIFF, 1500), trained(ICY_CLIFF, 1500)
-    lake, dry_lake, wet_lake = (trained(task, 6000) for task in (LAKE, DRY_LAKE, WET_LAKE))
-    large_lake = trained(WET_LARGE_LAKE, 6000)
-    tables = [
-        (RAIN, "Trained without rain", taxi),
-        (RAIN, "Always drives north", RAIN.filled(0, 1, 0, 0, 0, 0)),
-        (RAIN, "Noise from 0 to 100", noise(RAIN, 0, 100)),
-        (CLIFF, "Trained on it", cliff),
-        (CLIFF, "Trained on the slippery cliff", icy_cliff),
-        (CLIFF, "Walks into a wall", CLIFF.filled(1, 0, 0, 0)),
-        (CLIFF, "Trained on it, and negated", scaled(cliff, -1)),
-        (CLIFF, "Zeros", CLIFF.filled(0.0)),
-        (ICY_CLIFF, "Trained on the dry cliff", cliff),
-        (ICY_CLIFF, "Trained on it", icy_cliff),
-        (ICY_CLIFF, "Noise from 0 to 100", noise(ICY_CLIFF, 0, 100)),
-        (LAKE, "Trained on it", lake),
-        (LAKE, "Trained on the dry lake", dry_lake),
-        (LAKE, "Trained on it, and negated", scaled(lake, -1)),
-        (DRY_LAKE, "Trained on the slippery lake", lake),
-        (DRY_LAKE, "Noise from 0 to 1", noise(DRY_LAKE, 0, 1)),
-        (DRY_LAKE, "Always goes left", DRY_LAKE.filled(1, 0, 0, 0)),
-        (MOVED_HOLE, "Trained before the move", wet_lake),
-        (MOVED_HOLE, "Trained before, times 100", scaled(wet_lake, 100)),
-        (MOVED_GOAL, "Trained before the move", dry_lake),
-        (MOVED_GOAL, "Noise from 0 to 0.01", noise(MOVED_GOAL, 0, 0.01)),
-        (LARGE_LAKE, "0.5 everywhere", LARGE_LAKE.filled(0.5)),
-        (LARGE_LAKE, "Trained on the wet lake", large_lake),
-        (NEW_MAP, "Trained on the old map", large_lake),
+    def lake(name: str, **options: Any) -> Task:
+        return toy_text(name, "FrozenLake-v1", 100, 600, **options)
+
+    taxi = toy_text("Taxi", "Taxi-v4", 200, 400)
+    rain = toy_text("Rainy Taxi", "Taxi-v4", 200, 400, is_rainy=True)
+    cliff = toy_text("Cliff", "CliffWalking-v1", 60, 300)
+    icy_cliff = toy_text("Slippery cliff", "CliffWalking-v1", 60, 300, is_slippery=True)
+    slippery, dry, wet = lake("Slippery lake"), lake("Dry lake", **_DRY), lake("Wet lake", **_WET)
+    moved_hole = lake("Lake, a hole moved", desc=["SFFF", "FHFH", "FFFF", "HHFG"], **_WET)
+    moved_goal = lake("Lake, the goal moved", desc=["SFFG", "FHFH", "FFFH", "HFFF"], **_DRY)
+    detour, shortcut = "S..... #####. G.....", "S..... #.###. G....."
+    sparse, costly = maze("Maze", detour, 0), maze("Maze with costs", detour, -0.02)
+    sparse_shortcut = maze("Sparse maze, a shortcut", shortcut, 0)
+    costly_shortcut = maze("Maze with costs, a shortcut", shortcut, -0.02)
+    blocked = maze("Sparse maze, the shortcut closed", detour, 0)
+    near = maze("Room", "S.g... ...... ......", -0.01)
+    far = maze("Room, a better goal", "S.g... ...... .....G", -0.01)
+    usual, quiet, busy = shop("Shop", 3), shop("Shop, less demand", 1), shop("Shop, more demand", 5)
+    changes = [
+        (taxi, rain),
+        (cliff, icy_cliff),
+        (icy_cliff, cliff),
+        (cliff, cliff),
+        (dry, slippery),
+        (slippery, dry),
+        (wet, slippery),
+        (wet, moved_hole),
+        (dry, moved_goal),
+        (sparse, sparse_shortcut),
+        (costly, costly_shortcut),
+        (sparse_shortcut, blocked),
+        (near, far),
+        (far, near),
+        (usual, quiet),
+        (usual, busy),
+        (quiet, usual),
     ]
-    return map(Pair._make, tables)
+    for old, new in changes:
+        yield Pair(new, f"Trained on: {old.name}", trained(old))
+    for task, value in (cliff, 0.0), (dry, 0.5), (far, 1.0), (quiet, 30.0):
+        yield Pair(task, f"{value:g} everywhere", task.filled(value), knows_nothing=True)
+    for task, most in (rain, 20), (icy_cliff, 100), (dry, 1), (moved_goal, 0.01), (blocked, 1):
+        yield Pair(task, f"Noise from 0 to {most}", noise(task, 0, most), knows_nothing=True)
+    yield Pair(busy, "Noise from 0 to 100", noise(busy, 0, 100), knows_nothing=True)

@@ -6,6 +6,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -192,12 +193,20 @@ def test_an_absent_server_gets_one_line_and_status_3(qreuse, monkeypatch):
     assert line.startswith(f"error: no answer from {url}")
 
 
-def test_assess_prints_the_conclusion(qreuse):
+def test_assess_prints_the_advice_and_the_lines_that_load_the_start(qreuse):
+    np.save("q.npy", [[0.5, 0.8], [0.5, 0.9], [0.5, 1]])
     Path("q.csv").write_text("0.5,0.8\n0.5,0.9\n0.5,1\n")
     Path("chain.yaml").write_text("{kind: chain, horizon: 3}")
-    effort = "--episodes=50", "--seeds=30", "--set=tuning_seeds=10"
-    result = qreuse("assess", "q.csv", "--mdp=chain.yaml", *effort, "--plot=answer.svg")
-    assert "Conclusion: Use “Table" in result.stdout
+    effort = "--episodes=50", "--seeds=10", "--set=tuning_seeds=6", "--alpha=0.2"
+    asked = "assess", "q.npy", "--mdp=chain.yaml", *effort, "--afterwards=7", "--ties=random"
+    result = qreuse(*asked, "--plot=answer.svg", "--save-start=start.npy", "--save-table=best.npy")
+    advice = json.loads(qreuse(*asked, "--json").stdout)["advice"]
+    assert result.stdout.startswith(advice["conclusion"])
+    assert advice["afterwards"] == 7
+    loaded = {"numpy": np}
+    exec("\n".join(re.findall(r"^(?:q|epsilon) = .*", result.stdout, re.M)), loaded)
+    assert loaded["q"].shape == np.load("best.npy").shape == (3, 2)
+    assert loaded["epsilon"] == advice["ways"][advice["recommended_arms"][0]]["epsilon"]
     assert Path("answer.svg").read_bytes().startswith(b"<?xml")
     lake = "assess", "q.csv", "--mdp=FrozenLake-v1", "--episodes=50"
     assert (

@@ -92,11 +92,17 @@ def test_parquet_carries_the_spec_and_the_versions(client, study, tmp_path):
     assert json.loads(metadata[b"qreuse.versions"])["engine"] == study.engine_version
 
 
-def test_an_assessment(client):
+def test_an_assessment(client, tmp_path):
     table = np.array([[0.5, 0.8], [0.5, 0.9], [0.5, 1]])
-    options = {"episodes": 30, "seeds": 8, "tuning_seeds": 20}
+    options = {"episodes": 30, "seeds": 8, "tuning_seeds": 6, "alpha": 0.2}
     experiment = client.wait(client.assess(CHAIN, table, **options))
-    assert client.comparison(experiment) == qreuse_core.assess(CHAIN, table, **options).comparison()
+    results = qreuse_core.assess(CHAIN, table, **options)
+    assert client.comparison(experiment) == results.comparison()
+    assert client.advice(experiment) == results.advice()
+    for save in "save_start", "save_table":
+        getattr(client, save)(experiment, tmp_path / "served.npy")
+        getattr(results, save)(tmp_path / "own.npy")
+        assert (tmp_path / "served.npy").read_bytes() == (tmp_path / "own.npy").read_bytes()
     with pytest.raises(InvalidRequestError, match=r"/source.*transposed"):
         client.assess(CHAIN, table.T, **options)
 

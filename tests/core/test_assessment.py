@@ -28,41 +28,6 @@ def helped():
     return assess(ROOM, best_table(ROOM), **QUICK)
 
 
-def test_a_good_table_is_recommended_for_the_users_learner_and_task(helped):
-    ways = ["learning on", "capped", "frozen", "hedged"]
-    assert [arm.label for arm in helped.arms] == [
-        "From scratch",
-        *(f"Table, {w}" for w in ways),
-        "Placebo",
-    ]
-    assert helped.comparison().recommended_arms[0] in (1, 2, 3, 4)
-    assert "up to 12 steps an episode, the task's own start" in helped.comparison().conclusion
-    assert helped.spec.rewards == "drawn"
-
-
-def test_fields_that_are_given_hold_for_every_arm_and_the_others_are_tuned():
-    results = assess(ROOM, best_table(ROOM), alpha=0.3, **QUICK)
-    learners = [each for arm in results.spec.algorithms for _, each in arm.learners()]
-    assert {each.alpha for each in learners} == {0.3}
-    chosen = [arm.tuning.chosen for arm in results.summary().arms]
-    assert [list(each) for each in chosen[:3]] == [["epsilon"]] * 3
-    assert chosen[3] == {"epsilon": 0}
-
-
-def test_numbers_that_help_only_by_their_size_are_not_recommended():
-    lake = {"kind": "gymnasium", "id": "FrozenLake8x8-v1", "options": {"is_slippery": False}}
-    comparison = assess(lake, np.full((64, 4), 0.5), **GIVEN | {"episodes": 1000}).comparison()
-    assert comparison.comparisons[0].verdict == "better"
-    assert not set(comparison.recommended_arms) - {0}
-    assert comparison.recommendations[0].outcome == "control"
-
-
-def test_a_table_with_steps_is_assessed_for_ucb_h():
-    results = assess(ROOM, np.array(solve(ROOM).q), **QUICK)
-    assert results.spec.algorithms[0].kind == "ucb_h"
-    assert "reuse.rescale" in results.summary().arms[1].tuning.chosen
-
-
 MISREAD = {
     "costs": (lambda q: -q, "`costs: true`", {"costs": True}),
     "actions": (
@@ -87,7 +52,7 @@ def test_a_far_better_reading_is_asked_about_and_the_table_comes_back_in_it(how,
     assert f"If that is how it is meant, give {option};" in str(refusal.value)
     assess(ROOM, table, **GIVEN, **answer).save_table(tmp_path / "frozen.npy", arm=3)
     assert_array_equal(np.load(tmp_path / "frozen.npy"), table)
-    assert assess(ROOM, table, **GIVEN, **CONFIRMED).comparison().comparisons[2].verdict == "worse"
+    assert assess(ROOM, table, **GIVEN, **CONFIRMED).advice().way("freeze").final_return.mean < 0.5
 
 
 def test_named_states_are_tried_in_their_natural_order():

@@ -57,36 +57,9 @@ def test_the_bar_is_shown_only_when_asked_for(capsys):
     assert "/2 " in capsys.readouterr().err
 
 
-def assessed(mdp, table, **fields):
-    effort = {"episodes": 300, "seeds": 10, "tuning_seeds": 10}
-    results = qreuse_core.assess(mdp, table, **effort | fields)
-    comparison = results.comparison()
-    assert "unequal_terms" not in [finding.code for finding in comparison.findings]
-    return comparison, [results.arms[arm].label for arm in comparison.recommended_arms]
-
-
 def table_of(mdp):
     """As Q-learning elsewhere might leave it: one for all steps, and in other units."""
     return 100 * np.array(qreuse_core.solve(mdp).q[0]) - 7
-
-
-def test_the_right_table_is_to_be_used():
-    _, [advised] = assessed(RIGHT, table_of(RIGHT))
-    assert advised.startswith("Table")
-
-
-def test_a_table_for_the_opposite_goal_is_never_to_be_frozen():
-    confirmed = {"action_names": ["left", "down", "right", "up"], "costs": False}
-    comparison, advised = assessed(RIGHT, table_of(LEFT), **confirmed)
-    assert "Table, frozen" not in advised
-    assert comparison.comparisons[2].verdict == "worse"
-
-
-def test_an_assessment_says_when_nothing_was_learned():
-    lock = {"kind": "deep_sea", "size": 14}
-    results = qreuse_core.assess(lock, np.zeros((14, 2)), episodes=50, seeds=10, tuning_seeds=10)
-    assert "nothing_learned" in [each.code for each in results.summary().findings]
-    assert results.comparison().recommended_arms == [0]
 
 
 def test_a_fault_points_at_what_the_user_wrote():

@@ -106,6 +106,8 @@ def test_old_bounds_of_zero_conditions_and_controls_take_todays_form(backend, tm
             for name in ("assessment", "shared tuning")
         )
         assert [facts.role for facts in assessed] == [None] * 5 + ["control"]
+        refusal = service.http.get(f"{paths['assessment']}/advice").json()
+        assert (refusal["code"], "assess again" in refusal["detail"]) == ("no_advice", True)
         assert [facts.conditions for facts in swept] == [["mdp.slip"]] * 4
 
 
