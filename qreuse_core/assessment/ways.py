@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 from qreuse_core.analysis.advice import LABELS, ROLES
 from qreuse_core.assessment.grids import left_open, textbook_grids
 from qreuse_core.assessment.readings import check_reading
-from qreuse_core.experiment import costs
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import ResolvedMdp, instance, written_out
@@ -52,7 +51,7 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
     learner = asked.learner or _default_learner(reuse, task.outline)
     if isinstance(learner, QLearning):
         with under("learner"):
-            ways = _textbook_ways(learner, asked.tie_break, reuse, table, task, guard)
+            ways = _textbook_ways(learner, asked.tie_break, reuse, table, task)
     else:
         ways = _other_ways(learner, asked.tie_break, reuse, task.outline)
     own = {"tags", "episodes", "seeds", "tuning_seeds", "regret"}
@@ -132,12 +131,10 @@ def _textbook_ways(
     reuse: Reuse,
     table: Floats | None,
     task: ResolvedMdp,
-    guard: Guard,
 ) -> dict[Role, _Document]:
     """Each is only a first table and an ε, so the user's own loop can run it."""
     own = {"tie_break": tie_break or "first"} | _written(learner)
     seen = as_seen_by(learner, task.outline)
-    guard("solving_seconds", costs.solving(task.outline).setup_seconds, "mdp")
     frequencies = task.spec.model_copy(update={"seed": None}) if seen.estimated else task.spec
     mdp = build(instance(frequencies, 0))
     plan = planned_table(mdp, seen)
