@@ -5,11 +5,11 @@ import numpy as np
 from qreuse_core.mdps.model import Floats, Mdp, Outline
 from qreuse_core.mdps.solver import solve
 
-# In place of γ = 1. It changes no digit that matters, and of equal actions it prefers the quicker,
-# so that the greedy policy does not walk in circles.
-_ALMOST_ONE = 1 - 1e-9
+# In place of γ = 1. Of equal actions it prefers the quicker, by more than rounding, so that the
+# greedy policy does not walk in circles.
+_ALMOST_ONE = 1 - 1e-6
 # A Q* that is finite comes to an end long before this many steps.
-_MOST_STEPS = 1e6
+_MOST_STEPS = 1e4
 
 
 def planned_table(mdp: Mdp, seen: Outline) -> Floats:

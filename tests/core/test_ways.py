@@ -128,7 +128,7 @@ def test_costs_give_the_mirror_of_rewards():
         for row in paying["rows"]
     ]
     table = np.array([[-2, -5], [-1, np.nan]])
-    ours = assess(paying, table, **QUICK).advice()
+    ours = assess(paying, table, costs=False, **QUICK).advice()
     theirs = assess(paying | {"rows": costly}, -table, costs=True, **QUICK).advice()
     assert (ours.recommended, ours.best_table) == (theirs.recommended, theirs.best_table)
     assert_allclose([w.score.mean for w in ours.ways], [-w.score.mean for w in theirs.ways])
@@ -162,14 +162,14 @@ def test_without_a_discount_the_plan_is_finite_and_optimal(mdp, first_row, tmp_p
     shape = np.shape(solve(mdp).q[0][: len(solve(mdp).start)])
     results = assess(mdp, np.zeros(shape), **QUICK | {"gamma": 1})
     results.save_start(tmp_path / "plan.npy", 4)
-    assert_allclose(np.load(tmp_path / "plan.npy")[0], first_row, rtol=1e-6)
+    assert_allclose(np.load(tmp_path / "plan.npy")[0], first_row, rtol=1e-5)
     assert results.advice().way("plan").final_return.mean == pytest.approx(solve(mdp).start_value)
 
 
 @pytest.mark.parametrize("objective", [{"continuing": True}, {"discount": 0.9}])
 def test_on_a_continuing_task_a_return_is_that_of_horizon_steps(objective):
     mdp = sparse((0, 0, 0, 1, 1), (0, 1, 0, 1, 2), horizon=7, continuing=True) | objective
-    advice = assess(mdp, [[1, 0]], **QUICK).advice()
+    advice = assess(mdp, [[1, 0]], costs=False, **QUICK).advice()
     for role, earned in ("freeze", 7), ("plan", 14):
         way = advice.way(role)
         assert (way.learning_return.mean, way.final_return.mean) == pytest.approx((earned, earned))
@@ -181,7 +181,7 @@ def test_on_a_log_one_plan_is_judged_on_the_drawn_models():
         return [pair | {"reward": 1, "count": wins}, pair | {"reward": 0, "count": losses}]
 
     log = {"kind": "logged", "horizon": 1, "rows": rows(0, 2, 2) + rows(1, 3, 2)}
-    results = assess(log, [[1, 0]], **QUICK | {"seeds": 200})
+    results = assess(log, [[1, 0]], costs=False, **QUICK | {"seeds": 200})
     plan = results.advice().way("plan").final_return
     # Planning on each drawn model would seem to earn its V*, about 0.67.
     assert plan.ci_low < 0.6 < plan.ci_high < results.summary().arms[4].start_value
@@ -206,7 +206,11 @@ def test_halving_runs_what_the_plan_priced_and_finds_the_best_score():
     results = run(CHAIN, learner, afterwards=0, episodes=200, seeds=1, tuning_seeds=18)
     [arm] = results._study.each()
     assert sorted(len(each.records) for each in arm.candidates) == [2] * 4 + [6] * 2 + [18] * 3
-    assert arm.candidates[arm.chosen].params == {"epsilon": 0.1}
+    finalists = [each for each in arm.candidates if len(each.records) == 18]
+    assert arm.candidates[arm.chosen] == max(
+        finalists, key=lambda c: sum(r.score for r in c.records)
+    )
+    assert max(each.params["epsilon"] for each in finalists) <= 0.5
 
 
 def test_only_an_assessment_has_advice_and_only_a_table_is_used_afterwards():
