@@ -6,7 +6,7 @@ from typing import Annotated, Unpack
 import typer
 
 from service.cli import options, task_options
-from service.cli.connection import connected
+from service.cli.connection import answering, connected
 from service.cli.exits import say
 from service.cli.options import EXPERIMENTS, DryRun, Fresh, PlotFile, Plugins, with_options
 
@@ -80,7 +80,7 @@ def evaluate(
     """What does my table or policy earn on this task without learning, and where does it lose?"""
     from service.cli import answers, tables
 
-    with connected(plugins=plugins) as client, task_options.naming_options():
+    with answering(plugins) as client, task_options.naming_options():
         task, request = task_options.task(mdp, given)
         found = client.evaluate(task, table, **request)
     first_id = given.get("first_id") or 0

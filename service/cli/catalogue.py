@@ -7,7 +7,7 @@ import typer
 from qreuse_core.analysis.options import among
 from qreuse_core.figures.options import FrameOptions, Step
 from service.cli import options, task_options
-from service.cli.connection import connected
+from service.cli.connection import answering, connected
 from service.cli.exits import Exit, leave
 from service.cli.options import AsJson, PlotFile, Plugins, with_options
 
@@ -39,7 +39,7 @@ def solve(
     options.check_output(plot)
     task_options.check_saved(save_table, save_policy)
     first_id = given.get("first_id") or 0
-    with connected(plugins=plugins) as client, task_options.naming_options():
+    with answering(plugins) as client, task_options.naming_options():
         task, request = task_options.task(mdp, among(task_options.TaskOptions, given))
         document = mdp_document(task, **request)
         solution = client.solve(document)

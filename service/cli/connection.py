@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
 from service.cli.exits import Exit, explained, leave
 
 if TYPE_CHECKING:
+    from service.cli.local import LocalClient
     from service.client import Client
     from service.runtime.settings import Settings
 
@@ -41,6 +42,22 @@ def settings_with(plugins: list[str] | None) -> "Settings":
 
     add_plugins(plugins)
     return Settings.from_environment()
+
+
+@contextmanager
+def answering(plugins: list[str] | None) -> Iterator["Client | LocalClient"]:
+    """For a question that stores nothing. What a plugin prints stays out of the answer."""
+    if not is_embedded():
+        with connected(plugins=plugins) as client:
+            yield client
+        return
+    from qreuse_core.plugins import loading
+    from service.cli.local import LocalClient
+
+    with explained(), redirect_stdout(sys.stderr):
+        settings = settings_with(plugins)
+        loading.load(settings.plugins)
+        yield LocalClient(settings.limits.guard)
 
 
 @contextmanager

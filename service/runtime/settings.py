@@ -2,18 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
-from sqlalchemy import URL, make_url
-from sqlalchemy.exc import ArgumentError
 
 from service.errors import SetupError
 from service.limits import Limits
 from service.queue import redis_url
+
+# It is slow to import, and `evaluate` and `solve` use no database.
+if TYPE_CHECKING:
+    from sqlalchemy import URL
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -55,7 +57,9 @@ class Settings(BaseSettings):
             raise SetupError(str(error)) from None
 
     @property
-    def database(self) -> URL:
+    def database(self) -> "URL":
+        from sqlalchemy import URL, make_url
+
         if self.database_url is None:
             return URL.create("sqlite", database=str(self.data_dir / "qreuse.sqlite"))
         url = make_url(self.database_url.get_secret_value())
@@ -105,9 +109,11 @@ class Settings(BaseSettings):
 
 # A URL that splits inside its password is refused here, or errors would print the rest as a host.
 def _is_database(text: str) -> bool:
+    from sqlalchemy import exc, make_url
+
     try:
         url = make_url(text)
-    except (ArgumentError, ValueError):
+    except (exc.ArgumentError, ValueError):
         return False
     if url.drivername == "sqlite":
         return url.database not in (None, "", ":memory:")

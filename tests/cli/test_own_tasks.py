@@ -114,3 +114,22 @@ def test_children_start_under_a_long_temporary_folder(one_service, tmp_path):
     subprocess.run(
         [sys.executable, "-c", program], env=one_service.env | {"TMPDIR": str(folder)}, check=True
     )
+
+
+def test_without_a_service_the_library_gives_the_same_answers(qreuse, monkeypatch):
+    np.save("q.npy", np.arange(64.0).reshape(16, 4))
+    questions = [
+        ("evaluate", "q.npy", "--mdp", "FrozenLake-v1", "--json"),
+        ("solve", "FrozenLake-v1", "--horizon", 5, "--json", "--plot", "lake.svg"),
+    ]
+
+    def answers():
+        return [qreuse(*asked).stdout for asked in questions], Path("lake.svg").read_text()
+
+    served = answers()
+    monkeypatch.delenv("QREUSE_URL")
+    assert answers() == served
+    assert not Path("data").exists()
+    monkeypatch.setenv("QREUSE_LIMITS__CELLS", "100")
+    for asked in questions:
+        assert "`cells`" in qreuse(*asked, status=2).stderr
