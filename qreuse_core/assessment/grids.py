@@ -28,11 +28,13 @@ def textbook_grids(learner: Algorithm, levels: Sequence[float]) -> dict[Role, Gr
     epsilons, initials = (usual.get(name, [given[name]]) for name in ("epsilon", "initial"))
     adjusted = {name: values for name, values in usual.items() if name != "initial"}
     adjusted["epsilon"] = _distinct(*epsilons, _SMALL_EPSILON)
+    # Noise can pass for knowledge where it only lowers a level, so the control gets lower ones too.
+    between = [levels[-2] + weight * (levels[0] - levels[-2]) for weight in _WEIGHTS[1:]]
     return {
         "scratch": usual,
         "keep": usual,
         "adjust": adjusted | {"weight": _WEIGHTS, "level": _distinct(*levels)},
-        "control": adjusted | {"level": _distinct(*levels, *initials)},
+        "control": adjusted | {"level": _distinct(*levels, *between, *initials)},
     }
 
 
