@@ -54,10 +54,12 @@ def test_the_readme_reaches_a_result_with_curl(one_service):
 def test_the_quickstart(one_service, tmp_path):
     script = "\n".join(blocks("docs/quickstart.md", "sh"))
     printed = " ".join(execute(["bash", "-ec", script], one_service, tmp_path).split())
-    assert "Conclusion: Use “Table" in printed
+    assert "The best table is the planned one, which earns 3.95" in printed
+    assert re.search(r"Table, frozen [^A-Z]* recommended", printed)
     assert "against the optimal 3.95" in printed
     assert re.search(r"My table.* better", printed)
     assert (tmp_path / "rain.png").read_bytes().startswith(b"\x89PNG")
+    assert np.array_equal(np.load(tmp_path / "start.npy"), np.load(tmp_path / "table.npy"))
 
     (program,) = blocks("docs/quickstart.md", "python")
     assert "(20, 1000)" in execute([sys.executable, "-c", program], one_service, tmp_path)

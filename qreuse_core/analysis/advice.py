@@ -146,7 +146,8 @@ def _conclusion(advice: Advice, on_a_model: bool) -> str:
     ]
     if abs(best - ends) > _FAR_SHARE * abs(best) and Differences([best], [ends]).mean:
         after = counted(advice.episodes, "episode")
-        sentences.insert(0, f"After {after}, even the advised way ends far off, at {number(ends)}.")
+        far = f"After {after}, even the advised way ends at {number(ends)}, far from the best."
+        sentences.insert(0, far)
     if advice.may_be_better:
         sentences.append(f"More seeds may favour “{LABELS[advice.may_be_better]}”.")
     return " ".join(sentences)

@@ -4,7 +4,7 @@ import csv
 import html
 import io
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qreuse_core.analysis.frames import cells
@@ -18,6 +18,7 @@ from qreuse_core.analysis.reports import (
     Mean,
     Stat,
     Summary,
+    Way,
 )
 from qreuse_core.analysis.wording import grid, number, printable, rate, roughly
 from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
@@ -136,18 +137,20 @@ class ResultsTable:
 def rows_of_ways(advice: Advice) -> list[dict[str, str]]:
     """An assessment's table, in returns an episode."""
     marks = {"recommended": advice.recommended, "best table": advice.best_table}
+
+    def remarks(way: Way) -> Iterator[str]:
+        yield from (mark for mark, role in marks.items() if role == way.role)
+        for name, symbol in () if way.role in ("freeze", "plan") else _SYMBOLS.items():
+            if (value := getattr(way, name)) is not None:
+                yield f"{symbol} {value if isinstance(value, str) else rate(value)}"
+
     return [
         {
             "Way": way.label,
             "While learning": number(way.learning_return.mean),
             "Afterwards": number(way.final_return.mean),
-            "Score [interval]": with_interval(way.score),
-            "Settings": ", ".join(
-                f"{symbol} {value if isinstance(value, str) else rate(value)}"
-                for name, symbol in _SYMBOLS.items()
-                if (value := getattr(way, name)) is not None and way.role not in ("freeze", "plan")
-            ),
-            "Advice": ", ".join(mark for mark, role in marks.items() if role == way.role),
+            "Score": _with_margin(way.score),
+            "Settings": ", ".join(remarks(way)),
         }
         for way in advice.ways
     ]
@@ -192,7 +195,7 @@ def with_interval(stat: Stat | Mean | None) -> str:
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"
 
 
-def _with_margin(stat: Stat) -> str:
+def _with_margin(stat: Stat | Mean) -> str:
     """Rare failures make an interval lopsided, which ± cannot say."""
     if stat.ci_low is not None and stat.ci_high is not None:
         margin = roughly(stat.ci_high - stat.mean)

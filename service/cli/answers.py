@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from qreuse_core.analysis.reports import Advice, Evaluation, Solution
-from qreuse_core.analysis.wording import counted, listed, percent, printable
+from qreuse_core.analysis.wording import counted, listed, percent, printable, rate
 from qreuse_core.figures.tables import rows_of_ways
 from service.cli.tables import print_remarks
 from service.cli.terminal import print_paragraph, print_table
@@ -32,16 +32,18 @@ def print_advice(advice: Advice, notes: Sequence[str], table: Path, start: Path 
     hint = "" if start else printable(f"  # add --save-start {file} to write it")
     print(f"\nq = {loading}{hint}")
     if way.epsilon is not None:
-        print(f"epsilon = {_in_python(way.epsilon)}")
+        alpha = 0 if way.role == "freeze" else way.alpha
+        remark = "" if alpha is None else f"  # with α {rate(alpha)}"
+        print(f"epsilon = {_in_python(way.epsilon)}{remark}")
     print_remarks(notes, [])
 
 
-def _in_python(rate: float | Mapping[str, Any]) -> str:
-    if not isinstance(rate, Mapping):
-        return repr(rate)
-    start, end, decay = rate["start"], rate["end"], rate["decay"]
+def _in_python(epsilon: float | Mapping[str, Any]) -> str:
+    if not isinstance(epsilon, Mapping):
+        return repr(epsilon)
+    start, end, decay = epsilon["start"], epsilon["end"], epsilon["decay"]
     if decay is None:
-        return f"{start} + ({end} - {start}) * min(1, episode / {rate['episodes']})"
+        return f"{start} + ({end} - {start}) * min(1, episode / {epsilon['episodes']})"
     return f"max({end}, {start} * {decay} ** episode)"
 
 
