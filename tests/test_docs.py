@@ -65,6 +65,15 @@ def test_the_quickstart(one_service, tmp_path):
     assert "(20, 1000)" in execute([sys.executable, "-c", program], one_service, tmp_path)
 
 
+def test_a_researcher_gets_from_a_spec_to_a_verified_bundle(one_service, tmp_path):
+    script = "\n".join(blocks("docs/researchers.md", "sh"))
+    printed = execute(["bash", "-ec", script], one_service, tmp_path)
+    assert len(re.findall(r"With the old table.* better", printed)) == 3
+    assert (tmp_path / "drift.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "drift.tex").read_text().count(r"\textbf") == 3
+    assert "Verified" in printed
+
+
 def test_last_years_plan(one_service, tmp_path):
     printed = execute(["bash", "-ec", *blocks("docs/assessment.md", "sh")], one_service, tmp_path)
     assert re.search(r"Cost 29\.189\d, against the optimal 17\.00", printed)
