@@ -10,16 +10,7 @@ from rich.text import Text
 from qreuse_core.analysis.wording import printable
 
 # Only these columns hold sentences or names, which may take several lines.
-_FOLDED = (
-    "name",
-    "Name",
-    "Settings",
-    "Advice",
-    "description",
-    "Settings",
-    "Advice",
-    "optimal actions",
-)
+_FOLDED = ("name", "Name", "Settings", "description", "optimal actions")
 _ROOMY = 120
 
 

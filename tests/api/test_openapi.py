@@ -25,6 +25,7 @@ OPERATIONS = {
     "get_summary": "get /v1/experiments/{id}/summary",
     "get_curves": "get /v1/experiments/{id}/curves",
     "get_comparison": "get /v1/experiments/{id}/comparison",
+    "get_advice": "get /v1/experiments/{id}/advice",
     "list_runs": "get /v1/experiments/{id}/arms/{arm}/runs",
     "get_run": "get /v1/experiments/{id}/arms/{arm}/runs/{seed}",
     "get_run_q": "get /v1/experiments/{id}/arms/{arm}/runs/{seed}/q",
