@@ -50,7 +50,7 @@ class Trial(NamedTuple):
     learning: Floats
     final: Floats
     settings: Mapping[str, Any] = {}
-    """Its `epsilon`, `alpha`, `weight` and `level`, as far as it has them."""
+    """Its `epsilon`, `alpha`, `gamma`, `weight` and `level`, as far as it has them."""
 
 
 def score_of(learning: Any, final: Any, episodes: int, afterwards: int) -> Any:
@@ -66,6 +66,7 @@ def advise(
     *,
     costs: bool = False,
     on_a_model: bool = True,
+    optimal_return: float | None = None,
 ) -> Advice:
     sign = -1 if costs else 1
     scores = {role: score_of(*trials[role][:2], episodes, afterwards) for role in ROLES}
@@ -91,6 +92,7 @@ def advise(
         table_helps=recommended in ("keep", "adjust", "freeze"),
         best_table=_best_table({role: sign * each.final for role, each in trials.items()}),
         may_be_better=doubted,
+        optimal_return=optimal_return,
     )
     return advice.model_copy(update={"conclusion": _conclusion(advice, on_a_model)})
 
@@ -137,9 +139,11 @@ def _conclusion(advice: Advice, on_a_model: bool) -> str:
         gain=f"that scores {score}, against {scratch} from scratch",
     )
     as_it_is = number(advice.way("freeze").final_return.mean)
+    optimum = number(best if advice.optimal_return is None else advice.optimal_return)
+    earned = number(best) + f" (the optimum is {optimum})" * (optimum != number(best))
     sentences = [
         f"As it is, your table {earns} {as_it_is} an episode.",
-        f"The best table {_BEST_TABLES[advice.best_table]}, which {earns} {number(best)}.",
+        f"The best table {_BEST_TABLES[advice.best_table]}, which {earns} {earned}.",
         f"That holds only as far as the model does; if you must learn, {start}."
         if on_a_model
         else f"If you must learn, {start}.",

@@ -1,6 +1,7 @@
 """Did it help? Each arm against a baseline, paired by seed."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 
@@ -72,8 +73,13 @@ def _of_an_assessment(arms: list[Profile], status: Status, level: float) -> dict
             "conclusion": f"Advice needs all the runs, and the assessment's status is {status}."
         }
     first, trials = arms[0], dict(zip(ROLES, map(_trial, arms), strict=True))
-    afterwards = first.facts.afterwards or 0
-    advice = advise(trials, first.episodes, afterwards, level, costs=first.facts.costs)
+    facts, optimum = first.facts, None
+    # A log's V* is too high, and a discounted one that never ends is no sum over `horizon` steps.
+    if not (facts.models_of_log or facts.tasks > 1 or (facts.continuing and facts.discount < 1)):
+        value = fmean(run.start_value for run in first.records)
+        optimum = value * (facts.horizon if facts.continuing else 1)
+    counts = first.episodes, facts.afterwards or 0
+    advice = advise(trials, *counts, level, costs=facts.costs, optimal_return=optimum)
     return {"advice": advice} | advice.model_dump(include={"conclusion", "recommended_arms"})
 
 

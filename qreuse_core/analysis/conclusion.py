@@ -40,7 +40,7 @@ def conclude(advice: Sequence[Recommendation], arms: Sequence[Profile], status: 
         return f"The experiment is still {status}. Nothing can be concluded until it has ended."
     if not advice:
         return "Nothing can be concluded, since no arm and its baseline both have runs to compare."
-    about = printable(f"This is about {', '.join(shared_setting(arms))}.")
+    about = printable(f"The setting: {', '.join(shared_setting(arms))}.")
     if not advice[0].condition:
         return f"{printable(_SENTENCES[advice[0].outcome].format_map(_blanks(advice[0])))} {about}"
     return f"Each condition is judged by itself. {about}\n\n{aligned(list(map(_row, advice)))}"

@@ -265,6 +265,7 @@ class Way(Report):
     """Over the episodes of learning and those `afterwards`."""
     epsilon: float | dict[str, int | float | None] | None = None
     alpha: float | dict[str, int | float | None] | None = None
+    gamma: float | None = None
     weight: float | None = None
     level: float | Literal["optimistic"] | None = None
     """The first table is `level` + `weight` × (yours - the mean of its states' best values)."""
@@ -282,6 +283,8 @@ class Advice(Report):
     table_helps: bool
     best_table: Role
     """The way with the best `final_return`."""
+    optimal_return: float | None
+    """What any policy could earn, where the model tells. The learner's γ may keep it from that."""
     may_be_better: Role | None
     """The way with the best score, if only the test kept it from beating the recommended one."""
     episodes: int

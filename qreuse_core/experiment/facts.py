@@ -9,6 +9,7 @@ from qreuse_core.experiment.labelling import labels
 from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.building import single
+from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm, Planner, QLearning
 from qreuse_core.specs.sources import TableSource
 
@@ -30,7 +31,7 @@ def facts_of(
         problem=problem_of(arm),
         role=written.declared_role(),
         afterwards=arm.afterwards,
-        settings=_settings(written),
+        settings=_settings(written, outline),
         tasks=len(tasks),
         tuned=bool(written.tune),
         pools_steps=any(isinstance(each, Planner) and each.pool_steps for each in learners)
@@ -48,9 +49,11 @@ def facts_of(
     )
 
 
-def _settings(algorithm: Algorithm) -> dict[str, Any]:
-    is_shown = algorithm.role and isinstance(algorithm, QLearning)
-    return algorithm.model_dump(mode="json", include={"alpha", "epsilon"}) if is_shown else {}
+def _settings(algorithm: Algorithm, task: Outline) -> dict[str, Any]:
+    if not (algorithm.role and isinstance(algorithm, QLearning)):
+        return {}
+    rates = algorithm.model_dump(mode="json", include={"alpha", "epsilon"})
+    return rates | {"gamma": as_seen_by(algorithm, task).discount}
 
 
 def _start(task: ResolvedMdp) -> str:

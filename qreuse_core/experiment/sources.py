@@ -40,7 +40,7 @@ def planned(
     # Planning on the very model that judges the plan would reward it for the log's luck.
     task = scope.task.spec
     frequencies = task.model_copy(update={"seed": None}) if isinstance(task, Logged) else None
-    mdp, price = scope.other_mdp(frequencies)
+    mdp, price = scope.other_mdp(frequencies, drawn=scope.task.drawn)
 
     def table(context: RunContext, *_: object) -> ReusedTable:
         return ReusedTable(planned_table(context.solved(mdp).mdp, target), target)

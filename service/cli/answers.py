@@ -33,7 +33,7 @@ def print_advice(advice: Advice, notes: Sequence[str], table: Path, start: Path 
     print(f"\nq = {loading}{hint}")
     if way.epsilon is not None:
         alpha = 0 if way.role == "freeze" else way.alpha
-        remark = "" if alpha is None else f"  # with α {rate(alpha)}"
+        remark = "" if alpha is None else f"  # with α {rate(alpha)} and γ = {way.gamma}"
         print(f"epsilon = {_in_python(way.epsilon)}{remark}")
     print_remarks(notes, [])
 

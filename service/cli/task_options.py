@@ -27,7 +27,6 @@ _SETTERS = {
     "action_names": "--actions A,B,…",
     "state_names": "--states A,B,…",
     "costs": "--costs or --no-costs",
-    "learner": "--learner KIND",
     "state_order": "--set source.state_order=…",
     **{name: f"--set {name}=…" for name in ("state_map", "action_map", "seeds", "regret")},
     **{name: f"--set mdp.{name}=…" for name in ("layout", "paid", "min_count", "action_mask")},
@@ -140,6 +139,8 @@ SaveStart = Annotated[
 
 
 def check_saved(*files: Path | None) -> None:
+    if len({file.resolve() for file in files if file}) < sum(map(bool, files)):
+        raise typer.BadParameter("give each file that is saved a name of its own")
     for file in files:
         check_output(file, ("npy", "csv", "json"))
 

@@ -57,7 +57,7 @@ def test_the_longest_conclusion_has_80_words_and_a_far_end_comes_first(role):
     trials = {r: Trial(s, s, {"epsilon": schedule, "level": 1.5}) for r, s in scores.items()}
     trials["freeze" if role != "freeze" else "plan"] = Trial(*[60 + 50 * NOISE] * 2)
     trials["plan"] = Trial(*[np.full(10, 100.0)] * 2)
-    conclusion = advise(trials, 10, 10, 0.95).conclusion
+    conclusion = advise(trials, 10, 10, 0.95, optimal_return=200).conclusion
     assert conclusion.startswith("After 10 episodes, even")
     assert len(conclusion.split()) <= 80
 
@@ -112,6 +112,14 @@ def test_what_is_given_holds_for_every_way_and_the_rest_is_tuned():
     tuned = [arm.tuning and sorted(arm.tuning.chosen) for arm in results.summary().arms]
     adjusted = ["epsilon", "reuse.rule.level", "reuse.rule.weight"]
     assert tuned == [["epsilon"], ["epsilon"], adjusted, None, None, ["epsilon", "initial"]]
+
+
+def test_a_plan_that_the_learners_discount_misleads_is_shown_beside_the_optimum():
+    rows = (0, 0, 0, 1, 1), (0, 1, 1, 1, 0), (1, 0, 0, 1, 4), (1, 1, 0, 1, 4)
+    mdp = sparse(*rows, horizon=10, start=0)
+    advice = assess(mdp, np.zeros((2, 2)), **QUICK | {"gamma": 0.1}).advice()
+    assert (advice.way("plan").final_return.mean, advice.optimal_return) == (10, 20)
+    assert {way.gamma for way in advice.ways} == {0.1}
 
 
 def test_the_score_weighs_learning_and_use():
