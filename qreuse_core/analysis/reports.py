@@ -274,6 +274,8 @@ class Way(Report):
 class Advice(Report):
     """An assessment's answer."""
 
+    assumed_order: str | None = None
+    """How the rows or columns of a table without labels were read."""
     conclusion: str = ""
     ways: list[Way]
     """In the order of the arms."""
@@ -346,21 +348,22 @@ class Solution(Report):
     action_names: list[str] | None = None
 
     def save_table(self, file: str | PathLike[str], *, first_id: int = 0) -> None:
-        """Write Q* as .npy, .csv or .json, without the added state in which episodes end."""
+        """Write Q* as .npy, .csv, .json or .pkl, without the added state where episodes end."""
         self._save("table", file, first_id)
 
     def save_policy(self, file: str | PathLike[str], *, first_id: int = 0) -> None:
-        """Write an optimal action for each state, as .npy, .csv or .json."""
+        """Write an optimal action for each state, as .npy, .csv, .json or .pkl."""
         self._save("policy", file, first_id)
 
     def _save(self, what: Learned, file: str | PathLike[str], first_id: int) -> None:
         import numpy as np
 
-        from qreuse_core.files.tables.writing import LearnedTable
+        from qreuse_core.files.tables import Table
 
         q = np.array(self.q, dtype=np.float64)[..., : len(self.start), :]
         states, actions = (self.state_names or [])[: len(self.start)], self.action_names or []
-        LearnedTable(q, states, actions, self.costs).save(what, file, first_id)
+        table = Table.of_task(q, states, actions, costs=self.costs)
+        (table.greedy() if what == "policy" else table).save(file, first_id)
 
 
 class Mistake(Report):
@@ -388,6 +391,8 @@ class ThinPair(Report):
 class Evaluation(Report):
     """What a policy earns from the start, exactly, in the MDP's own units."""
 
+    assumed_order: str | None = None
+    """How the rows or columns of a table without labels were read."""
     value: float
     """The expected return or cost; for an average reward, that of a step."""
     optimal_value: float
@@ -399,6 +404,8 @@ class Evaluation(Report):
     """The costliest first."""
     interval: list[float] | None = None
     """For a log: the ends of a 95% interval for `value`, over the models that the log allows."""
+    regret_interval: list[float] | None = None
+    """For a log: the same for `regret`, against the optimum of each of those models."""
     thin_share: float | None = None
     """For a log: the share of the policy's steps that rest on pairs with few samples."""
     log_next: list[ThinPair] | None = None

@@ -1,7 +1,6 @@
 """What a table or a policy earns as it is, and where it loses."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from qreuse_core.assessment import doubts
 from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import ResolvedMdp
+from qreuse_core.files.tables import table_of
 from qreuse_core.mdps.building import build, single, written_outline
 from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.mdps.solver import (
@@ -27,7 +27,7 @@ from qreuse_core.specs.evaluation import EvaluationSpec, PolicySource
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
 from qreuse_core.specs.reuse import Reuse
-from qreuse_core.specs.sources import OptimalSource, TableSource
+from qreuse_core.specs.sources import Form, OptimalSource, TableSource
 from qreuse_core.transfer.maps import carry_over, check_maps
 from qreuse_core.transfer.written import on_task
 
@@ -94,9 +94,7 @@ def _of_optimal(theirs: SolvedMdp, reuse: Reuse, solved: SolvedMdp, takes_first:
 
 def _of_policy(policy: PolicySource, asked: EvaluationSpec, solved: SolvedMdp) -> Floats:
     """Where it says nothing, any available action is as likely."""
-    outline, available = replace(solved.mdp.outline, tiles=()), solved.mdp.available
-    if policy.state_names:
-        outline = solved.mdp.outline
+    outline, available = solved.mdp.outline, solved.mdp.available
     with under("source"):
         table = _as_table(policy, outline)
     wanted = np.nan_to_num(on_task(table, _maps(asked, table), outline))
@@ -111,31 +109,32 @@ def _of_policy(policy: PolicySource, asked: EvaluationSpec, solved: SolvedMdp) -
     return weights
 
 
-def _as_table(policy: PolicySource, outline: Outline) -> TableSource:
+def _as_table(policy: PolicySource, task: Outline) -> TableSource:
     """Of probabilities, so that it is lined up with the task as any table is."""
-    names, q = policy.action_names, policy.probabilities
-    for state, row in enumerate(q or ()):
-        if abs(sum(row) - 1) > SUM_TOLERANCE:
+    for state, row in enumerate(policy.probabilities or ()):
+        if any(row) and abs(sum(row) - 1) > SUM_TOLERANCE:
             raise invalid(f"these sum to {sum(row):g}; make them sum to 1", "probabilities", state)
-    if q is None:
-        actions = np.array(policy.actions, dtype=object)
-        given = [each for each in actions.flat if each is not None]
-        if any(isinstance(each, list) for each in given):
-            raise invalid("give the lists of all steps equal lengths", "actions")
-        given = list(dict.fromkeys(given))
-        are_names = [isinstance(each, str) for each in given]
-        if any(are_names) and not all(are_names):
-            raise invalid("give every action by name, or every one by index", "actions")
-        count = len(names) if names else outline.actions
-        columns = given if any(are_names) else list(range(count))
-        for stray in (each for each in given if each not in columns):
-            raise invalid(f"there is no action {stray}; give one from 0 to {count - 1}", "actions")
-        if any(are_names) and not outline.action_names:
+    table, names = table_of(policy), policy.action_names
+    q, taken = table.q, table.actions
+    if policy.actions:
+        first, count = policy.first_id or 0, len(names) if names else task.actions
+        ids = [int(each) - first if each.isdecimal() else -1 for each in taken]
+        is_text = any(isinstance(each, str) for each in np.ravel(np.array(policy.actions, object)))
+        are_names = set(taken) <= set(task.action_names) and (
+            is_text or max(ids, default=0) >= count
+        )
+        if not are_names and all(map(str.isdecimal, taken)):
+            for stray in (n for n in ids if not 0 <= n < count):
+                advice = f"give one from {first} to {count - 1 + first}"
+                raise invalid(f"there is no action {stray + first}; {advice}", "actions")
+            q = q @ np.equal.outer(ids, range(count))
+        elif task.action_names:
+            names = taken
+        else:
             raise invalid("the MDP's actions have no names; give their indices", "actions")
-        names = given if any(are_names) else names
-        q = (actions[..., None] == np.array(columns, dtype=object)).astype(float).tolist()
-    fields = {"q": q, "state_names": policy.state_names, "action_names": names, "costs": False}
-    return TableSource.model_construct(kind="table", **fields)  # type: ignore[arg-type]
+    fields = policy.model_dump(include={"state_names", "first_id"}) | {"kind": "table"}
+    form = Form(layout="long")
+    return TableSource.model_construct(q=q, action_names=names, costs=False, form=form, **fields)
 
 
 def _mistakes(solved: SolvedMdp, weights: Floats, followed: Followed) -> Iterator[Mistake]:

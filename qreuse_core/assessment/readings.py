@@ -14,6 +14,7 @@ import numpy as np
 from qreuse_core.analysis.wording import listed, number
 from qreuse_core.experiment import costs
 from qreuse_core.experiment.tasks import ResolvedMdp, instance
+from qreuse_core.files.tables.keys import only_count
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.model import Floats, Integers, Outline
 from qreuse_core.mdps.solver import SolvedMdp, at_random, greedy_weights, policy_regret, solve
@@ -21,7 +22,6 @@ from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.specs.sources import StateOrder, TableSource
 from qreuse_core.transfer import labels
-from qreuse_core.transfer.written import as_array
 
 # A reading is far better if it leaves at most this share of the regret, and of what is at stake.
 # The bar is high because many readings are tried, and one often does fairly well by luck.
@@ -107,7 +107,7 @@ def _signs(source: TableSource, outline: Outline) -> Iterator[_Change]:
 
 def _action_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
     names, given = outline.action_names, source.action_names
-    if not names or (given and (not labels.only_count(given) or labels.only_count(names))):
+    if not names or (given and (not only_count(given) or only_count(names))):
         return
     orders = [labels.in_order(names, naturally=naturally) for naturally in (False, True)]
     if outline.tiles and len(names) == 4:
@@ -123,8 +123,8 @@ def _action_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
 def _state_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
     if source.state_order:
         return
-    given, q = source.state_names, as_array(source)
-    is_bare = not given or (labels.only_count(given) and not set(given) <= set(outline.state_names))
+    given, q = source.state_names, np.array(source.q)
+    is_bare = not given or (only_count(given) and not set(given) <= set(outline.state_names))
     meanings: dict[StateOrder, str] = {}
     is_square = len(outline.tiles) == outline.grid_width
     if outline.tiles and (is_square or (is_bare and q.shape[-2] >= outline.own_states)):

@@ -16,8 +16,10 @@ from qreuse_core.experiment.simulate import PreparedArm, last_mdp
 from qreuse_core.experiment.stages import median_seed
 from qreuse_core.experiment.tasks import MdpCache, written_out
 from qreuse_core.figures.options import View
-from qreuse_core.files.tables.writing import LearnedTable
+from qreuse_core.files.tables.writing import content
+from qreuse_core.mdps.log import log_of
 from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
+from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.sequence import Sequence
@@ -102,13 +104,15 @@ class ArmTables:
             name, view, step, len(seeds), self.outline, self._in_sequence, values, visited
         )
 
-    def learned(self, seed: int | None = None, *, at_start: bool = False) -> LearnedTable:
-        """A run's last table or its first, in the user's form. By default, of the median run."""
+    def learned(
+        self, what: str, format: str, seed: int | None = None, first_id: int | None = None
+    ) -> bytes:
+        """A run's `table`, `policy` or `start` in the user's form. By default, the median run's."""
         runs = self._study.runs(self._arm)
         if seed is None:
             kept = set(self._kept_seeds())
             seed = median_seed({run.seed: run for run in runs.records if run.seed in kept})
-        q = self._first_q(runs, seed) if at_start else self._study.kept(self._arm, seed, "q")
+        q = self._first_q(runs, seed) if what == "start" else self._study.kept(self._arm, seed, "q")
         # An arm that has no table of the user's goes by that of the others at its point.
         first = self._arm - self._study.facts[self._arm].algorithm
         arms = self._arm, *range(first, first + len(self._arms.experiment.algorithms))
@@ -117,7 +121,15 @@ class ArmTables:
             for arm in arms
             if self._study.facts[arm].own_table
         )
-        return as_given(q, self.outline, next(filter(None, reuses), None))
+        reuse, task = next(filter(None, reuses), None), self._tasks[-1].spec
+        if isinstance(task, Logged) and reuse:
+            # Nothing was learned of a state from which nothing was logged.
+            q = np.where(
+                np.isin(np.arange(q.shape[-2]), log_of(task).live_states)[:, None], q, np.nan
+            )
+        table = as_given(q, self.outline, reuse, policy=what == "policy", array=format == "npy")
+        ids = (getattr(each, "first_id", None) for each in (reuse and reuse.source, task))
+        return content(table, format, next(filter(None, ids), 0) if first_id is None else first_id)
 
     def _first_q(self, runs: ArmRuns, seed: int) -> Floats:
         """It is not stored, and only the engine that ran the arm would make it the same."""

@@ -23,7 +23,7 @@ from qreuse_core.analysis.reports import (
 from qreuse_core.analysis.wording import grid, number, printable, rate, roughly
 from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
-from qreuse_core.files.sheets import inert
+from qreuse_core.files.formats import inert
 
 if TYPE_CHECKING:
     from qreuse_core.analysis.study import Study

@@ -8,11 +8,11 @@ from typing import Literal
 from qreuse_core.specs.errors import SpecError, invalid
 
 Learned = Literal["table", "policy"]
-TableFile = Literal["npy", "csv", "json"]
+TableFile = Literal["npy", "csv", "json", "pkl"]
 
 _SAMPLED_BYTES = 10_000
 _SIGNATURES = {
-    rb"\A\x80[\x02-\x05]": "a pickle, which is never opened, since it can run code",
+    rb"\A\x80[\x02-\x05]": "a pickle",
     rb"\APK\x03\x04": "a zip archive, such as .xlsx or .npz",
     rb"\A\x93NUMPY": "a NumPy array",
     rb"\AMATLAB \d": "a MATLAB file",
@@ -38,3 +38,8 @@ def naming_other_formats(data: bytes, readable: str) -> Iterator[None]:
             if re.search(signature, data[:_SAMPLED_BYTES], re.MULTILINE):
                 raise invalid(f"this looks like {name}; convert it to {readable}") from None
         raise
+
+
+def inert(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula."""
+    return f"'{text}" if re.match(r"'*\s*[-=+@]", text) else text

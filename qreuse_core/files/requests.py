@@ -43,11 +43,11 @@ def mdp_document(mdp: object, **options: Unpack[MdpOptions]) -> Any:
     document = with_files(document, folder) | _as_json(fields)
     if "start" in fields:
         document["start"] = _state(document["start"], document, first_id)
-    return _with_settings(document, settings)
+    return with_settings(document, settings)
 
 
 def table_request(mdp: object, table: object, **options: Any) -> dict[str, Any]:
-    """The `mdp` and the `source`. `table` is a source, a file, an array or a dict by state.
+    """The `mdp` and the `source`. `table` is a source, a file, an array, a dict or a frame.
 
     Options are `MdpOptions`, the table's `action_names`, `state_names` and `costs`, `ties` for
     `tie_break`, and any other fields of the request.
@@ -62,9 +62,9 @@ def table_request(mdp: object, table: object, **options: Any) -> dict[str, Any]:
         task = mdp_document(mdp, **of_mdp)
     with under("source"):
         source = with_files(_source(table), Path()) | _as_json(of_table)
-        if of_mdp.get("first_id"):
-            source = _counted_from_zero(source, task)
-    return _with_settings({"mdp": task, "source": source, **_as_json(fields)}, settings)
+    if of_mdp.get("first_id") and source.get("kind") in ("table", "policy"):
+        source["first_id"] = of_mdp["first_id"]
+    return with_settings({"mdp": task, "source": source, **_as_json(fields)}, settings)
 
 
 def assessment_document(mdp: object, table: object, **options: Any) -> dict[str, Any]:
@@ -83,12 +83,14 @@ def assessment_document(mdp: object, table: object, **options: Any) -> dict[str,
 def _source(table: object) -> Any:
     if isinstance(table, str | PathLike):
         return {"kind": "table", "file": str(table)}
-    if isinstance(table, Spec) or (isinstance(table, Mapping) and "kind" in table):
+    if isinstance(table, Spec) or (
+        isinstance(table, Mapping) and isinstance(table.get("kind"), str)
+    ):
         return _as_json(table)
     # Imported here, so that a client which only names a source does not wait for NumPy.
-    from qreuse_core.files.tables import read_table
+    from qreuse_core.files.tables import load_table
 
-    return read_table(json.dumps(_with_text_keys(table), default=plain).encode())
+    return load_table(table).source()
 
 
 def _state(start: object, mdp: dict[str, Any], first_id: int | None) -> object:
@@ -102,29 +104,7 @@ def _state(start: object, mdp: dict[str, Any], first_id: int | None) -> object:
     return start - (first_id or 0)
 
 
-def _counted_from_zero(source: dict[str, Any], mdp: dict[str, Any]) -> dict[str, Any]:
-    """Labels that are ids from 1, and that the MDP does not have as names, become its indices."""
-    if source.get("kind") == "policy" and not source.get("action_names"):
-        source = source | {"actions": _less_one(source.get("actions"))}
-    for field in "state_names", "action_names":
-        labels = source.get(field) or []
-        are_ids = all(isinstance(label, str) and label.isdecimal() for label in labels)
-        if are_ids and not set(labels) <= set(mdp.get(field) or ()):
-            if "0" in labels:
-                raise invalid("the table has a label 0, but `first_id` is 1", field)
-            source = source | {field: [str(int(label) - 1) for label in labels]}
-    return source
-
-
-def _less_one(actions: object) -> object:
-    if actions == 0:
-        raise invalid("the policy has an action 0, but `first_id` is 1", "actions")
-    if isinstance(actions, list):
-        return list(map(_less_one, actions))
-    return actions - 1 if isinstance(actions, int) else actions
-
-
-def _with_settings(document: dict[str, Any], settings: Mapping[str, object]) -> dict[str, Any]:
+def with_settings(document: dict[str, Any], settings: Mapping[str, object]) -> dict[str, Any]:
     for name, value in settings.items():
         path = split(name)
         node: Any = document
@@ -149,10 +129,3 @@ def _taken(fields: dict[str, Any], *names: str) -> dict[str, Any]:
 
 def _as_json(value: object) -> Any:
     return json.loads(json.dumps(value, default=plain))
-
-
-def _with_text_keys(table: object) -> object:
-    """Gymnasium's states are often NumPy's integers, which JSON takes as no keys."""
-    if isinstance(table, Mapping):
-        return {str(key): _with_text_keys(value) for key, value in table.items()}
-    return table

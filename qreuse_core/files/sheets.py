@@ -1,13 +1,20 @@
-"""The cells and numbers of delimited text, as spreadsheets, pandas, R and NumPy save it."""
+"""The one reader of delimited text, as spreadsheets, pandas, R and NumPy save it.
+
+It says where the cells are and which of them are numbers, and nothing of what they mean.
+"""
 
 import csv
 import io
+import math
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, islice, repeat
-from operator import add, itemgetter
-from typing import NamedTuple
+from itertools import chain, count, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from qreuse_core.specs.errors import SpecError, invalid
 
@@ -17,23 +24,18 @@ MOST_TITLE_LINES = 100
 INDEX_COLUMN = re.compile(r"unnamed0\d*|x|index|row")
 """The `key` of a column of row numbers, as pandas and R name it."""
 REMARKS_COLUMN = re.compile(r"notes?|comments?|remarks?|description")
+UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 
 # A block this small is freed before the garbage collector would walk it.
 _ROWS_AT_ONCE = 250
-# A line with one of these may be a comment, or a Markdown fence or rule.
-_MARKS_OF_ASIDES = "#", "```", "---"
-_IN_FLOATS = b"-+.0123456789eE"
-_LONGEST_SHOWN = 30
-_LONGEST_SPLIT = 100_000
-# Stricter than `float`, which also takes `nan`, `inf` and `1_0`.
-_NUMBER = re.compile(r"[-+]?(?=[.,]?\d)\d*+(?P<mark>[.,])?\d*+(?:[eE][-+]?\d++)?", re.ASCII)
-_QUOTED_COMMA = re.compile(rb'"[^",\n]*+,\d[^",\n]*+"')
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-# What `_NUMBER` leaves has only one reading: `1 200`, `1,200,000`, `1.200,5`.
-_GROUPED = re.compile(
-    r"[-+]?[1-9]\d{0,2}(?P<separator>[.,'\s])\d{3}(?:(?P=separator)\d{3})*+"
-    r"(?:(?!(?P=separator))[.,]\d++)?"
-)
+_LONGEST_SHOWN, _LONGEST_LINE = 30, 100_000
+# A line goes on through the breaks in a quoted cell.
+_LINE = re.compile(rb'(?:[^\r\n"]++|(?<![^\n,;\t|])"(?:[^"]|""){1,500}+"(?![^\r\n,;\t|])|")++')
+# These have only one reading: `1 200`, `1,200,000`, `1.200,5`.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*+(?:(?!\1)[.,]\d++)?")
+_MAYBE_THOUSANDS = r"[-+−]?[1-9]\d{0,2}%s\d{3}(?=\0)"
+
+Codes = NDArray[np.int32]
 
 
 def on_line(line: int, cause: str) -> SpecError:
@@ -50,150 +52,171 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
-def split(line: str, delimiter: str) -> list[str]:
-    """One line's cells, leniently, for finding the header and the delimiter."""
-    cells = next(csv.reader([line[:_LONGEST_SPLIT]], delimiter=delimiter, skipinitialspace=True))
-    return _trimmed(cells)
-
-
-class Rows(NamedTuple):
-    """A block of rows, without their padding and their empty last cells."""
-
-    lines: Sequence[int]
-    cells: Sequence[list[str]]
-
-
-class Sheet:
-    def __init__(self, data: bytes) -> None:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = len((error.object[: error.start] + b".").splitlines())
-            raise on_line(line, "this is not UTF-8 text; save the file as CSV in UTF-8") from None
-        if "\0" in text:
-            raise invalid("the file holds NUL characters, as UTF-16 does; save it as CSV in UTF-8")
-        self._data = data
-
-    def head(self, after: int = 0) -> list[tuple[int, str]]:
-        """The first lines that are not blank, with their numbers."""
-        lines = enumerate(self._lines(after), after + 1)
-        return list(islice(((n, line) for n, line in lines if line.strip()), MOST_TITLE_LINES))
-
-    def blocks(
-        self, delimiter: str, after: int, is_aside: Callable[[list[str]], bool]
-    ) -> Iterator[Rows]:
-        """The rows that are neither empty nor asides, such as comments."""
-        for block in self._records(delimiter, after):
-            if _are_tidy(block.cells):
-                yield block
-                continue
-            rows = zip(block.lines, map(_trimmed, block.cells), strict=True)
-            if kept := [(line, cells) for line, cells in rows if cells and not is_aside(cells)]:
-                yield Rows(*zip(*kept, strict=True))
-
-    def numbers(self, delimiter: str) -> "Numbers":
-        return Numbers(delimiter, bool(_QUOTED_COMMA.search(self._data)))
-
-    def below(self, line: int) -> bytes:
-        """The bytes after this line, if all lines end alike."""
-        is_mixed = b"\r" in self._data and self._data.count(b"\r") != self._data.count(b"\r\n")
-        return b"" if is_mixed else self._data.split(b"\n", line)[-1]
-
-    def _records(self, delimiter: str, after: int) -> Iterator[Rows]:
-        lines = map(add, map(str.rstrip, self._lines(after), repeat(" \n")), repeat("\n"))
-        # Strict, or a stray quote in a remark would swallow the rows after it.
-        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-        while True:
-            first, records = after + reader.line_num + 1, list[list[str]]()
-            try:
-                records.extend(islice(reader, _ROWS_AT_ONCE))
-            except csv.Error as error:
-                line = _first_lines(first, records)[-1]
-                raise on_line(line, f"a stray quote or an overlong cell ({error})") from None
-            if not records:
-                return
-            starts: Sequence[int] = range(first, after + reader.line_num + 1)
-            if len(starts) > len(records):
-                starts = _first_lines(first, records)[:-1]
-            yield Rows(starts, records)
-
-    def _lines(self, after: int) -> Iterator[str]:
-        return islice(io.TextIOWrapper(io.BytesIO(self._data), "utf-8-sig"), after, None)
+def number(cell: str) -> float:
+    """NaN if it is none."""
+    try:
+        return math.nan if "_" in cell else float(cell.replace(",", "."))
+    except ValueError:
+        plain = cell.strip().replace("−", "-").replace("∞", "inf")
+        if grouped := _GROUPED.fullmatch(plain):
+            plain = plain.replace(grouped[1], "")
+        return math.nan if plain == cell else number(plain)
 
 
 def is_number(cell: str) -> bool:
-    return _numeral(cell) is not None
+    return not math.isnan(number(cell))
 
 
-class Numbers:
-    """Reads the numbers of one file, and learns from them which decimal mark it uses."""
+class Line(NamedTuple):
+    """One of a file's first lines, among which are its title and its header."""
 
-    def __init__(self, delimiter: str, may_have_decimal_commas: bool) -> None:
-        self._are_plain = delimiter == "," and not may_have_decimal_commas
-        # Only commas between the cells rule out a locale in which the point groups thousands.
-        self._presumed_marks = {"."} if delimiter == "," else set()
-        self._proven_marks: set[str] = set()
-        self._first_doubts: dict[str, tuple[int, str]] = {}
+    number: int
+    start: int
+    end: int
+    text: str
 
-    def plainly(self, cells: Collection[str]) -> list[float] | None:
-        """Where the mark must be a point, cells of only a float's characters have one reading."""
-        if not self._are_plain or "".join(cells).encode().translate(None, _IN_FLOATS):
-            return None
-        with suppress(ValueError):
-            return list(map(float, cells))
-        return None
-
-    def read(self, line: int, cell: str, *, small: bool = False) -> float | None:
-        """None if it is no number. A `small` one, such as a probability, has no thousands."""
-        if not (match := _numeral(cell)):
-            return None
-        if mark := match["mark"]:
-            if not small and _MAYBE_THOUSANDS.fullmatch(match[0]):
-                self._first_doubts.setdefault(mark, (line, match[0]))
-            else:
-                self._proven_marks.add(mark)
-        return float(match[0].replace(",", "."))
-
-    def refuse_ambiguity(self) -> None:
-        """`1,234` is a decimal only in a file whose other numbers all show that it is."""
-        marks = self._proven_marks or self._presumed_marks
-        for mark, (line, cell) in self._first_doubts.items():
-            if marks != {mark}:
-                whole = cell.replace(mark, "")
-                raise on_line(
-                    line,
-                    f"{shown(cell)} could be a decimal or mean {whole}; write {cell}0 or {whole}",
-                )
+    def cells(self, delimiter: str) -> list[str]:
+        """Leniently, and without the mark with which NumPy's `savetxt` begins a header."""
+        lines = self.text.removeprefix("#").strip(" ").splitlines(keepends=True)
+        cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), [])
+        return "\0".join(map(str.strip, cells)).rstrip("\0").split("\0")
 
 
-def _numeral(cell: str) -> re.Match[str] | None:
-    cell = cell.replace("−", "-")
-    match = _NUMBER.fullmatch(cell)
-    if not match and (grouped := _GROUPED.fullmatch(cell)):
-        return _NUMBER.fullmatch(cell.replace(grouped["separator"], ""))
-    return match
+def head(data: bytes) -> list[Line]:
+    """The first lines that are not blank. Refuses what is not text."""
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        cause = "this is not UTF-8 text; save the file as CSV in UTF-8"
+        raise on_line(_line_at(data, error.start), cause) from None
+    if b"\0" in data:
+        raise invalid("the file holds NUL characters, as UTF-16 does; save it as CSV in UTF-8")
+    filled = (match for match in _LINE.finditer(data) if match[0].strip())
+    return [
+        Line(
+            _line_at(data, each.start()), *each.span(), each[0].decode("utf-8-sig")[:_LONGEST_LINE]
+        )
+        for each in islice(filled, MOST_TITLE_LINES)
+    ]
 
 
-def _first_lines(first: int, records: list[list[str]]) -> list[int]:
-    """Of each record and of the next one. A quoted cell may hold line breaks."""
-    return list(accumulate((1 + "".join(each).count("\n") for each in records), initial=first))
+class Sheet:
+    """The rows from some byte on. Each distinct cell is held, and read as a number, once."""
+
+    def __init__(self, data: bytes, start: int, delimiter: str, *, padded: bool) -> None:
+        self._data, self._start, self.delimiter, self._padded = data, start, delimiter, padded
+        known = defaultdict[str, int](count(1).__next__, {"": 0})
+        codes, widths, reader = list[int](), list[int](), self._reader()
+        try:
+            while records := list(islice(reader, _ROWS_AT_ONCE)):
+                cells: Iterator[str] = chain.from_iterable(records)
+                codes += map(known.__getitem__, map(str.strip, cells) if padded else cells)
+                widths += map(len, records)
+        except csv.Error as error:
+            line = self._line_of(len(data))
+            raise on_line(line, f"a stray quote or an overlong cell ({error})") from None
+        self._records, self.widths = np.arange(len(widths)), np.array(widths, dtype=np.int64)
+        width = int(self.widths.max(initial=1))
+        if len(widths) * width > max(len(data), 10**7):
+            raise self.fault(int(self.widths.argmax()), "this row is far longer than the others")
+        self.codes: Codes = np.zeros((len(widths), width), dtype=np.int32)
+        """[rows, columns]: each cell's place in `texts`, `values` and `words`. 0 is empty."""
+        self.codes[np.arange(width) < self.widths[:, None]] = codes
+        self.texts = np.array(list(known), dtype=object)
+        self.values = np.fromiter(map(number, known), np.float64)
+        self.words = np.isnan(self.values)
+        self.words[self.words] = [t.strip().lower() not in UNKNOWN for t in self.texts[self.words]]
+        blank = [0, *(known[t] for t in self.texts[np.isnan(self.values)] if t.isspace())]
+        self.keep(~np.isin(self.codes, blank).all(axis=1))
+
+    def keep(self, rows: NDArray[np.bool_] | slice) -> None:
+        self.codes, self.widths = self.codes[rows], self.widths[rows]
+        self._records = self._records[rows]
+
+    def fit(self, width: int, least: int = 0) -> None:
+        """Make it as wide as its header."""
+        for row in np.flatnonzero(self.codes[:, width:].any(axis=1) | (self.widths < least))[:1]:
+            raise self.fault(row, f"{self.widths[row]} cell(s), but the header has {width}")
+        self.codes = np.pad(self.codes, [(0, 0), (0, max(0, width - self.codes.shape[1]))])[
+            :, :width
+        ]
+
+    def has_row_names(self, headings: int) -> bool:
+        """R's `write.table` starts each row with a distinct name, which has no heading."""
+        is_wider = self.codes[:, headings:].any() and (self.widths == headings + 1).all()
+        return bool(is_wider) and len(np.unique(self.codes[:, 0])) == len(self.codes)
+
+    def distinct(self, codes: Codes) -> tuple[list[str], NDArray[np.int64]]:
+        """The texts in order of first appearance, and each cell's place among them."""
+        firsts = np.full(len(self.texts), codes.size)
+        np.minimum.at(firsts, codes.ravel(), np.arange(codes.size))
+        found = codes.ravel()[np.sort(firsts[firsts < codes.size])]
+        firsts[found] = np.arange(len(found))
+        return self.texts[found].tolist(), firsts[codes]
+
+    def matching(self, codes: Codes, pattern: str) -> NDArray[np.bool_]:
+        """Which of these cells are words that begin so."""
+        matches, begins = self.words.copy(), re.compile(pattern).match
+        matches[self.words] = [bool(begins(text)) for text in self.texts[self.words]]
+        return matches[codes]
+
+    def refuse_units(self, columns: list[int]) -> None:
+        first, *second = np.isnan(self.values[self.codes[:2, columns]])
+        if (
+            second
+            and first.all()
+            and not second[0].all()
+            and self.words[self.codes[0, columns]].any()
+        ):
+            raise self.fault(0, "this row has no numbers; if it gives the units, delete it")
+
+    def check_numbers(self, columns: list[int], small: Sequence[int] = ()) -> None:
+        """`1,234` is a decimal only in a file whose other numbers all show that it is.
+
+        The `small` columns, such as probabilities, have no thousands.
+        """
+        codes = self.codes[:, columns]
+        text, sure = (
+            "\0".join(["", *self.texts[np.flatnonzero(np.bincount(each.ravel()))], ""])
+            for each in (codes, self.codes[:, list(small)])
+        )
+        doubts = {m: re.search(rf"\0({_MAYBE_THOUSANDS % f'[{m}]'})", text) for m in ".,"}
+        if any(doubts.values()):
+            text = re.sub(rf"\0{_MAYBE_THOUSANDS % '[.,]'}", "", text) + sure
+            marks = {m for m in doubts if re.search(rf"\0[^\0{m}]*+[{m}][-+\deE]*+\0", text)}
+            # Only commas between the cells rule out a locale in which the point groups thousands.
+            marks = marks or ({"."} if self.delimiter == "," else set())
+            for mark, cell in ((m, doubt[1]) for m, doubt in doubts.items() if doubt):
+                if marks != {mark}:
+                    whole, rows = cell.replace(mark, ""), (self.texts[codes] == cell).any(axis=1)
+                    cause = f"could be a decimal or mean {whole}; write {cell}0 or {whole}"
+                    raise self.fault(int(rows.argmax()), f"{shown(cell)} {cause}")
+
+    def refuse(self, wrong: NDArray[np.bool_], column: int, cause: str) -> None:
+        """At the first wrong row, if there is one. Its cell stands for the `{}` in `cause`."""
+        for row in np.flatnonzero(wrong)[:1]:
+            raise self.fault(row, cause.replace("{}", shown(self.texts[self.codes[row, column]])))
+
+    def fault(self, row: int, cause: str) -> SpecError:
+        return on_line(self._line_of(self._records[row]), cause)
+
+    def _line_of(self, record: int) -> int:
+        """Where a record begins, or else the first that cannot be read. A cell may hold breaks."""
+        reader, lines = self._reader(), 0
+        with suppress(csv.Error):
+            for _ in islice(reader, record):
+                lines = reader.line_num
+        return _line_at(self._data, self._start) + lines
+
+    def _reader(self) -> Any:
+        file = io.BytesIO(self._data)
+        file.seek(self._start)
+        text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+        lines = (line.rstrip(" \r\n") + "\n" for line in text) if self._padded else text
+        # Strict, or a stray quote in a remark would swallow the rows after it.
+        options: dict[str, Any] = {"skipinitialspace": self._padded, "strict": True}
+        return csv.reader(lines, delimiter=self.delimiter, **options)
 
 
-def _are_tidy(records: Sequence[list[str]]) -> bool:
-    """Most blocks have nothing to trim or skip, which is far quicker to see for all at once."""
-    text = "".join(chain.from_iterable(records))
-    are_full = all(records) and all(map(itemgetter(-1), records))
-    is_marked = any(mark in text for mark in _MARKS_OF_ASIDES)
-    return are_full and not is_marked and text.split(maxsplit=1) == [text]
-
-
-def _trimmed(record: list[str]) -> list[str]:
-    cells = list(map(str.strip, record))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def inert(text: str) -> str:
-    """Keep a spreadsheet from running text as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+def _line_at(data: bytes, offset: int) -> int:
+    return len((data[:offset] + b".").splitlines())

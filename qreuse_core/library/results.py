@@ -40,7 +40,6 @@ from qreuse_core.figures.options import (
 )
 from qreuse_core.figures.tables import ResultsTable, html_table, rows_of_ways, tabulate
 from qreuse_core.files.saving import whole_file
-from qreuse_core.files.tables.writing import LearnedTable
 from qreuse_core.mdps.model import Floats, Indices
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -145,27 +144,30 @@ class Results:
     def save_table(
         self, file: str | PathLike[str], arm: int | None = None, *, seed: int | None = None
     ) -> None:
-        """Write an arm's last Q table as .npy, .csv or .json, in the form of your own.
+        """Write an arm's last Q table as .npy, .csv, .json or .pkl, in the form of your own.
 
         By default it is an assessment's best table, or else the recommended arm's, from its run of
         median `policy_regret`.
         """
-        self._learned(arm, seed).save("table", file)
+        self._save_learned("table", file, arm, seed)
 
     def save_policy(
         self, file: str | PathLike[str], arm: int | None = None, *, seed: int | None = None
     ) -> None:
         """Write the greedy action of that table for each state."""
-        self._learned(arm, seed).save("policy", file)
+        self._save_learned("policy", file, arm, seed)
 
     def save_start(self, file: str | PathLike[str], arm: int | None = None) -> None:
         """Write the table that an arm starts with; by default, the way that the advice names."""
         arm = self.advice().recommended_arms[0] if arm is None else arm
-        self._tables(arm).learned(at_start=True).save("table", file)
+        self._save_learned("start", file, arm, None)
 
-    def _learned(self, arm: int | None, seed: int | None) -> LearnedTable:
+    def _save_learned(
+        self, what: str, file: str | PathLike[str], arm: int | None, seed: int | None
+    ) -> None:
         arm = arm_to_keep(self.summary(), self.comparison()) if arm is None else arm
-        return self._tables(arm).learned(seed)
+        with whole_file(Path(file)) as opened:
+            opened.write(self._tables(arm).learned(what, Path(file).suffix[1:].lower(), seed))
 
     def _tables(self, arm: int) -> ArmTables:
         return ArmTables(self._study, self._arm(arm).arm.index)

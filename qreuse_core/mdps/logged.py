@@ -7,7 +7,7 @@ import numpy as np
 from qreuse_core.mdps.assembly import Tables, scale_of
 from qreuse_core.mdps.listing import with_end
 from qreuse_core.mdps.log import FEW_SAMPLES, Log, log_of
-from qreuse_core.mdps.model import Floats, Integers, Outcomes, Outline
+from qreuse_core.mdps.model import AXES, Floats, Integers, Outcomes, Outline
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.logs import Logged
 
@@ -29,6 +29,7 @@ def outline(spec: Logged) -> Outline:
         costs=log.costs,
         absorbing=absorbing,
         estimated=True,
+        unordered=tuple(axis for axis in AXES if _is_unordered(spec, log, f"{axis}_names")),
         scale=scale_of(rewards),
         outcomes=Outcomes(least.min(), most.max(), averaged) if averaged else None,
         state_names=with_end(log.state_names) if absorbing else log.state_names,
@@ -64,6 +65,10 @@ def weighted(log: Log, weights: Floats) -> Tables:
         available=available,
         outcome_rewards=np.concatenate([log.reward, np.zeros(len(looping))]),
     )
+
+
+def _is_unordered(spec: Logged, log: Log, names: str) -> bool:
+    return bool(getattr(log, names)) and (spec.unordered or not getattr(spec, names))
 
 
 def _on_samples(spec: Logged, log: Log, outline: Outline) -> Iterator[str]:

@@ -29,6 +29,7 @@ Integers = NDArray[np.int64]
 Indices = NDArray[np.uint32]
 Flags = NDArray[np.bool_]
 Axis = Literal["state", "action"]
+AXES: tuple[Axis, ...] = "state", "action"
 
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 """The change in row and in column."""
@@ -98,6 +99,8 @@ class Outline:
     """Where states are places: rows of `.` free, `#` wall, `S` start, `G` goal and `X` trap."""
     estimated: bool = False
     """Whether it comes from a log, which may lack states and actions that the real task has."""
+    unordered: tuple[Axis, ...] = ()
+    """The axes whose names are in no order that anyone chose."""
 
     @property
     def has_steps(self) -> bool:
@@ -173,8 +176,7 @@ class Outline:
 
     @cached_property
     def _indices(self) -> dict[Axis, dict[str, int]]:
-        axes: tuple[Axis, ...] = "state", "action"
-        return {axis: {name: n for n, name in enumerate(self.names(axis))} for axis in axes}
+        return {axis: {name: n for n, name in enumerate(self.names(axis))} for axis in AXES}
 
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))

@@ -2,39 +2,29 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Field, model_validator
 
 from qreuse_core.specs.base import Fraction, Items, Spec
 from qreuse_core.specs.mdp_parts import IndexOrName, Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
-from qreuse_core.specs.sources import OptimalSource, TableSource
-
-_Actions = Items[IndexOrName | None]
-
-
-def _policy_form(actions: object) -> str:
-    first = actions[0] if isinstance(actions, list | tuple) and actions else None
-    return "by step" if isinstance(first, list | tuple) else "for all steps"
+from qreuse_core.specs.sources import FirstId, Nested, OptimalSource, TableSource, absent
 
 
 class PolicySource(Spec):
     """What to do in each state."""
 
     kind: Literal["policy"]
-    actions: (
-        Annotated[
-            Annotated[Items[_Actions], Tag("by step")] | Annotated[_Actions, Tag("for all steps")],
-            Discriminator(_policy_form),
-        ]
-        | None
-    ) = None
-    """An action's index or name for each state, `[S]` or `[H][S]`. Null is any, at random."""
+    actions: Nested[IndexOrName | None] | None = None
+    """An action's index or name for each state: `[S]`, `[H][S]`, or with an axis for each part of
+    the state. Null is any, at random."""
     probabilities: Items[Items[Fraction]] | None = None
     """In place of `actions`: the probability of each action in each state, `[S][A]`."""
     state_names: Names | None = None
     """Of the entries, to match them with an MDP's named states."""
     action_names: Names | None = None
     """Of the indices or columns, to match them with an MDP's named actions."""
+    first_id: FirstId | None = absent()
+    """1 if its ids count from 1."""
 
     _no_file = model_validator(mode="before")(refuse_file)
 

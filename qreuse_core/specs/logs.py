@@ -61,6 +61,8 @@ class Logged(SingleMdp):
     """By index. By default, the names in the rows, in order of first appearance."""
     action_names: Names | None = None
     """By index. By default, the names in the rows, in order of first appearance."""
+    unordered: Flag = Field(False, exclude_if=lambda unordered: not unordered)
+    """Whether those lists are only in the order in which a file happened to show the names."""
     notes: Annotated[list[_Note], Field(max_length=20)] = []
     """What is known of how the log was made. Every answer repeats them."""
 

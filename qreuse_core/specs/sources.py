@@ -1,12 +1,13 @@
 """Where a reused Q table comes from."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from typing_extensions import TypeAliasType
 
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec, untuned
-from qreuse_core.specs.base import Count, Flag, Items, Number
+from qreuse_core.specs.base import Count, Flag, Index, Items, Name, Number, Spec
 from qreuse_core.specs.mdp_parts import Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
 from qreuse_core.specs.reuse import Source, SourceSpec
@@ -18,14 +19,53 @@ def _has_table(algorithm: Algorithm) -> Algorithm:
     return untuned(algorithm)
 
 
-def _table_form(q: object) -> str:
-    first_row = q[0] if isinstance(q, list | tuple) and q else None
-    first_value = first_row[0] if isinstance(first_row, list | tuple) and first_row else None
-    return "by step" if isinstance(first_value, list | tuple) else "for all steps"
+def _holds(items: object) -> str:
+    is_nested = isinstance(items, list | tuple) and items and isinstance(items[0], list | tuple)
+    return "lists" if is_nested else "cells"
+
+
+def absent() -> Any:
+    """A field that is left out while it is null, so that older specs keep their digests."""
+    return Field(None, exclude_if=lambda value: value is None)
 
 
 StateOrder = Literal["index", "transposed", "sorted", "natural"]
-_Rows = Items[Items[Number | None]]
+Layout = Literal["array", "lists", "nested", "pairs", "source", "wide", "long"]
+FirstId = Annotated[Index, Field(le=1)]
+Cell = TypeVar("Cell")
+Nested = TypeAliasType(
+    "Nested",
+    Annotated[
+        Annotated[Items[Cell], Tag("cells")] | Annotated[Items["Nested[Cell]"], Tag("lists")],
+        Discriminator(_holds),
+    ],
+    type_params=(Cell,),
+)
+
+
+class Form(Spec):
+    """How a table's file was laid out, so that what is saved for it looks the same."""
+
+    layout: Layout | None = None
+    """`array` and `lists` are a dict of those, where there are `states`."""
+    states: list[Name] = []
+    """The keys of the rows, as they were written."""
+    actions: list[Name] = []
+    """The keys of the columns, as they were written."""
+    literal: Flag = False
+    """Whether the keys are Python's values, each given by its `repr`."""
+    pickled: Flag = False
+    """Whether it came from a pickle."""
+    headings: list[Name] = []
+    """Of a CSV's columns that are no actions; or the one key above a whole table."""
+    separator: Annotated[str, Field(pattern=r"^([\t;| ]|, *)$")] = ","
+    """Between a CSV's cells, or between the state and the action in a key."""
+    bracketed: Flag = False
+    """Whether such a key is in parentheses."""
+    decimal: Literal[".", ","] = "."
+    """A CSV's decimal mark."""
+    first_step: Index = 0
+    """What a CSV's steps count from."""
 
 
 @SOURCES.register("qreuse_core.experiment.sources:optimal")
@@ -62,11 +102,8 @@ class TableSource(Source):
     """A Q table, written out."""
 
     kind: Literal["table"]
-    q: Annotated[
-        Annotated[Items[_Rows], Tag("by step")] | Annotated[_Rows, Tag("for all steps")],
-        Discriminator(_table_form),
-    ]
-    """`[S][A]`, `[H][S][A]`, or on a grid `[rows][columns][A]`; null is unknown."""
+    q: Items[Nested[Number | None]]
+    """`[S][A]`, `[H][S][A]`, or with an axis for each part of the state; null is unknown."""
     state_names: Names | None = None
     """Of the rows, to match them with an MDP's named states."""
     action_names: Names | None = None
@@ -76,6 +113,10 @@ class TableSource(Source):
     first; or by the states' names, `sorted` as text or in `natural` order, with s2 before s10."""
     costs: Flag | None = None
     """Whether it holds costs, of which less is better. By default, if the MDP has costs."""
+    first_id: FirstId | None = absent()
+    """1 if the ids among its labels, and in what is saved for it, count from 1."""
+    form: Form | None = absent()
+    """Reading a file sets this."""
 
     _no_file = model_validator(mode="before")(refuse_file)
 

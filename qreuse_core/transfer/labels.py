@@ -1,21 +1,23 @@
-"""Which of an MDP's states or actions the labels of a table stand for."""
+"""Which of a table's rows or columns stands for each of a task's states or actions."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
 
+from qreuse_core.files.sheets import REMARKS_COLUMN, UNKNOWN, key
+from qreuse_core.files.tables import Table, keys
 from qreuse_core.mdps.model import Axis, Integers, Outline, no_such
-from qreuse_core.specs.errors import SpecError, invalid
+from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.sources import StateOrder
 
 UNPLACED = -1
 
-_NUMBERED = re.compile(r"(\D*?)(?<!-)(\d{1,10})", re.ASCII)
-_COORDINATES = re.compile(r"(\d{1,9}),(\d{1,9})", re.ASCII)
-# NumPy's types, brackets, quotes, and spaces or dashes that only part words.
-_SPELLING = re.compile(r"""np\.\w+(?=\()|[][()'"]|(?<=,) +|(?<=[a-z])[ _-](?=[a-z])""")
+_NUMBERED = re.compile(r"(\D*?)(?<!-)(\d{1,10})(?:[.,]0+)?\s*", re.ASCII)
+_TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
 _DIRECTIONS = {
     word: words[0]
     for words in (
@@ -28,76 +30,110 @@ _DIRECTIONS = {
 }
 
 
-def places(labels: Sequence[str], axis: Axis, target: Outline) -> Integers:
-    """Each label's index in the MDP. A fault is located at its label's position.
-
-    Where the MDP is estimated from a log, a state that the log never saw is UNPLACED.
-    """
-    found = by_name(labels, axis, target)
-    if found is None:
-        found = _by_number(labels, axis, target)
-    if found is None and axis == "state" and target.tiles:
-        found = by_coordinates(labels, len(target.tiles), len(target.tiles[0]))
-    if found is None:
-        found = _partly_by_name(labels, axis, target)
-    for place, count in Counter(found[found != UNPLACED].tolist()).most_common(1):
-        if count > 1:
-            first, again = np.flatnonzero(found == place)[:2].tolist()
-            both = f"{labels[first]!r} and {labels[again]!r}"
-            raise invalid(f"{both} are both {axis} {target.named(axis, place)}", again)
-    return found
+class Placed(NamedTuple):
+    places: Integers
+    """The task's index for each label, or UNPLACED for one that the task lacks."""
+    by_position: bool = False
+    """Whether the labels said no more than an order."""
 
 
-def by_name(labels: Sequence[str], axis: Axis, target: Outline) -> Integers | None:
-    """None unless every label is one of the MDP's names, or a short way to write one."""
-    return next((each for each in _matches(labels, axis, target) if UNPLACED not in each), None)
+def place(labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None = None) -> Placed:
+    """Totals and remarks are passed over, unless the task has such names."""
+    found, own = by_name(labels, axis, task), task.own_count(axis)
+    is_unnamed = axis == "action" and not task.action_names
+    spare = [n for n in np.flatnonzero(found == UNPLACED) if _is_furniture(labels[n])]
+    kept = np.delete(np.arange(len(labels)), [] if is_unnamed and len(labels) == own else spare)
+    if len(kept) < len(labels):
+        labels = [labels[n] for n in kept]
+        found[kept] = by_name(labels, axis, task)
+    by_position = False
+    if UNPLACED in found[kept] and (numbered := _by_number(labels, axis, task, first_id)):
+        found[kept], by_position = numbered
+    elif is_unnamed and (len(labels) == own or (task.estimated and len(labels) > own)):
+        found[kept], by_position = np.append(np.arange(own), [UNPLACED] * (len(labels) - own)), True
+    elif UNPLACED in found[kept]:
+        _check_strays(labels, found[kept], axis, task)
+    for index, count in Counter(found[kept].tolist()).most_common(2):
+        if count > 1 and index != UNPLACED:
+            first, again = (labels[n] for n in np.flatnonzero(found[kept] == index)[:2])
+            raise invalid(f"{first!r} and {again!r} are both {axis} {task.named(axis, index)}")
+    return Placed(found, by_position)
 
 
-def only_count(labels: Sequence[str]) -> bool:
-    """Whether they are numbers, such as 0, 1, … or a1, a2, …, and so say no more than an order."""
-    return _numbers(labels) is not None
+def columns_of(table: Table, actions: Sequence[object]) -> Integers:
+    """The table's column for each of these actions, or UNPLACED."""
+    names = tuple(str(keys.plain(action)) for action in actions)
+    is_named = names != tuple(map(str, range(len(names))))
+    task = Outline(1, 1, len(names), nonzeros=0, action_names=names * is_named)
+    if table.actions:
+        return inverse(place(table.actions, "action", task).places, len(names))
+    if table.width != len(names):
+        raise invalid(f"the table has {table.width} columns, and the task {len(names)} actions")
+    return np.arange(len(names))
 
 
-def by_coordinates(labels: Sequence[str], height: int, width: int) -> Integers | None:
-    """For labels such as "(0, 1)": first × width + second."""
-    matches = [_COORDINATES.fullmatch(_plain(label)) for label in labels]
-    pairs = [(int(match[1]), int(match[2])) for match in matches if match]
-    if len(pairs) < len(labels):
-        return None
-    rows, columns = np.array(pairs).T
-    reach = int(rows.max()) + 1, int(columns.max()) + 1
-    narrower = reach[1] < width and min(reach) > 1 and len(pairs) == reach[0] * reach[1]
-    if narrower or reach[0] > height or reach[1] > width:
-        raise invalid(other_grid(reach, (height, width)))
-    cells: Integers = rows * width + columns
-    return cells
+def inverse(places: Integers, count: int) -> Integers:
+    """For each of the task's indices, the label that has it."""
+    found = np.full(count + 1, UNPLACED)
+    found[places] = np.arange(len(places))
+    return found[:-1]
 
 
-def other_grid(theirs: tuple[int, int], ours: tuple[int, int]) -> str:
-    sizes = f"the table is of a {theirs[0]} × {theirs[1]} grid, and the task's is "
-    sizes += f"{ours[0]} × {ours[1]}"
-    too_large = theirs[0] > ours[0] or theirs[1] > ours[1]
-    if too_large and theirs[0] <= ours[1] and theirs[1] <= ours[0]:
-        return f"{sizes}; if its first coordinate is the column, give `state_order: transposed`"
-    return f"{sizes}; give a `state_map`, with the table's row (or null) for each state of the task"
+def names_of(axis: Axis, task: Outline) -> Sequence[str]:
+    """A grid's cells go by their coordinates."""
+    if axis == "state" and task.tiles:
+        return list(map(str, np.ndindex(len(task.tiles), len(task.tiles[0]))))
+    return task.names(axis)
 
 
-def swapped(labels: Sequence[str]) -> list[str]:
+def by_name(labels: Sequence[str], axis: Axis, task: Outline) -> Integers:
+    """In the spelling that matches most. One must serve all, since D may be `dropoff` or `down`."""
+    names = names_of(axis, task)
+    exact = {name: index for index, name in enumerate(names)}
+    found = np.array([exact.get(label, UNPLACED) for label in labels], dtype=np.int64)
+    if not names or UNPLACED not in found:
+        return found
+
+    def matched(spell: Callable[[str], str], *others: Callable[[str], str]) -> Integers:
+        known: dict[str, int] = {}
+        for spelling in *others, spell:
+            counts = Counter(spelt := list(map(spelling, names)))
+            known |= {name: index for index, name in enumerate(spelt) if counts[name] == 1}
+        return np.where(found == UNPLACED, [known.get(spell(x), UNPLACED) for x in labels], found)
+
+    ways = [matched(_plain)]
+    if axis == "action":
+        ways.append(matched(_plain, lambda name: name[0].casefold() if name[0].isalpha() else name))
+        ways.append(matched(direction))
+    return min(ways, key=lambda each: np.count_nonzero(each == UNPLACED))
+
+
+def direction(label: str) -> str:
+    """`up` for `U`, `north` and `↑`."""
+    return _DIRECTIONS.get(_plain(label), _plain(label))
+
+
+def swapped(label: str) -> str:
     """Coordinates that give the column first, with the row first."""
-    return [_COORDINATES.sub(r"\2,\1", _plain(label)) for label in labels]
+    return str(parts[::-1]) if (parts := keys.coordinates(label))[1:] else label
 
 
-def states_in(order: StateOrder | None, target: Outline) -> Integers:
-    """The MDP's own states, listed in this order."""
-    states, names = np.arange(target.own_states), target.state_names[: target.own_states]
+def states_in(order: StateOrder | None, task: Outline) -> Integers:
+    """The task's own states, listed in this order."""
+    states, names = np.arange(task.own_states), task.state_names[: task.own_states]
     if order in (None, "index"):
         return states
-    if order == "transposed":
-        if not target.tiles:
-            raise invalid("the MDP is no grid, so it has no columns to go by")
-        return states.reshape(len(target.tiles), -1).T.ravel()
-    if not names:
-        raise invalid("the MDP's states have no names to sort")
+    if order == "transposed" and task.tiles:
+        return states.reshape(len(task.tiles), -1).T.ravel()
+    if order == "transposed" and names and all(map(keys.coordinates, names)):
+        return in_order(list(map(swapped, names)), naturally=True)
+    if order == "transposed" or not names:
+        lack = (
+            "is no grid, so it has no columns to go by"
+            if order == "transposed"
+            else "has no names to sort"
+        )
+        raise invalid(f"the MDP {lack}", "state_order")
     return in_order(names, naturally=order == "natural")
 
 
@@ -112,81 +148,70 @@ def in_order(names: Sequence[str], *, naturally: bool) -> Integers:
 
 
 def _plain(label: str) -> str:
-    """So that "(np.int64(0), 'Key')" and "0,key" are one label."""
-    return _SPELLING.sub("", label.strip().casefold())
+    """Also without case, and without the spaces or dashes that only part words."""
+    return re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", keys.canonical(label.casefold()))
 
 
-def _direction(label: str) -> str:
-    return _DIRECTIONS.get(_plain(label), _plain(label))
+def _is_furniture(label: str) -> bool:
+    is_aside = label.startswith("#") or label.lower() in UNKNOWN
+    return not label.isdecimal() and (
+        is_aside or bool(_TOTAL.fullmatch(key(label)) or REMARKS_COLUMN.fullmatch(key(label)))
+    )
 
 
-def _matches(labels: Sequence[str], axis: Axis, target: Outline) -> Iterator[Integers]:
-    """Ways to match labels with names, the strictest first."""
-    names = target.names(axis)
-
-    def matched(key: Callable[[str], str], *others: Callable[[str], str]) -> Integers:
-        known: dict[str, int] = {}
-        for spelling in *others, key:
-            spelt = list(map(spelling, names))
-            counts = Counter(spelt)
-            known |= {name: index for index, name in enumerate(spelt) if counts[name] == 1}
-        return np.array([known.get(key(label), UNPLACED) for label in labels])
-
-    yield matched(str)
-    if names:
-        yield matched(_plain)
-    if names and axis == "action":
-        # One way of matching must fit all the labels, since D may be `dropoff` or `down`.
-        yield matched(_plain, lambda name: name[0].casefold() if name[0].isalpha() else name)
-        yield matched(_direction)
-
-
-def _partly_by_name(labels: Sequence[str], axis: Axis, target: Outline) -> Integers:
-    found = max(_matches(labels, axis, target), key=lambda each: int((each != UNPLACED).sum()))
-    if axis == "state" and target.estimated and found.max() != UNPLACED:
-        return found
-    if axis == "state" and by_name(labels, "action", target) is not None:
+def _check_strays(labels: Sequence[str], found: Integers, axis: Axis, task: Outline) -> None:
+    """A table may have keys that the task lacks, but not mostly those, nor misspelt ones."""
+    strays, names = [labels[n] for n in np.flatnonzero(found == UNPLACED)], names_of(axis, task)
+    left = [names[n] for n in np.setdiff1d(np.arange(len(names))[: task.own_count(axis)], found)]
+    if axis == "state" and UNPLACED not in by_name(labels, "action", task):
         raise invalid("the rows are named for the MDP's actions, so the table is transposed")
-    raise _unknown(labels, int(found.argmin()), axis, target)
-
-
-def _unknown(labels: Sequence[str], position: int, axis: Axis, target: Outline) -> SpecError:
-    missing = no_such(axis, labels[position], target.count(axis), target.names(axis))
-    return invalid(f"{missing} (for a table of another task, give a `{axis}_map`)", position)
+    if task.tiles and UNPLACED not in by_name(list(map(swapped, labels)), axis, task):
+        cause = "if its first coordinate is the column, give `state_order: transposed`"
+        raise invalid(f"the grid has no cell {strays[0]}; {cause}")
+    if axis == "state" and task.estimated and len(strays) < len(labels):
+        return
+    words = [label for label in strays[:100] if not re.search(r"\d", label)]
+    slips = [word for word in words if get_close_matches(word, left[:1000], cutoff=0.7)]
+    is_foreign = 2 * len(strays) >= len(labels) and (
+        left or not names or len(strays) == len(labels)
+    )
+    if slips or is_foreign or (left and axis == "action"):
+        missing = no_such(axis, (slips or strays)[0], task.count(axis), task.names(axis))
+        raise invalid(f"{missing} (for a table of another task, give a `{axis}_map`)")
 
 
 def _numbers(labels: Sequence[str]) -> Integers | None:
+    """Of labels such as 0, 1, … or a1, a2, …."""
     matches = [match for label in labels if (match := _NUMBERED.fullmatch(label))]
-    if len(matches) < len(labels) or len({match[1] for match in matches}) != 1:
+    if len(matches) < len(labels) or len({match[1].strip() for match in matches}) != 1:
         return None
     return np.array([int(match[2]) for match in matches])
 
 
-def _by_number(labels: Sequence[str], axis: Axis, target: Outline) -> Integers | None:
-    numbers = _numbers(labels)
-    if numbers is None:
+def _by_number(
+    labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None
+) -> Placed | None:
+    own, names = task.own_count(axis), task.names(axis)
+    if (numbers := _numbers(labels)) is None:
         return None
-    own = target.own_count(axis)
-    ours = _numbers(target.names(axis)[:own])
+    ours = _numbers(names[:own])
     if ours is not None and len(np.unique(ours)) == own and np.isin(numbers, ours).all():
         order = ours.argsort()
-        return order[ours[order].searchsorted(numbers)]
-    first, gapless = int(numbers.min()), np.ptp(numbers) + 1 == len(numbers)
-    if gapless and first <= 1 and len(labels) in (own, target.count(axis)):
-        return numbers - first
-    if ours is not None or (first > 0 and not labels[0].isdecimal()):
+        return Placed(order[ours[order].searchsorted(numbers)])
+    least, is_gapless = int(numbers.min()), np.ptp(numbers) + 1 == len(numbers)
+    if least < (first_id or 0):
+        raise invalid(f"the table has a {axis} 0, but `first_id` is 1")
+    if is_gapless and least <= 1 and len(labels) in (own, task.count(axis)):
+        return Placed(numbers - least, by_position=True)
+    if ours is not None or (
+        least > 0 and first_id is None and not labels[0].strip()[0].isdecimal()
+    ):
         # These are not the MDP's numbers, or do not show whether they count from 0 or from 1.
         return None
-    if axis == "state" and target.estimated:
-        return np.where(numbers < own, numbers, UNPLACED)
-    if numbers.max() >= target.count(axis):
-        raise _unknown(labels, int(numbers.argmax()), axis, target)
-    if gapless and first == 0 and not (axis == "state" and _are_never_left(len(labels), target)):
-        counts = f"the table counts {len(labels):,} {axis}s, and the MDP has {own:,}"
-        raise invalid(f"{counts}; for a table of another task, give a `{axis}_map`")
-    return numbers
-
-
-def _are_never_left(first: int, target: Outline) -> bool:
-    """Whether the cells from this one on are all such as a learner's dict has no entry for."""
-    return bool(target.tiles) and set("".join(target.tiles)[first:]) <= set("GX#")
+    numbers = numbers - (first_id or 0)
+    if task.estimated:
+        return Placed(np.where(numbers < own, numbers, UNPLACED), by_position=True)
+    if numbers.max() >= task.count(axis):
+        missing = no_such(axis, labels[numbers.argmax()], task.count(axis), names)
+        raise invalid(f"{missing} (for a table of another task, give a `{axis}_map`)")
+    return Placed(numbers, by_position=True)

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qreuse_core.mdps.model import Axis, Floats, Integers, Outline
+from qreuse_core.mdps.model import AXES, Axis, Floats, Integers, Outline
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
 
 UNMAPPED = -1
-_AXES: tuple[Axis, ...] = "state", "action"
 
 
 def carry_over(reuse: Reuse, q: Floats, source: Outline, target: Outline) -> Floats:
     """A copy of a source's table on the target's cells. Steps are matched from the end."""
     steps = np.arange(target.layers) + source.layers - target.layers
-    states, actions = (mapping(reuse, axis, source, target) for axis in _AXES)
+    states, actions = (mapping(reuse, axis, source, target) for axis in AXES)
     table: Floats = q[np.ix_(steps.clip(min=0), states, actions)]
     table[(steps < 0) & source.has_steps] = np.nan
     table[:, states == UNMAPPED] = np.nan
@@ -39,7 +38,7 @@ def check_maps(reuse: Reuse, source: Outline, target: Outline) -> Iterator[str]:
             "are different places; give a state_map",
             "state_map",
         )
-    for axis in _AXES:
+    for axis in AXES:
         is_given = getattr(reuse, f"{axis}_map")
         if not (is_given or _share_names(axis, source, target)):
             continue
@@ -63,7 +62,7 @@ def check_alike(first: Outline, other: Outline, what: str, first_is: str = "the 
         )
     if other.objective[1:] != first.objective[1:] and what == "task":
         raise invalid(f"this task has another `discount` or `continuing` than {first_is}")
-    for axis in _AXES:
+    for axis in AXES:
         ours, theirs = _own_names(axis, first), _own_names(axis, other)
         if ours != theirs and sorted(ours) == sorted(theirs):
             detail = f"this {what} has the {axis}s of {first_is} in another order"

@@ -1,64 +1,90 @@
 """Lining a table that the user wrote up with the task, by what it says, or refusing it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.mdps.model import TIE_TOLERANCE, Axis, Floats, Integers, Outline
+from qreuse_core.files.tables import Table, keys, table_of
+from qreuse_core.mdps.model import AXES, TIE_TOLERANCE, Axis, Floats, Integers, Outline
 from qreuse_core.specs.base import LARGEST_NUMBER
 from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import labels
+from qreuse_core.transfer.labels import UNPLACED
 from qreuse_core.transfer.maps import carry_over, check_maps
 
-_DIMENSIONS: dict[Axis, int] = {"state": -2, "action": -1}
+_table_of = once_for_each(table_of)
 
 
-def laid_out(spec: TableSource, reuse: Reuse, target: Outline) -> tuple[Floats, Outline]:
+class Lineup(NamedTuple):
+    table: Table
+    q: Floats
+    """Its values, [steps, rows, columns]. Without steps there is one layer."""
+    indices: dict[Axis, Integers]
+    """The row or column for each of the task's states or actions. Under a map, all in turn."""
+    by_position: list[Axis]
+    """The axes on which no label showed those."""
+    outline: Outline
+    """Of the table, once it is in that order."""
+
+
+def line_up(spec: TableSource, reuse: Reuse, task: Outline) -> Lineup:
+    table = _with_all_actions(_table_of(spec), task)
+    cells = _cells(table.q, spec, reuse, task) if not table.states else None
+    has_steps = table.q.ndim == 3 and cells is None
+    q = table.q.reshape(len(table.q) if has_steps else 1, -1, table.width)
+    if has_steps and len(q) == 1 < task.horizon:
+        cause = "if it is one [S][A] table for all steps, remove its outermost list"
+        raise invalid(f"the table has 1 step, and the task {task.horizon}; {cause}", "q")
+    indices, by_position, notes = {}, list[Axis](), []
+    for axis, count in zip(AXES, q.shape[1:], strict=True):
+        if getattr(reuse, f"{axis}_map"):
+            indices[axis] = np.arange(count)
+        elif axis == "state" and cells is not None and not task.tiles:
+            indices[axis] = cells
+        else:
+            places, is_assumed = _placed(spec, table, axis, q, task)
+            indices[axis] = labels.inverse(places, task.count(axis))
+            by_position += [axis] * is_assumed
+            notes += _on_gaps(places, axis, task)
+    if has_steps and len(q) < task.horizon:
+        notes.append(f"The table covers the last {len(q)} of the task's {task.horizon} steps.")
+    outline = Outline(
+        len(q) if has_steps else task.horizon,
+        states=len(indices["state"]),
+        actions=len(indices["action"]),
+        nonzeros=0,
+        one_layer=not has_steps,
+        costs=task.costs,
+        notes=tuple(notes),
+        state_names=tuple((reuse.state_map and spec.state_names) or ()),
+        action_names=tuple((reuse.action_map and spec.action_names) or ()),
+    )
+    return Lineup(replace(table, has_steps=has_steps), q, indices, by_position, outline)
+
+
+def laid_out(spec: TableSource, reuse: Reuse, task: Outline) -> tuple[Floats, Outline]:
     """The table as rewards, [layers, S, A], in the task's order wherever no map does that."""
-    q = _with_cells_as_states(as_array(spec), spec, reuse, target)
-    if target.costs if spec.costs is None else spec.costs:
+    _, q, indices, by_position, outline = line_up(spec, reuse, task)
+    for axis in by_position:
+        _check_order(spec, axis, q, task)
+    q = np.pad(q, [(0, 0), (0, 1), (0, 1)], constant_values=np.nan)
+    q = q.take(indices["state"], axis=1).take(indices["action"], axis=2)
+    if task.costs if spec.costs is None else spec.costs:
         q = 0.0 - q
-    if (q >= LARGEST_NUMBER).any():
+    if np.isposinf(q).any():
         raise invalid(
             "an infinite value marks an action that is never taken, but here it would be the best: "
             "-inf belongs among rewards, and +inf among costs; say which the table holds with "
             "`costs` (`--costs` or `--no-costs`)",
             "costs",
         )
-    given, has_steps, notes = q, q.ndim == 3, []
-    if has_steps and len(q) == 1 < target.horizon:
-        raise invalid(
-            f"the table has 1 step, and the task {target.horizon}; if it is one [S][A] table for "
-            "all steps, remove its outermost list",
-            "q",
-        )
-    for axis, dimension in _DIMENSIONS.items():
-        names, count = getattr(spec, f"{axis}_names"), q.shape[dimension]
-        if names and len(names) != count:
-            raise invalid(f"give {count} names, one for each {axis} of `q`", f"{axis}_names")
-        if not getattr(reuse, f"{axis}_map"):
-            places = _places(spec, names, axis, given, target)
-            q = _scattered(q, dimension, places, target.count(axis))
-            notes += _partly_labelled(places, axis, target)
-    outline = Outline(
-        len(q) if has_steps else target.horizon,
-        states=q.shape[-2],
-        actions=q.shape[-1],
-        nonzeros=0,
-        one_layer=not has_steps,
-        notes=tuple(notes),
-        state_names=tuple((reuse.state_map and spec.state_names) or ()),
-        action_names=tuple((reuse.action_map and spec.action_names) or ()),
-    )
-    if has_steps and len(q) < target.horizon:
-        covered = f"The table covers the last {len(q)} of the task's {target.horizon} steps."
-        outline = outline.noting(covered)
-    return q.reshape(outline.shape), replace(outline, costs=target.costs)
+    return np.maximum(q, -LARGEST_NUMBER), outline
 
 
 def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
@@ -96,87 +122,131 @@ def _count_above(q: Floats, limits: Floats) -> int:
     return int(np.sort(limits.ravel()).searchsorted(q[~np.isnan(q)]).sum())
 
 
-@once_for_each
-def as_array(source: TableSource) -> Floats:
-    try:
-        return np.array(source.q, dtype=np.float64)
-    except ValueError:
-        raise invalid("give the lists at each depth equal lengths", "q") from None
+def _with_all_actions(table: Table, task: Outline) -> Table:
+    """A CSV's first columns seemed to be labels, but the task has actions such as `s` or `x`."""
+    headings = table.form.headings if table.form.layout == "wide" else []
+    actions = [*headings, *table.actions]
+    if not headings or len(actions) != task.actions or headings[0] in ("", "state"):
+        return table
+    values = [keys.coordinates(state) for state in table.states]
+    places = set(labels.by_name(actions, "action", task).tolist()) - {UNPLACED}
+    if set(map(len, values)) != {len(headings)} or len(places) != len(task.action_names):
+        return table
+    table = replace(table, q=np.hstack([values, table.q]))
+    return table.reformed(states=[], actions=actions, headings=[])
 
 
-def _with_cells_as_states(q: Floats, spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
-    """Three axes are steps, states and actions, unless only rows, columns and actions fit."""
-    if q.ndim == 2 or spec.state_names:
-        return q
+def _cells(q: Floats, spec: TableSource, reuse: Reuse, task: Outline) -> Integers | None:
+    """Where the array has an axis for each part of the state: the row of each state."""
+    box, order = q.shape[:-1], -1 if spec.state_order == "transposed" else 1
     if reuse.state_map:
-        is_grid = any(isinstance(row, int) and row >= q.shape[1] for row in reuse.state_map)
-        return q.reshape(-1, q.shape[2]) if is_grid else q
-    if not target.tiles:
-        return q
-    grid = len(target.tiles), len(target.tiles[0])
-    if q.shape[:2] == (grid[::-1] if spec.state_order == "transposed" else grid):
-        return q.reshape(-1, q.shape[2])
-    return q
+        is_beyond = any(isinstance(row, int) and row >= box[-1] for row in reuse.state_map)
+        return np.arange(math.prod(box)) if box[2:] or (box[1:] and is_beyond) else None
+    is_grid = bool(task.tiles) and box[::order] == (len(task.tiles), task.grid_width)
+    if len(box) == 1 or (
+        len(box) == 2 and box[1] in (task.own_states, task.states) and len(q) > 1 and not is_grid
+    ):
+        return None
+    states = [
+        keys.coordinates(name)[::order]
+        for name in labels.names_of("state", task)[: task.own_states]
+    ]
+    if (is_grid or not task.tiles) and states and set(map(len, states)) == {len(box)}:
+        for state in np.flatnonzero((np.abs(np.add(states, 0.5)) > box).any(axis=1))[:1]:
+            raise invalid(
+                f"the table is {list(q.shape)}, and lacks the state {task.named('state', state)}",
+                "q",
+            )
+        rows = np.ravel_multi_index(tuple(np.transpose(states)), box, mode="wrap")
+        return np.append(rows, [UNPLACED] * task.absorbing).astype(np.int64)
+    if box[2:]:
+        raise invalid(
+            f"the table is {list(q.shape)}, but states are no tuples of {len(box)} integers",
+            "q",
+        )
+    return None
 
 
-def _places(
-    spec: TableSource, names: Sequence[str] | None, axis: Axis, q: Floats, target: Outline
-) -> Integers:
-    """The task's index for each of the table's rows or columns."""
-    is_ordered = axis == "state" and spec.state_order not in (None, "index")
-    # If the task's actions have no names, the table's are matched by position.
-    is_named = names and (axis == "state" or target.action_names or labels.only_count(names))
-    if names and is_named and not (is_ordered and labels.only_count(names)):
+def _placed(spec: TableSource, table: Table, axis: Axis, q: Floats, task: Outline) -> labels.Placed:
+    names, own = getattr(spec, f"{axis}_names") or table.names(axis), task.own_count(axis)
+    count, order = q.shape[AXES.index(axis) + 1], spec.state_order if axis == "state" else None
+    if names:
         with under(f"{axis}_names"):
-            return labels.places(labels.swapped(names) if is_ordered else names, axis, target)
-    count, own = q.shape[_DIMENSIONS[axis]], target.own_count(axis)
-    # A log need not have met the last states and actions of the real task.
-    if count not in (own, target.count(axis)) and not (target.estimated and count > own):
-        raise invalid(_misfit(q, target), "q")
-    places = np.full(count, labels.UNPLACED)
-    with under("state_order"):
-        places[:own] = labels.states_in(spec.state_order, target) if is_ordered else np.arange(own)
-    return places
+            names = list(map(labels.swapped, names)) if order == "transposed" else names
+            places, by_position = labels.place(names, axis, task, spec.first_id)
+    else:
+        places, by_position = np.where(np.arange(count) < own, np.arange(count), UNPLACED), True
+    # A dict has no entry for what its learner never tried, but other tables count all there is.
+    may_lack = axis == "action" and table.form.layout in ("nested", "pairs", "long")
+    is_complete = by_position and 0 in places and places.max() < count
+    is_too_long = not names and count > task.count(axis) and not task.estimated
+    if is_too_long or (
+        is_complete and count < own and not (may_lack or _are_never_left(count, axis, task, names))
+    ):
+        raise invalid(_misfit(q if len(q) > 1 else q[0], task), "q")
+    if by_position and order:
+        places = np.append(labels.states_in(order, task), [UNPLACED] * 2)[places]
+    return labels.Placed(places, by_position)
 
 
-def _scattered(q: Floats, dimension: int, places: Integers, count: int) -> Floats:
-    rows, placed = np.moveaxis(q, dimension, 0), places != labels.UNPLACED
-    whole = np.full((count, *rows.shape[1:]), np.nan)
-    whole[places[placed]] = rows[placed]
-    return np.moveaxis(whole, 0, dimension)
+def _are_never_left(first: int, axis: Axis, task: Outline, names: object) -> bool:
+    """Whether the cells from this one on are all such as a learner's dict has no entry for."""
+    return bool(names and axis == "state" and task.tiles) and set(
+        "".join(task.tiles)[first:]
+    ) <= set("GX#")
 
 
-def _partly_labelled(places: Integers, axis: Axis, target: Outline) -> list[str]:
-    count, own = np.count_nonzero(places != labels.UNPLACED), target.own_count(axis)
-    note = f"The table has {count:,} of the task's {own:,} {axis}s; the others start as unknown."
-    return [note] if count < own else []
+def _check_order(spec: TableSource, axis: Axis, q: Floats, task: Outline) -> None:
+    if axis == "state" and task.estimated and task.state_names and q.shape[1] > task.states:
+        raise invalid(
+            f"the table has {q.shape[1]:,} rows, for {task.own_states:,} named states; give "
+            "`state_names`, or for states that are tuples, an array with an axis for each part",
+            "state_names",
+        )
+    if axis in task.unordered and not (axis == "state" and spec.state_order):
+        raise invalid(
+            f"the order of a log's {axis}s is luck; give `{axis}_names` in "
+            f"the table's order (the log has {', '.join(task.names(axis)[:10])})"
+            + ", or a `state_order`"
+            * (axis == "state"),
+            f"{axis}_names",
+        )
 
 
-def _misfit(q: Floats, target: Outline) -> str:
-    needed = [target.own_states, target.actions]
+def _on_gaps(places: Integers, axis: Axis, task: Outline) -> Iterator[str]:
+    count, own = np.count_nonzero(places != UNPLACED), task.own_count(axis)
+    if count < own:
+        yield f"The table has {count:,} of the task's {own:,} {axis}s; the others start as unknown."
+    if (spare := len(places) - count) and len(places) != task.count(axis):
+        yield f"The task lacks {spare:,} of the table's {axis}s, which are passed over."
+
+
+def _misfit(q: Floats, task: Outline) -> str:
+    needed = [task.own_states, task.actions]
     shapes = f"the table is {list(q.shape)}, and the MDP needs [S, A] = {needed}"
     if q.ndim == 2:
-        return f"{shapes}: {_likely_cause(q, target)}"
-    if q.shape[2] == target.actions and len(q) * q.shape[1] == target.own_states:
+        return f"{shapes}: {_likely_cause(q, task)}"
+    if q.shape[2] == task.actions and len(q) * q.shape[1] == task.own_states:
         return f"{shapes}: if it is rows × columns × actions, reshape it to {needed}"
-    if q.shape[2] == target.actions and target.tiles:
-        grid = len(target.tiles), len(target.tiles[0])
-        other = labels.other_grid((len(q), q.shape[1]), grid)
-        return f"{shapes}: read as rows, columns and actions, {other}"
-    return f"{shapes} at each step: {_likely_cause(q[-1], target)}"
+    if q.shape[2] == task.actions and task.tiles:
+        return (
+            f"{shapes}: the task's grid is {len(task.tiles)} × {task.grid_width}; for another "
+            "grid, give a `state_map`, and for its columns first, `state_order: transposed`"
+        )
+    return f"{shapes} at each step: {_likely_cause(q[-1], task)}"
 
 
-def _likely_cause(q: Floats, target: Outline) -> str:
-    (rows, columns), states = q.shape, (target.own_states, target.states)
-    if columns in states and rows == target.actions:
+def _likely_cause(q: Floats, task: Outline) -> str:
+    (rows, columns), states = q.shape, (task.own_states, task.states)
+    if columns in states and rows == task.actions:
         return "it looks transposed; save it with a row for each state"
-    if rows in states and columns == target.actions + 1 and (np.diff(q[:, 0]) == 1).all():
+    if rows in states and columns == task.actions + 1 and (np.diff(q[:, 0]) == 1).all():
         return "its first column looks like an index; remove that column"
-    if rows - 1 in states and (np.diff(q[0, -target.actions :]) == 1).all():
+    if rows - 1 in states and (np.diff(q[0, -task.actions :]) == 1).all():
         return "its first row looks like a header; remove that row, and any index column"
-    if columns == target.actions:
+    if columns == task.actions:
         side = math.isqrt(rows)
-        size = f"{side} × {side} cells" if target.tiles and side**2 == rows else "another size"
+        size = f"{side} × {side} cells" if task.tiles and side**2 == rows else "another size"
         return (
             f"it seems to come from an MDP with other states, such as a grid of {size}; "
             "choose that MDP, or give a `state_map`, with the table's row (or null) for each state"

@@ -25,7 +25,7 @@ def import_file(
     ] = None,
     table: Annotated[
         bool,
-        typer.Option("--table", help="The file is a Q table or a policy, in CSV, .npy or JSON."),
+        typer.Option("--table", help="The file is a Q table or a policy, in any format."),
     ] = False,
 ) -> None:
     """Print transitions as the JSON for a spec's mdp, or a Q table as that for a source."""
@@ -41,7 +41,7 @@ def import_file(
 def _print_table(data: bytes) -> None:
     from qreuse_core.files.tables import read_table
 
-    print(json.dumps(read_table(data), separators=(",", ":")))
+    print(json.dumps(read_table(data, pickles=True).source(), separators=(",", ":")))
 
 
 def _print_mdp(data: bytes, horizon: int | None, first_id: int | None) -> None:

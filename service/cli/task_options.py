@@ -128,7 +128,7 @@ class AssessmentOptions(EvaluationOptions, total=False):
 Mdp = Annotated[str, _of_task("--mdp", metavar="FILE_OR_ID", help=MDP_HELP)]
 SaveTable = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="Write the best Q table to a .npy, .csv or .json file."),
+    typer.Option(metavar="FILE", help="Write the best Q table as .npy, .csv, .json or .pkl."),
 ]
 SavePolicy = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write its greedy policy, likewise.")
@@ -142,7 +142,7 @@ def check_saved(*files: Path | None) -> None:
     if len({file.resolve() for file in files if file}) < sum(map(bool, files)):
         raise typer.BadParameter("give each file that is saved a name of its own")
     for file in files:
-        check_output(file, ("npy", "csv", "json"))
+        check_output(file, ("npy", "csv", "json", "pkl"))
 
 
 def task(mdp: str, options: Mapping[str, Any]) -> tuple[object, dict[str, Any]]:

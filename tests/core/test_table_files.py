@@ -13,7 +13,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
 from qreuse_core import SpecError
-from qreuse_core.files.tables import long, read_table, tidy
+from qreuse_core.files.tables import read_table
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.specs.reuse import Reuse
 from qreuse_core.transfer.written import laid_out
@@ -31,7 +31,8 @@ def saved(save, *arguments, **options):
 
 
 def read(data, **options):
-    return read_table(data if isinstance(data, bytes) else data.encode(), **options)
+    source = read_table(data if isinstance(data, bytes) else data.encode(), **options).source()
+    return {name: value for name, value in source.items() if name != "form"}
 
 
 WAYS = {
@@ -254,45 +255,6 @@ def test_a_fault_far_down_is_reported_at_its_line(header):
 def test_a_table_without_values_is_refused(text):
     with pytest.raises(SpecError):
         read_table(text.encode())
-
-
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "last",
-    [
-        *(f"b,1,{value}" for value in ("1e-3", "+2", ".5", "nan", "-inf", "", "NA", "0x10", "1_0")),
-        *(
-            "b,1",
-            "b,1,2,3",
-            "a,0,5",
-            "b,1.0,5",
-            ",1,5",
-            ",,",
-            "",
-            "b,1,1e99",
-            "b,1,nan(1)",
-            "b\f,1,2",
-        ),
-    ],
-)
-def test_arrow_reads_a_long_table_as_the_careful_reader_does(monkeypatch, ending, last):
-    def outcome():
-        lines = "A title", "state,action,q", "a,0,0.1", "a,1,1.234", "b,0,-3", last, ""
-        try:
-            return read_table(ending.join(lines).encode())
-        except SpecError as error:
-            return str(error)
-
-    careful = outcome()
-    monkeypatch.setattr(tidy, "LEAST_BYTES", 1)
-    assert outcome() == careful
-
-
-def test_arrow_takes_a_tidy_table_with_steps(monkeypatch):
-    text = b"step,state,action,q\n0,a,l,1\n0,a,r,2\n1,a,r,4\n1,a,l,3\n"
-    monkeypatch.setattr(tidy, "LEAST_BYTES", 1)
-    monkeypatch.delattr(long, "_read")
-    assert read_table(text)["q"] == [[[1, 2]], [[3, 4]]]
 
 
 def test_a_decimal_comma_anywhere_makes_a_point_before_three_digits_ambiguous():

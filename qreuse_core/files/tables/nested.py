@@ -1,111 +1,164 @@
-"""A Q table in JSON: nested lists, or an object by state, or by state and action."""
+"""A table in JSON's or Python's own values: arrays, lists, and dicts by state or by pair."""
 
-import re
-from collections import defaultdict
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from itertools import chain
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import TypeAdapter
+from numpy.typing import ArrayLike
 
 from qreuse_core.files.sheets import shown
-from qreuse_core.files.tables.labelled import Labelled, LabelledPolicy, check_size
-from qreuse_core.specs.errors import invalid, parse
-from qreuse_core.specs.evaluation import PolicySource
+from qreuse_core.files.tables import keys
+from qreuse_core.files.tables.table import Table, check_size
+from qreuse_core.mdps.model import AXES, Floats
+from qreuse_core.specs.errors import SpecError, invalid
+from qreuse_core.specs.sources import Form
 
-_SOURCE_FIELDS = {"kind", "q", "state_names", "action_names", "costs"}
-# What `str((state, action))` writes, for ids, names, and NumPy's integers.
-_PART = r"""\s*(?:np\.u?int\d+\()?['"]?([^\s,()'"][^,()'"]{0,199}+)['"]?\)?"""
-_PAIR = re.compile(rf"\(?{_PART},{_PART}\)?")
-_TUPLE_AND_ACTION = re.compile(rf"\((\(.{{1,200}}\)),{_PART}\)")
+_Fault = Callable[[int, str], SpecError]
+_LISTS = list, tuple, np.ndarray
+_MOST_AXES = 32
 
 
-def read_nested(document: Any, most_cells: int | None) -> Labelled | LabelledPolicy:
-    if isinstance(document, list):
-        return _policy(document) or Labelled(_array(document, most_cells))
-    if document.get("kind") == "policy" and isinstance(document.get("actions"), list):
-        given = parse(TypeAdapter(PolicySource), document)
-        if not given.action_names:
-            return LabelledPolicy(np.array(given.actions, dtype=object), given.state_names or ())
-    if document.get("kind") == "table" and "q" in document and document.keys() <= _SOURCE_FIELDS:
-        return _imported_before(document, most_cells)
-    document = _by_state(document)
+def read_nested(document: Any, most_cells: int | None) -> Table:
+    if not isinstance(document, Mapping):
+        return _by_position(document, most_cells)
     rows = list(document.values())
-    if policy := _policy(rows):
-        return policy._replace(states=list(document))
-    if all(isinstance(row, dict) for row in rows):
-        _check_numbers([value for row in rows for value in row.values()])
-        return Labelled.from_cells(document, most_cells)
-    q = _array(rows, most_cells)
-    if q.ndim == 3 and len(rows) == 1 and not next(iter(document)).isdecimal():
+    is_nested = all(isinstance(row, Mapping) for row in rows)
+    inner = list(chain.from_iterable(rows)) if is_nested else []
+    literal = bool(set(map(type, chain(document, inner))) - {str})
+    states, actions = (_written(each) if literal else each for each in (list(document), inner))
+    form = Form.model_construct(states=states, literal=literal, layout="nested")
+    if is_nested:
+        values = _numbers([value for row in rows for value in row.values()])
+        by_state = states, np.arange(len(rows)).repeat(list(map(len, rows)))
+        return of_cells([by_state, keys.numbered(actions)], values, form, most_cells)
+    if not isinstance(rows[0], _LISTS):
+        return _of_single_entries(rows, form, most_cells)
+    table = Table(_numbers(*_flat(rows, most_cells)), form)
+    table = table.reformed(layout="array" if isinstance(rows[0], np.ndarray) else "lists")
+    if table.q.ndim > 2 and len(rows) == 1 and not literal and not states[0].isdecimal():
         # One key, such as "q", above the whole table.
-        return Labelled(q[0])
-    if q.ndim != 2:
+        return replace(table, q=table.q[0]).reformed(states=[], headings=states)
+    if table.q.ndim > 2:
+        raise invalid(f"the key {shown(states[0])} holds lists, where its actions' values belong")
+    return _in_order(table)
+
+
+def of_cells(
+    axes: list[keys.Labels],
+    values: ArrayLike,
+    form: Form,
+    most_cells: int | None,
+    fault: _Fault = lambda _, cause: invalid(cause),
+) -> Table:
+    """From the step, if there are steps, the state and the action of each value."""
+    shape, (states, _), (actions, _) = [len(labels) for labels, _ in axes], *axes[-2:]
+    check_size(math.prod(shape), most_cells)
+    q, places = np.full(shape, np.nan), tuple(each for _, each in axes)
+    q[places] = entries = np.arange(len(places[0]))
+    for entry in np.flatnonzero(q[places] != entries)[:1]:
+        state, action = shown(states[places[-2][entry]]), shown(actions[places[-1][entry]])
+        cause = "has a value already; what tells the two apart must be a part of the state"
+        raise fault(int(q[places][entry]), f"state {state}, action {action} {cause}")
+    q[places] = values
+    return _in_order(Table(q, form).reformed(states=states, actions=actions))
+
+
+def of_choices(
+    axes: list[keys.Labels], form: Form, most_cells: int | None, *fault: _Fault
+) -> Table:
+    """A policy, from the action in each state. An empty one is unknown."""
+    table = of_cells(axes, 1.0, form, most_cells, *fault)
+    q, known = np.nan_to_num(table.q), [n for n, each in enumerate(table.form.actions) if each]
+    for *_, state in np.argwhere(q.sum(axis=-1) > 1)[:1]:
+        cause = "has two actions; a Q table needs a column of values"
+        raise invalid(f"state {shown(table.states[state])} {cause}")
+    table = table.reformed(actions=[table.form.actions[n] for n in known])
+    return replace(table, q=q[..., known], is_policy=True)
+
+
+def of_actions(actions: object, most_cells: int | None) -> Table:
+    """A policy, from lists of each state's action."""
+    entries, shape = _flat(actions, most_cells)
+    labels = keys.numbered("" if each is None else repr(keys.plain(each)) for each in entries)
+    form = Form.model_construct(literal=True)
+    policy = of_choices([([""] * len(entries), np.arange(len(entries))), labels], form, most_cells)
+    return replace(policy, q=policy.q.reshape(*shape, policy.width)).reformed(states=[])
+
+
+def _by_position(lists: Any, most_cells: int | None) -> Table:
+    if isinstance(lists, np.ndarray) and lists.dtype.kind in "fiu":
+        check_size(lists.size, most_cells)
+        if lists.dtype.kind == "f" or (lists.dtype.kind == "i" and lists.ndim > 1):
+            return Table(np.array(lists, dtype=np.float64))
+        return of_actions(lists, most_cells)
+    entries, shape = _flat(lists, most_cells)
+    if len(shape) == 1 and _are_actions(entries):
+        return of_actions(lists, most_cells)
+    return Table(_numbers(entries, shape), Form.model_construct(layout="lists"))
+
+
+def _of_single_entries(entries: list[Any], form: Form, most_cells: int | None) -> Table:
+    """A value under each key `(state, action)`, or an action under each state."""
+    is_number = not isinstance(next((e for e in entries if e is not None), 0), str | np.integer)
+    pairs = [pair for key in form.states if is_number and (pair := keys.PAIR.fullmatch(key))]
+    if len(pairs) == len(entries):
+        axes = [keys.numbered(pair[part] for pair in pairs) for part in (2, 4)]
+        shape = {"layout": "pairs", "bracketed": bool(pairs[0][1]), "separator": pairs[0][3][:2]}
+        return of_cells(axes, _numbers(entries), form.model_copy(update=shape), most_cells)
+    if not _are_actions(entries):
         raise invalid(
-            f"the key {shown(next(iter(document)))} holds no list of numbers; give each state a "
-            "key, and under it a list of its actions' values, or an object by action"
+            f"the key {shown(form.states[0])} holds no list of numbers; give each state a key, and "
+            "under it a list of its actions' values, or an object by action"
         )
-    return Labelled(q, states=list(document))
+    spell = repr if form.literal else str
+    actions = keys.numbered("" if each is None else spell(keys.plain(each)) for each in entries)
+    return of_choices([(form.states, np.arange(len(entries))), actions], form, most_cells)
 
 
-def _policy(entries: list[Any]) -> LabelledPolicy | None:
-    """One action's index or name for each state, where a table has a row."""
+def _written(given: Iterable[object]) -> list[str]:
+    return [repr(keys.plain(key)) for key in given]
+
+
+def _are_actions(entries: list[Any]) -> bool:
     kinds = set(map(type, entries)) - {type(None)}
-    return LabelledPolicy(np.array(entries, dtype=object)) if kinds in ({int}, {str}) else None
+    return any(kinds and all(issubclass(each, to) for each in kinds) for to in (Integral, str))
 
 
-def _by_state(document: dict[str, Any]) -> dict[str, Any]:
-    """Many programs keep one number under each key `(state, action)`."""
-    rows: defaultdict[str, dict[str, object]] = defaultdict(dict)
-    for key, value in document.items():
-        pair = _PAIR.fullmatch(key) or _TUPLE_AND_ACTION.fullmatch(key)
-        if isinstance(value, dict | list | str) or not pair:
-            return document
-        if pair[2] in rows[pair[1]]:
-            raise invalid(f"the state and action of {shown(key)} have a value already")
-        rows[pair[1]][pair[2]] = value
-    return rows
+def _in_order(table: Table) -> Table:
+    """Entries come in any order, so ids put them into one."""
+    for axis in AXES:
+        names, written = table.names(axis), getattr(table.form, f"{axis}s")
+        if names and all(name.isdecimal() and len(name) < 10 for name in names):
+            order = np.argsort(list(map(int, names)))
+            table = replace(table, q=table.q.take(order, AXES.index(axis) - 2))
+            table = table.reformed(**{f"{axis}s": [written[n] for n in order.tolist()]})
+    return table
 
 
-def _imported_before(source: dict[str, Any], most_cells: int | None) -> Labelled:
-    q = _array(source["q"], most_cells)
-    names = []
-    for field, count in zip(("action_names", "state_names"), reversed(q.shape), strict=False):
-        given = source.get(field) or []
-        texts = isinstance(given, list) and all(isinstance(name, str) for name in given)
-        if not texts or len(given) not in (0, count):
-            raise invalid(f"give a list of {count} names", field)
-        names.append(given)
-    return (
-        Labelled(q, names[1], names[0], source.get("costs") is True) if names[1:] else Labelled(q)
-    )
-
-
-def _array(lists: object, most_cells: int | None) -> NDArray[np.float64]:
+def _flat(lists: object, most_cells: int | None) -> tuple[list[Any], list[int]]:
+    """The innermost entries, and the shape."""
+    level: list[Any] = [lists]
     shape: list[int] = []
-    level = [lists]
-    while len(shape) < 4 and level and all(isinstance(item, list) for item in level):
-        rows: list[Any] = level
-        lengths = sorted(set(map(len, rows)))
-        if len(lengths) > 1:
-            raise invalid(
-                f"lists at one depth hold {lengths[0]} and {lengths[-1]} items; make them equally "
-                "long, with null for what is unknown"
-            )
-        check_size(len(rows) * lengths[0], most_cells)
-        shape.append(lengths[0])
-        level = [item for row in rows for item in row]
-    _check_numbers(level)
-    return np.array(level, dtype=np.float64).reshape(shape)
+    while level and len(shape) < _MOST_AXES and all(isinstance(item, _LISTS) for item in level):
+        least, most = min(map(len, level)), max(map(len, level))
+        if least < most:
+            cause = "make them equally long, with null for what is unknown"
+            raise invalid(f"lists at one depth hold {least} and {most} items; {cause}")
+        check_size(len(level) * most, most_cells)
+        level = list(chain.from_iterable(level))
+        shape.append(most)
+    return level, shape
 
 
-def _check_numbers(values: list[Any]) -> None:
+def _numbers(values: list[Any], shape: list[int] | None = None) -> Floats:
     for value in values if set(map(type, values)) - {float} else ():
         # A whole number may be too long for a float.
-        whole = type(value) is int and value.bit_length() < 1000
-        if not (whole or value is None or type(value) is float):
-            found = "more nesting" if isinstance(value, dict | list) else shown(str(value))
-            raise invalid(
-                f"{found} stands where a number or null belongs; give lists shaped [S][A] or "
-                "[H][S][A], or an object by state"
-            )
+        is_long = isinstance(value, int) and value.bit_length() > 1000
+        if is_long or isinstance(value, bool) or not isinstance(value, Real | None):
+            found = shown(str(value)) if isinstance(value, str | bool) else type(value).__name__
+            raise invalid(f"{found} stands where a number or null belongs")
+    return np.array(values, dtype=np.float64).reshape(shape or -1)

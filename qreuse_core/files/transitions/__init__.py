@@ -11,9 +11,8 @@ from pydantic_core import to_json
 
 from qreuse_core.files.documents import is_json, read_json
 from qreuse_core.files.formats import naming_other_formats
-from qreuse_core.files.sheets import Sheet
-from qreuse_core.files.transitions.delimited import Reader
-from qreuse_core.files.transitions.header import READABLE, Header
+from qreuse_core.files.transitions.delimited import read_delimited
+from qreuse_core.files.transitions.header import READABLE
 from qreuse_core.files.transitions.logs import counted
 from qreuse_core.files.transitions.nested import read_nested
 from qreuse_core.logs.counting import Columns, as_rows
@@ -65,7 +64,7 @@ def read_transitions(data: bytes, *, first_id: int | None = None) -> Transitions
         if is_json(data):
             columns, names = read_nested(read_json(data), first_id or 0)
         else:
-            columns, names = Reader(Header(Sheet(data)), first_id or 0).columns()
+            columns, names = read_delimited(data, first_id or 0)
     ids = ["state", "next_state"] * ("state_names" not in names)
     ids += ["action"] * ("action_names" not in names)
     skips_zero = min((columns[field].min() for field in ids), default=0) > 0
@@ -75,7 +74,8 @@ def read_transitions(data: bytes, *, first_id: int | None = None) -> Transitions
     columns.setdefault(paid, np.zeros(len(columns["state"])))
     if "probability" not in columns:
         rows, fields = counted(columns, paid, len(names.get("state_names", ())))
-        return Transitions(rows, {"kind": "logged", **fields, **names})
+        fields |= {"unordered": True, **names} if names else {}
+        return Transitions(rows, {"kind": "logged", **fields})
     columns.setdefault("terminal", columns.get("done", np.zeros(len(columns[paid]), np.bool_)))
     order = "state", "action", "next_state", "probability", paid, "terminal"
     fields = {"kind": "sparse", **({"first_id": 0} if skips_zero else {}), **names}

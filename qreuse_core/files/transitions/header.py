@@ -1,10 +1,12 @@
 """Finding the header of a CSV of transitions, and the rows under it."""
 
-from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
+import numpy as np
+
 from qreuse_core.files import sheets
-from qreuse_core.files.sheets import DELIMITERS, Rows, Sheet, key, on_line, shown, split
+from qreuse_core.files.sheets import DELIMITERS, Line, Sheet, key, on_line, shown
+from qreuse_core.mdps.model import Flags
 from qreuse_core.specs.errors import invalid
 
 READABLE = (
@@ -28,80 +30,60 @@ _SPELLINGS = {
     OUTCOME: (OUTCOME,),
     "count": ("count", "n"),
     "truncated": ("truncated", "timeout"),
-    "episode": ("episode", "episodeid", "ep", "trajectory", "trajectoryid"),
+    "episode": ("episode", "episodeid", "ep", "trajectory", "trajectoryid", "env", "envid"),
     "step": ("step", "t", "timestep", "stage"),
     "time": ("time", "timestamp", "date", "info"),
 }
 _FIELDS = {spelling: field for field, spellings in _SPELLINGS.items() for spelling in spellings}
-_REQUIRED = list(_SPELLINGS)[:3]
-_ONLY_IN_LOGS = "count", "truncated", "episode", "step", "time"
+_REQUIRED, _NEVER_EMPTY = list(_SPELLINGS)[:3], list(_SPELLINGS)[:6]
+_ONLY_IN_LOGS = {"count", "truncated", "episode", "step", "time"}
 
 
-class Header:
-    """The first line that names every required column. What is above it is a title."""
-
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
-        self.line, self.delimiter, self._names = _find(sheet)
-        self._positions = _positions(self._names, self.line)
-        self.fields = [field for field in _SPELLINGS if field in self._positions.keys() - {"time"}]
-        # NumPy writes the header as it was typed, whatever delimiter it gives the rows.
-        for _, first in sheet.head(self.line)[:1]:
-            fitting = (each for each in self.delimiter + DELIMITERS if _is_row(first, each))
-            self.delimiter = next(fitting, self.delimiter)
-        self.numbers = sheet.numbers(self.delimiter)
-
-    def columns(self) -> Iterator[tuple[Sequence[int], list[tuple[str, ...]]]]:
-        """A block of rows at a time: their lines, and their cells for each of `fields`."""
-        skipped = int(self._has_row_names())
-        for block in self._blocks():
-            self._check_shape(block, skipped)
-            columns = list(zip(*block.cells, strict=False))[skipped:]
-            yield block.lines, [columns[self._positions[field]] for field in self.fields]
-
-    def _check_shape(self, block: Rows, skipped: int) -> None:
-        width, needed = len(self._names), max(self._positions.values()) + 1
-        # Only the first column may go unnamed: it is the index that pandas and R write.
-        unnamed = [position for position in range(1, width) if not self._names[position]]
-        if not unnamed and set(map(len, block.cells)) == {width + skipped}:
-            return
-        for line, record in zip(*block, strict=True):
-            cells = record[skipped:]
-            if not needed <= len(cells) <= width:
-                count = f"{len(cells)} cell(s), but the header has {width}"
-                raise on_line(line, f"{count}: {shown(self.delimiter.join(cells))}")
-            for position in unnamed:
-                if position < len(cells) and cells[position]:
-                    held = f"column {position + 1} holds {shown(cells[position])}"
-                    raise on_line(line, f"{held}, but the header gives it no name")
-
-    def _blocks(self) -> Iterator[Rows]:
-        # `# ` where an id belongs is a comment. Excel's `#N/A` is none, nor is a remark's `# 1`.
-        comments = ("#", "# ") if 0 in self._positions.values() else ()
-        return self._sheet.blocks(self.delimiter, self.line, lambda row: row[0][:2] in comments)
-
-    def _has_row_names(self) -> bool:
-        """R's `write.table` starts each row with a distinct name, which has no header."""
-        row_names: set[str] = set()
-        following: set[str] = set()
-        for cells in (cells for block in self._blocks() for cells in block.cells):
-            if len(cells) != len(self._names) + 1 or cells[0] in row_names:
-                return False
-            row_names.add(cells[0])
-            following.add(cells[1])
-        # These may also be the states of a one-action MDP, but then the next column is constant.
-        return len(following) > 1
+def with_header(data: bytes) -> tuple[Sheet, dict[str, int]]:
+    """The rows under the first line that names every required column, and each field's column."""
+    head = sheets.head(data)
+    header, delimiter = _find(head)
+    names = header.cells(delimiter)
+    # NumPy writes the header as it was typed, whatever delimiter it gives the rows.
+    for first in head[head.index(header) + 1 :][:1]:
+        delimiter = next((d for d in delimiter + DELIMITERS if _is_row(first, d)), delimiter)
+    sheet = Sheet(data, header.end, delimiter, padded=True)
+    # Those may also be the states of a one-action MDP, but then the next column is constant.
+    if sheet.has_row_names(len(names)) and np.ptp(sheet.codes[:, 1]):
+        sheet.codes = sheet.codes[:, 1:]
+    sheet.codes = np.pad(sheet.codes, [(0, 0), (0, max(0, len(names) - sheet.codes.shape[1]))])
+    places = _places(names, header.number, sheet.codes.any(axis=0).tolist())
+    sheet.keep(~_comments(sheet, places))
+    if not len(sheet.codes):
+        raise on_line(header.number, "no transitions follow the header")
+    sheet.refuse_units(list(places.values()))
+    sheet.fit(len(names), least=max(places.values()) + 1)
+    # Only the first column may go unnamed: it is the index that pandas and R write.
+    for place in (n for n, name in enumerate(names) if n and not name):
+        cause = f"column {place + 1} holds {{}}, but the header gives it no name"
+        sheet.refuse(sheet.codes[:, place] > 0, place, cause)
+    return sheet, places
 
 
-def _find(sheet: Sheet) -> tuple[int, str, list[str]]:
+def _comments(sheet: Sheet, places: dict[str, int]) -> Flags:
+    """Behind `#`: a remark, or a row that was struck out. What the file leads to is a state."""
+    firsts, successors = sheet.codes[:, 0], sheet.codes[:, places["next_state"]]
+    is_marked = sheet.matching(firsts, "#")
+    labels = {"", *sheet.distinct(np.append(firsts, successors))[0]} if is_marked.any() else set()
+    is_comment = is_marked & (sheet.codes[:, max(places.values())] == 0)
+    for row in np.flatnonzero(is_marked & (0 in places.values())):
+        mark, _, rest = sheet.texts[firsts[row]].partition(" ")
+        is_comment[row] |= mark == "#" and (rest in labels or not sheet.words[successors[row]])
+    return is_comment & ~np.isin(firsts, successors[~is_marked])
+
+
+def _find(head: list[Line]) -> tuple[Line, str]:
     closest: list[tuple[int, list[str]]] = []
-    for number, line in sheet.head():
-        # NumPy's `savetxt` writes the header as a comment.
-        readings = ((each, split(line.lstrip("# "), each)) for each in DELIMITERS)
-        delimiter, names = min(readings, key=lambda reading: len(_missing(reading[1])))
-        if not _missing(names):
-            return number, delimiter, names
-        closest.append((number, _missing(names)))
+    for line in head:
+        delimiter = min(DELIMITERS, key=lambda each: len(_missing(line.cells(each))))
+        if not (missing := _missing(line.cells(delimiter))):
+            return line, delimiter
+        closest.append((line.number, missing))
         if any(_is_row(line, each) for each in DELIMITERS):
             break  # Skipping it as a title would lose a transition.
     if not closest:
@@ -122,38 +104,40 @@ def _missing(names: list[str]) -> list[str]:
     return [field for field in _REQUIRED if field not in named]
 
 
-def _is_row(line: str, delimiter: str) -> bool:
-    cells = [cell for cell in split(line, delimiter) if cell.lower() not in ("", "true", "false")]
-    return len(cells) >= len(_REQUIRED) and all(map(sheets.is_number, cells))
+def _is_row(line: Line, delimiter: str) -> bool:
+    cells = [cell for cell in line.cells(delimiter) if cell.lower() not in ("", "true", "false")]
+    is_row = len(cells) >= len(_REQUIRED) and all(map(sheets.is_number, cells))
+    return is_row and not line.text.startswith("#")
 
 
-def _positions(names: list[str], line: int) -> dict[str, int]:
-    """The column of each field. Any column but an index or remarks might change the MDP."""
-    positions: dict[str, int] = {}
-    for position, name in enumerate(names):
+def _places(names: list[str], line: int, is_filled: list[bool]) -> dict[str, int]:
+    """Any column but an index, remarks or an empty one might change the MDP."""
+    places: dict[str, int] = {}
+    for place, name in enumerate(names):
         field = _FIELDS.get(spelling := _spelling(name))
-        if field in positions:
-            both = f"columns {positions[field] + 1} and {position + 1}"
-            raise on_line(line, f"{both} both give the {field}; remove one")
-        ignored = sheets.INDEX_COLUMN, sheets.REMARKS_COLUMN
-        if field:
-            positions[field] = position
-        elif name and not any(pattern.fullmatch(spelling) for pattern in ignored):
+        is_idle = sheets.INDEX_COLUMN.fullmatch(spelling) or sheets.REMARKS_COLUMN.fullmatch(
+            spelling
+        )
+        if is_idle or not name or not (is_filled[place] or field in _NEVER_EMPTY):
+            continue
+        if not field:
             close = get_close_matches(spelling, _FIELDS, n=1, cutoff=0.8)
             advice = (
-                "call it `probability`, `reward`, `cost` or `terminal` if it is one of those, or "
-                "`note` if the MDP does not depend on it"
+                "call it `probability`, `reward`, `cost` or `terminal` if it is one of those, "
+                "`episode` if it tells a log's paths apart, or `note` if nothing depends on it"
             )
             advice = f"did you mean {_FIELDS[close[0]]}?" if close else advice
             raise on_line(line, f"unknown column {shown(name)}; {advice}")
-    if {"reward", "cost"} <= positions.keys():
+        if places.setdefault(field, place) != place:
+            both = f"columns {places[field] + 1} and {place + 1}"
+            raise on_line(line, f"{both} both give the {field}; remove one")
+    if {"reward", "cost"} <= places.keys():
         raise on_line(line, "there is a column of rewards and one of costs; keep one")
-    for field in _ONLY_IN_LOGS if "probability" in positions else ():
-        if field in positions:
-            raise on_line(
-                line,
-                f"rows with probabilities hold at every step, so {shown(names[positions[field]])} "
-                "has no place among them; if they depend on it, make it a part of the states' "
-                "names, and otherwise call it `note`",
-            )
-    return positions
+    for field in sorted(_ONLY_IN_LOGS & places.keys()) if "probability" in places else ():
+        raise on_line(
+            line,
+            f"rows with probabilities hold at every step, so {shown(names[places[field]])} has no "
+            "place among them; if they depend on it, make it a part of the states' names, and "
+            "otherwise call it `note`",
+        )
+    return {field: place for field, place in places.items() if field != "time"}

@@ -10,19 +10,23 @@ from qreuse_core.specs.errors import invalid
 
 # A list of start probabilities is as long as the greatest id, however short the log.
 _MOST_STATES = 10**7
+_MOST_ENVIRONMENTS, _NEARLY_ALL = 257, 0.9
 
 
 def counted(log: Columns, paid: str, named_states: int) -> tuple[Columns, dict[str, Any]]:
     """The rows of a `logged` MDP, and its other fields. `paid` is "reward" or "cost"."""
-    if "episode" in log:
-        # Several environments may have been logged in turns.
-        order = np.lexsort([log[field] for field in ("step", "episode") if field in log])
-        log = {field: column[order] for field, column in log.items()}
     unflagged = np.zeros(len(log["state"]), dtype=np.bool_)
     truncated, done = log.get("truncated", unflagged), log.get("done", unflagged)
     terminal = log.get("terminal", done & ~truncated)
-    begins = _beginnings(log, terminal | truncated | done)
+    log = _by_episode(log | {"terminal": terminal, "ends": terminal | truncated | done})
     fields: dict[str, Any] = {}
+    if (resets := _resets(log, paid)).any():
+        log = {field: column[~resets] for field, column in log.items()}
+        fields["notes"] = [
+            f"{resets.sum():,} row(s) that follow an ending were dropped: they only reset the "
+            "environment, as in Gymnasium's vector environments."
+        ]
+    begins, terminal = _beginnings(log), log["terminal"]
     if begins is not None:
         states = named_states or int(max(log["state"].max(), log["next_state"].max())) + 1
         if states > _MOST_STATES:
@@ -38,15 +42,45 @@ def counted(log: Columns, paid: str, named_states: int) -> tuple[Columns, dict[s
     return {paid if field == "reward" else field: each for field, each in rows.items()}, fields
 
 
-def _beginnings(log: Columns, ends: Flags) -> Flags | None:
+def _by_episode(log: Columns) -> Columns:
+    """Several environments may have been logged in turns. Each then goes on from its last row."""
+    states, successors = log["state"], log["next_state"]
+    if log["ends"].any() and not log.keys() & {"episode", "count"}:
+        counts = range(1, min(_MOST_ENVIRONMENTS, len(states) // 10))
+        if (
+            count := next((n for n in counts if np.array_equal(states[n:], successors[:-n])), 1)
+        ) > 1:
+            log = log | {"episode": np.arange(len(states)) % count}
+    if "episode" not in log:
+        return log
+    # Where an id stands for an environment, its steps count anew in each episode.
+    goes_on = int(log["ends"].sum() > len(np.unique(log["episode"])))
+    order = np.lexsort([log[field] for field in ("step", "episode")[goes_on:] if field in log])
+    return {field: column[order] for field, column in log.items()}
+
+
+def _resets(log: Columns, paid: str) -> Flags:
+    """The rows after endings, if they go on from there, pay nothing, and lead to a new start."""
+    after = np.append(False, log["ends"][:-1])
+    resets: Flags = after & (log["state"] == np.roll(log["next_state"], 1)) & ("count" not in log)
+    origins, first = log["state"][resets], log["state"][0]
+    # Other logs give the next start as an ending's successor, and then the row is a true step.
+    are_starts = first in origins and (
+        (origins == first).all() or first not in log["next_state"][resets]
+    )
+    are_idle = not (log[paid][resets].any() or log["ends"][resets].any())
+    return resets & (are_idle and not are_starts and resets.sum() >= _NEARLY_ALL * after.sum())
+
+
+def _beginnings(log: Columns) -> Flags | None:
     """The rows that begin an episode, if the log shows them."""
+    follows, ends = log["state"][1:] == log["next_state"][:-1], log["ends"]
     if "count" in log:
         return None
     if "episode" in log:
-        return np.append(True, np.diff(log["episode"]) != 0)
+        return np.append(True, (np.diff(log["episode"]) != 0) | (ends[:-1] & ~follows))
     if "step" in log and np.count_nonzero(firsts := log["step"] == log["step"].min()) > 1:
         return np.asarray(firsts)
-    follows = log["state"][1:] == log["next_state"][:-1]
     # The row after an ending is a start only if the rows are in order, unlike a replay sample.
     is_in_order = ends[:-1].any() and follows.any() and (follows | ends[:-1]).all()
     return np.append(True, ends[:-1]) if is_in_order else None

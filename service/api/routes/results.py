@@ -40,6 +40,7 @@ Seed = Annotated[int, Path(ge=0, lt=2**32, description="The run's seed.")]
 _NUMBERS_A_POINT = 7
 # Bytes come first, since a generated client reads every format as it does the first.
 _TABLE_FILES = {"npy": "application/octet-stream", "csv": "text/csv", "json": "application/json"}
+_TABLE_FILES["pkl"] = _TABLE_FILES["npy"]
 _EXPORTS = {
     "npz": "application/octet-stream",
     "parquet": "application/vnd.apache.parquet",
@@ -156,15 +157,15 @@ def get_learned(
         int | None,
         Query(ge=0, lt=2**32, description="By default, the run of median `policy_regret`."),
     ] = None,
-    first_id: Annotated[int, Query(ge=0, le=1, description="Where ids count from.")] = 0,
+    first_id: Annotated[
+        int | None, Query(ge=0, le=1, description="Where ids count from; by default, as yours do.")
+    ] = None,
 ) -> Response:
     """An arm's table or policy, in the shape, names, order and units of the user's table."""
     cells = find_arm(service, id, arm).cells
     service.limits.guard_answer(cells, "arm", "use the Python library")
     tables = ArmTables(StoredStudy.find(service.database, id), arm)
-    learned = tables.learned(seed, at_start=what == "start")
-    content = learned.content("policy" if what == "policy" else "table", format, first_id)
-    return Response(content, media_type=_TABLE_FILES[format])
+    return Response(tables.learned(what, format, seed, first_id), media_type=_TABLE_FILES[format])
 
 
 @router.get("/arms/{arm}/runs/{seed}/visits")

@@ -1,0 +1,78 @@
+"""The keys of a table's states and actions, as text."""
+
+import ast
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_NUMPY_TYPE = re.compile(r"np\.\w+\(([^()]*)\)")
+_PUNCTUATION = re.compile(r"""np\.\w+(?=\()|[][()'"]|(?<=,) +|,(?=\))|(?<=\d)\.0*(?![\de])""")
+_TRUTH = re.compile(r"(?:np\.|\b)(?:(true)|false)_?\b", re.IGNORECASE)
+_INTEGER = re.compile(r"(?<![\d.-])(?<!int)-?\d+")
+_ACTION = (
+    r"""(?:np\.\w+)?\((?:[^()]|\([^()]*\))*+\)|'(?:[^'\\]|\\.)*+'|"[^"]*+"|[^\s,()'"][^,()'"]*+"""
+)
+PAIR = re.compile(rf"(\()?(.{{1,300}})(, *+)({_ACTION})(?(1)\))")
+"""A key `(state, action)`: its bracket, its state, its comma and its action."""
+
+Labels = tuple[list[str], NDArray[np.int64]]
+"""The distinct keys, and each entry's place among them."""
+
+
+def numbered(entries: Iterable[str]) -> Labels:
+    known = defaultdict[str, int](count().__next__)
+    places = np.fromiter(map(known.__getitem__, entries), np.int64)
+    return list(known), places
+
+
+def plain(key: Any) -> Any:
+    """NumPy's numbers, and tuples with names, print unlike the plain ones that they equal."""
+    key = key.tolist() if isinstance(key, np.ndarray | np.generic) else key
+    return tuple(map(plain, key)) if isinstance(key, tuple | list) else key
+
+
+def evaluated(text: str) -> Any:
+    """The key that Python prints so, or else the text."""
+    try:
+        hash(value := int(text) if text.isdecimal() else ast.literal_eval(text))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return text
+    return value
+
+
+def unquoted(written: str) -> str:
+    """What `str` prints for a key that `repr` printed."""
+    text = _NUMPY_TYPE.sub(r"\1", written)
+    return str(evaluated(text)) if text.startswith(("'", '"')) else text
+
+
+def canonical(name: str) -> str:
+    """So that "(np.int64(3), True)", "[3 1]" and "3.0,1" are one key."""
+    name = unicodedata.normalize("NFC", _TRUTH.sub(lambda truth: "1" if truth[1] else "0", name))
+    return re.sub(r"(?<=\d) +(?=-?\d)", ",", _PUNCTUATION.sub("", name).strip())
+
+
+def coordinates(name: str) -> tuple[int, ...]:
+    """The parts of a key that holds only whole numbers, and otherwise none."""
+    parts = canonical(name).split(",")
+    return tuple(map(int, parts)) if all(re.fullmatch(r"-?\d{1,9}", p) for p in parts) else ()
+
+
+def spelled_like(example: str, name: str) -> str:
+    """A new key of whole numbers in the spelling of an old one, such as `s7` or `2,3`."""
+    parts, pieces = coordinates(name), _INTEGER.split(example)
+    if len(parts) != len(pieces) - 1:
+        return name
+    return "".join(f"{piece}{part}" for piece, part in zip(pieces, [*parts, ""], strict=True))
+
+
+def only_count(names: Sequence[str]) -> bool:
+    """Whether they are 0, 1, … or 1, 2, …, in that order."""
+    first = int("1" in names[:1])
+    return bool(names) and list(names) == list(map(str, range(first, first + len(names))))
