@@ -42,7 +42,7 @@ def totals(mdp: dict[str, Any]) -> list[str]:
     algorithms = [learner | {"tune": True} for learner in LEARNERS.values()]
     spec = {"mdp": mdp, "algorithms": algorithms, "episodes": 1000, "seeds": 50, "tuning_seeds": 20}
     stats: list[Any] = [arm.total_regret for arm in qreuse_core.run(spec).summary().arms]
-    return [f"{each.mean:,.1f} ± {each.mean - each.ci_low:,.1f}" for each in stats]
+    return [f"{each.mean:,.1f} ± {each.ci_high - each.mean:,.1f}" for each in stats]
 
 
 print("| Learner", *TASKS, sep=" | ", end=" |\n")

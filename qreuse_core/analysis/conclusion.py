@@ -28,10 +28,10 @@ _SENTENCES = {
     ),
 }
 _CELLS = {
-    "winner": "use {name}",
-    "baseline": "use {name}",
-    "control": "{name} may be no better than a control",
-    "undecided": "{name} may be ahead by luck; try {seeds} seeds",
+    "winner": "use “{name}”",
+    "baseline": "use “{name}”",
+    "control": "“{name}” may be no better than a control",
+    "undecided": "“{name}” may be ahead by luck; try {seeds} seeds",
 }
 
 
