@@ -44,7 +44,7 @@ class ListedExperiment(Report):
     notes: list[str]
     """What was adjusted in the MDP, and whether the experiment lacks a worker."""
     running_seconds: float | None = None
-    """How long its status has been `running`, which leaves out time spent queued or stopped."""
+    """For how long some worker was busy with its finished runs. Time spent waiting is left out."""
     stalled: bool = False
     """Whether it is unfinished and no live worker can go on with it. Its last note says why."""
 
@@ -76,6 +76,9 @@ class DryRun(Report):
     steps: int
     """Of all runs, with the training of their sources."""
     estimated_cpu_seconds: float
+    runs_left: int | None = None
+    cpu_seconds_left: float | None = None
+    """Like `runs_left`, without the runs that are stored, once those of tuning all are."""
 
 
 class RunTotals(Report):

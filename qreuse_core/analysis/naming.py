@@ -110,8 +110,8 @@ def written(params: Mapping[str, JsonValue]) -> str:
 
 
 def short_path(path: str, others: Iterable[str] = ()) -> str:
-    """Its shortest ending that starts with a name, and that no other path has."""
-    parts, rivals = path.split("."), [f".{other}" for other in others if other != path]
+    """Its shortest ending that starts with a name, and that no other path has, nor K's."""
+    parts, rivals = path.split("."), [f".{each}" for each in (*others, "episodes") if each != path]
     for start in reversed(range(len(parts))):
         ending = ".".join(parts[start:])
         if parts[start].isidentifier() and not any(r.endswith(f".{ending}") for r in rivals):

@@ -119,7 +119,8 @@ class ArmSummary(Arm):
     policy_regret: Stat | None = None
     """What the greedy policy of the last table loses from the start, exactly."""
     mean_reward: Stat | None = None
-    """On a continuing task, the reward a step, or the cost."""
+    """On a continuing task, the reward a step, or with `costs`, the cost."""
+    costs: bool = False
     last_mistake: Stat | None = None
     """The last episode with regret, or 0."""
     growth_exponent: float | None = None

@@ -56,6 +56,7 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
     records = runs.records
     described = dict(runs.arm) | {
         "algorithm": runs.facts.algorithm,
+        "costs": runs.facts.costs,
         "tuning": _tuning(runs, level),
         "learners": list(runs.facts.learners) or None,
     }

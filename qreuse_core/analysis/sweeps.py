@@ -108,10 +108,14 @@ def traces(
     for arm in summary.arms:
         if arm.index in shown:
             groups[names.point(arm, facets)][arm.algorithm].append(arm)
-    return {
-        title: [_trace(arms, fields) for arms in algorithms.values()]
-        for title, algorithms in groups.items()
-    }
+    panels = {title: [_trace(a, fields) for a in each.values()] for title, each in groups.items()}
+    return {title: each for title, each in panels.items() if _varies(each)} or panels
+
+
+def _varies(panel: Sequence[Trace]) -> bool:
+    """A panel in which a field has only one value says nothing about that field."""
+    by_field = zip(*(position for trace in panel for position in trace.regrets), strict=True)
+    return all(len(set(places) - {None}) != 1 for places in by_field)
 
 
 def _trace(arms: Sequence[ArmSummary], fields: Sequence[Field]) -> Trace:

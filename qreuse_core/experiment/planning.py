@@ -1,7 +1,7 @@
 """Expanding an experiment into its arms, each checked and priced. A plan is plain data."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -19,7 +19,7 @@ from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.priced import ArmPlan, Candidate
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.stages import Design
+from qreuse_core.experiment.stages import Design, Score, next_stage
 from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.experiment.tasks import ResolvedMdp
 from qreuse_core.experiment.tuning import Candidates
@@ -68,6 +68,17 @@ class Plan:
     def stored_bytes(self) -> int:
         return sum(runs * size for _, runs, size in self._work())
 
+    def left(self, stored: Mapping[str, Mapping[int, Score]]) -> tuple[int, float]:
+        """The runs and CPU seconds still to go. Until tuning is done, that may be all of them."""
+        named = {(a.arm.index, n): each for a in self.arms for n, each in enumerate(a.candidates)}
+        scores = {name: stored.get(each.key, {}) for name, each in named.items()}
+        batches = next_stage(self.design, scores).batches
+        if not stored or any(batch.role == "tuning" for batch in batches):
+            return self.runs, self.cpu_seconds
+        work = {named[b[:2]].key: (named[b[:2]].price, len(b.seeds)) for b in batches}.values()
+        seconds = sum(price.setup_seconds + runs * price.run_seconds for price, runs in work)
+        return sum(runs for _, runs in work), seconds
+
     def _work(self) -> Iterator[tuple[Price, int, int]]:
         tried = {
             arm: math.ceil(self.design.tuning_runs(race) / race.candidates)
@@ -96,7 +107,9 @@ def plan(spec: ExperimentSpec, guard: Guard = allow_all, *, shares_runs: bool = 
         with arms.sweep.blaming(point := arms.sweep.point(index)):
             planned += pricer.arms_at(point, index)
     spec = with_seed_counts(spec, planned)
-    notes = [*arms.sweep.notes(), *pricer.resolver.notes][:_MOST_NOTES]
+    windows = sorted({arm.facts.horizon for arm in planned if arm.facts.continuing})
+    endless = [f"The task never resets. An episode is {each:,} steps of it." for each in windows]
+    notes = [*arms.sweep.notes(), *pricer.resolver.notes, *endless][:_MOST_NOTES]
     whole = Plan(spec, planned, _design(spec, arms.sweep, planned, guard), notes, shares_runs)
     guard("runs", whole.runs, "tuning_seeds")
     guard("stored_bytes", whole.stored_bytes, "seeds")
@@ -160,7 +173,8 @@ class _ArmPricer:
         self._guard("parts", tuning.size, "tune")
         variants, candidates = [], []
         for tuned in map(tuning.point, range(tuning.size)):
-            with tuning.blaming(tuned):
+            # An assessment's candidates are none of the user's writing, so no fault names them.
+            with tuning.blaming({} if written.role and spec.afterwards is not None else tuned):
                 variants.append(tuning.algorithm(tuned))
                 variant = self._arms.at(point, variants[-1])
                 candidates.append(self._priced(variant, tuning.params(tuned)))

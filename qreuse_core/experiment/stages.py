@@ -130,7 +130,8 @@ def next_stage(design: Design, scores: Scores) -> Stage:
 def final_batches(design: Design, arm: int, candidate: int, scores: Scores) -> list[Batch]:
     """What an arm still lacks once its candidate is chosen."""
     done = scores.get((arm, candidate), {})
-    if missing := [seed for seed in design.seeds if seed not in done]:
+    whole = {seed for seed, run in done.items() if run.has_tables or design.keep_q is not True}
+    if missing := [seed for seed in design.seeds if seed not in whole]:
         return [Batch(arm, candidate, "verdict", missing, keep_q=design.keep_q is True)]
     if design.keep_q == "median" and design.seeds:
         seed = median_seed({seed: done[seed] for seed in design.seeds})

@@ -74,6 +74,7 @@ def _draw_lines(
         if numbers:
             log = _is_wide(numbers) if plot["log_x"] is None else plot["log_x"]
             scale(axes.xaxis, numbers, round(1.5 + canvas.panel_width), log=log)
+            axes.update_datalim([(number, 0) for number in numbers], updatey=False)
             axes.autoscale(axis="x")
         else:
             cells.name_ticks(axes.xaxis, x.texts, canvas.panel_width)

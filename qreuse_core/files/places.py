@@ -1,7 +1,6 @@
 """Where a fault lies in the text of a spec, be it YAML or JSON."""
 
 import re
-from typing import NamedTuple
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
@@ -9,18 +8,14 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 _NAMED_PLACE = re.compile(r"\bline (\d{1,9})(?:, column (\d{1,9}))?")
 
-
-class Place(NamedTuple):
-    """Both count from 1."""
-
-    line: int
-    column: int
+Place = tuple[int, int]
+"""A line and a column, which count from 1."""
 
 
 def named_in(detail: str) -> Place | None:
     """A fault of the syntax has no pointer, and the readers name its place in words."""
     named = _NAMED_PLACE.search(detail)
-    return Place(int(named[1]), int(named[2] or 1)) if named else None
+    return (int(named[1]), int(named[2] or 1)) if named else None
 
 
 def places_of(pointers: list[str], text: str) -> list[Place | None]:
@@ -41,7 +36,7 @@ def _follow(pointer: str, node: Node) -> Place:
             break
         label, node = found
         mark = label.start_mark
-    return Place(mark.line + 1, mark.column + 1)
+    return mark.line + 1, mark.column + 1
 
 
 def _child(node: Node, part: str) -> tuple[Node, Node] | None:

@@ -14,7 +14,7 @@ from service.api.openapi import json_body, problems
 from service.errors import UnavailableError
 from service.models import DryRun, Experiment
 from service.runtime.children import stop_being_watched
-from service.store import experiments, submission, workers
+from service.store import experiments, reuse, submission, workers
 from service.store.tokens import Holder
 
 IsDryRun = Annotated[bool, Query(description="Check and price it, but store nothing.")]
@@ -49,13 +49,18 @@ def route(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def estimate(plan: Plan) -> Response:
+def estimate(service: Context, plan: Plan) -> Response:
+    keys = {each.key for arm in plan.arms for each in arm.candidates if plan.shares_runs}
+    with service.database.read() as connection:
+        runs_left, seconds_left = plan.left(reuse.stored(connection, keys))
     found = DryRun(
         arms=[planned.arm for planned in plan.arms],
         notes=plan.notes,
         runs=plan.runs,
         steps=plan.steps,
         estimated_cpu_seconds=plan.cpu_seconds,
+        runs_left=runs_left,
+        cpu_seconds_left=seconds_left,
     )
     return Response(to_json(found), media_type=_JSON)
 

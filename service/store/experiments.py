@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, exists, func, or_, select
+from sqlalchemy import ColumnElement, Connection, exists, func, literal, or_, select
 
 from qreuse_core.analysis.records import ArmFacts
 from qreuse_core.analysis.reports import UNFINISHED, Arm, Status
@@ -16,12 +16,12 @@ from service.errors import NotFoundError
 from service.models import Experiment, ExperimentPage, Failure, ListedExperiment, Progress
 from service.store import specs, tables, workers
 from service.store.fairness import ACTIVE
-from service.store.lifecycle import RUNNING_SECONDS
 from service.store.rows import AnyRow
 from service.store.tables import batches, experiments
 
-_VISIBLE = select(experiments, RUNNING_SECONDS.label("seconds")).where(~experiments.c.deleted)
+_VISIBLE = select(experiments).where(~experiments.c.deleted)
 _SHORTEST_ID = 4
+_TITLE = func.coalesce(func.nullif(func.trim(experiments.c.name), ""), "Experiment")
 _NO_WORKER = "No worker is alive, so this experiment is waiting; start one with `qreuse worker`."
 _NOT_STORED = (
     "Workers cannot store their results, so this experiment is waiting; the database's disk may be "
@@ -107,8 +107,8 @@ def arm_count(connection: Connection, pk: int) -> int:
     return connection.execute(query).scalar_one()
 
 
-def spec_document(connection: Connection, public_id: str) -> dict[str, object]:
-    return specs.document(connection, find(connection, public_id).pk)
+def spec_document(connection: Connection, public_id: str, as_written: bool = False) -> specs.Json:
+    return specs.document(connection, find(connection, public_id).pk, as_written)
 
 
 def unfinished_among(connection: Connection, public_ids: Collection[str]) -> set[str]:
@@ -145,7 +145,8 @@ def _mentions(word: str) -> ColumnElement[bool]:
     )
     # An id is random, so a short word would be found in many by chance.
     is_its_id = [experiments.c.id.regexp_match(f"^{pattern}")] * (len(word) >= _SHORTEST_ID)
-    return or_(holds(experiments.c.name), holds(experiments.c.owner), in_a_tag, *is_its_id)
+    is_its_link = literal(word).contains(experiments.c.id)
+    return or_(holds(_TITLE), holds(experiments.c.owner), in_a_tag, is_its_link, *is_its_id)
 
 
 def _stored_arm(row: AnyRow) -> StoredArm:
@@ -183,7 +184,7 @@ def _describe(connection: Connection, rows: Sequence[ExperimentRow]) -> list[Lis
             created_at=datetime.fromtimestamp(row.created_at, UTC),
             started_at=_time(row.started_at),
             finished_at=_time(row.finished_at),
-            running_seconds=None if row.started_at is None else row.seconds,
+            running_seconds=None if row.started_at is None else row.running_seconds,
             progress=Progress(
                 runs_done=row.runs_done,
                 runs_reused=row.runs_reused,

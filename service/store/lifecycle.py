@@ -3,7 +3,7 @@
 Stopping an experiment leaves its shards alone: they are the list of what a resume has to run.
 """
 
-from sqlalchemy import ColumnElement, Connection, exists, func, select, true, update
+from sqlalchemy import ColumnElement, Connection, case, exists, func, select, update
 
 from qreuse_core.analysis.records import ENGINE_VERSION
 from service.errors import ConflictError, TooManyError
@@ -12,11 +12,7 @@ from service.store.database import Now
 from service.store.fairness import ACTIVE
 from service.store.tables import experiments, shards
 
-RUNNING_SECONDS = experiments.c.running_seconds + func.coalesce(
-    Now() - experiments.c.running_since, 0.0
-)
 _STARTED_AT = func.coalesce(experiments.c.started_at, Now())
-_ENDED = {"finished_at": Now(), "running_seconds": RUNNING_SECONDS, "running_since": None}
 _IS_QUIET = select(
     ~exists().where(ACTIVE)
     & ~exists().where(experiments.c.deleted)
@@ -46,19 +42,20 @@ def lock_if_unfinished(connection: Connection, pk: int) -> bool:
 
 def start(connection: Connection, pk: int) -> None:
     queued = experiments.c.status == "queued"
-    _change(connection, pk, queued, status="running", started_at=_STARTED_AT, running_since=Now())
+    change(connection, pk, queued, status="running", started_at=_STARTED_AT, running_since=Now())
 
 
 def count_runs(connection: Connection, pk: int, done: int, reused: int) -> None:
     """Add finished runs, of which some were not simulated."""
-    counts = experiments.c
-    sums = {"runs_done": counts.runs_done + done, "runs_reused": counts.runs_reused + reused}
-    _change(connection, pk, true(), **sums)
+    runs_done, runs_reused = experiments.c.runs_done + done, experiments.c.runs_reused + reused
+    change(connection, pk, runs_done=runs_done, runs_reused=runs_reused)
 
 
-def set_runs_total(connection: Connection, pk: int, runs: int) -> None:
-    """It falls as tuning drops candidates."""
-    _change(connection, pk, true(), runs_total=runs)
+def count_seconds(connection: Connection, pk: int, seconds: float) -> None:
+    """Add the time that a worker has just spent, as far as no other worker's has covered it."""
+    uncounted = Now() - experiments.c.running_since
+    total = experiments.c.running_seconds + case((uncounted < seconds, uncounted), else_=seconds)
+    change(connection, pk, running_seconds=total, running_since=Now())
 
 
 def has_every_run(connection: Connection, pk: int) -> bool:
@@ -67,7 +64,7 @@ def has_every_run(connection: Connection, pk: int) -> bool:
 
 
 def succeed(connection: Connection, pk: int) -> None:
-    _change(connection, pk, ACTIVE, status="succeeded", started_at=_STARTED_AT, **_ENDED)
+    change(connection, pk, ACTIVE, status="succeeded", started_at=_STARTED_AT, finished_at=Now())
 
 
 def count_plugin_seconds(connection: Connection, pk: int, seconds: float, limit: int) -> None:
@@ -81,11 +78,11 @@ def count_plugin_seconds(connection: Connection, pk: int, seconds: float, limit:
 
 def fail(connection: Connection, pk: int, code: str, detail: str) -> None:
     error = {"error_code": code, "error_detail": detail}
-    _change(connection, pk, ACTIVE, status="failed", **_ENDED, **error)
+    change(connection, pk, ACTIVE, status="failed", finished_at=Now(), **error)
 
 
 def cancel(connection: Connection, pk: int) -> None:
-    _change(connection, pk, ACTIVE, status="cancelled", **_ENDED)
+    change(connection, pk, ACTIVE, status="cancelled", finished_at=Now())
     status = connection.scalar(select(experiments.c.status).where(experiments.c.pk == pk))
     if status != "cancelled":
         raise ConflictError("already_ended", f"the experiment has already {status}")
@@ -108,7 +105,7 @@ def resume(connection: Connection, pk: int, most_unfinished: int) -> None:
     if connection.scalar(select(ACTIVE).where(experiments.c.pk == pk)):
         return  # Another request has just resumed it, so it already counts towards the quota.
     check_quota(connection, experiment.owner, most_unfinished)
-    _change(
+    change(
         connection,
         pk,
         experiments.c.status.in_(stopped) & ~experiments.c.deleted,
@@ -123,7 +120,7 @@ def resume(connection: Connection, pk: int, most_unfinished: int) -> None:
 def hide(connection: Connection, pk: int) -> None:
     """Delete, as far as anyone can tell. `purging` removes the rows."""
     visible = ~experiments.c.deleted
-    _change(connection, pk, visible, deleted=True, status="cancelled", idempotency_key=None)
+    change(connection, pk, visible, deleted=True, status="cancelled", idempotency_key=None)
 
 
 def is_quiet(connection: Connection) -> bool:
@@ -144,5 +141,5 @@ def fail_stranded(connection: Connection) -> list[str]:
     return [experiment.id for experiment in stranded]
 
 
-def _change(connection: Connection, pk: int, guard: ColumnElement[bool], **values: object) -> None:
-    connection.execute(update(experiments).where(experiments.c.pk == pk, guard).values(values))
+def change(connection: Connection, pk: int, *guards: ColumnElement[bool], **values: object) -> None:
+    connection.execute(update(experiments).where(experiments.c.pk == pk, *guards).values(values))

@@ -67,6 +67,7 @@ def finish(
     counted = sum(work.users * len(done) for work, done in outcomes)
     reused = max(0, counted - sum(map(len, packed)))
     lifecycle.count_runs(connection, experiment, counted, reused)
+    lifecycle.count_seconds(connection, experiment, spent.seconds)
     stages.advance(connection, experiment)
     if held.has_plugins:
         lifecycle.count_plugin_seconds(connection, experiment, *spent)

@@ -1,6 +1,7 @@
 """Stored specs, as text that holds each long list once, however many arms have it.
 
 The text is `{"spec": …, "parts": [[list, [path, …]], …]}`, with null in the spec at each path.
+The spec has its defaults filled in, and under `written`, the fields as they were submitted.
 """
 
 import hashlib
@@ -21,6 +22,7 @@ from service.errors import NotFoundError
 from service.store.rows import insert_rows
 from service.store.tables import experiments, plugins, specs, tags
 
+Json = dict[str, Any]
 _HEADING = {"name", "tags"}
 _SHORTEST_PART = 1000
 
@@ -33,10 +35,8 @@ class SerialisedSpec(NamedTuple):
 
 
 def serialise(spec: ExperimentSpec, plan: Plan) -> SerialisedSpec:
-    text = _text(plan)
-    submitted = spec.model_dump_json(include={*_HEADING, "seeds", "tuning_seeds"})
-    digest = hashlib.sha256(f"{submitted}{text}".encode()).hexdigest()
-    return SerialisedSpec(spec, digest, text)
+    digest = hashlib.sha256(spec.model_dump_json().encode()).hexdigest()
+    return SerialisedSpec(spec, digest, _text(spec, plan))
 
 
 def add(connection: Connection, pk: int, serialised: SerialisedSpec) -> None:
@@ -45,8 +45,8 @@ def add(connection: Connection, pk: int, serialised: SerialisedSpec) -> None:
     insert_rows(connection, tags, rows, experiment=pk)
 
 
-def document(connection: Connection, pk: int) -> dict[str, Any]:
-    """The spec as JSON."""
+def document(connection: Connection, pk: int, as_written: bool = False) -> Json:
+    """The spec as JSON. Earlier releases did not keep what was written, and give all of it."""
     query = select(experiments.c.name, specs.c.text).join(specs)
     if not (stored := connection.execute(query.where(experiments.c.pk == pk)).first()):
         raise NotFoundError("experiment_not_found", "the experiment has just been deleted")
@@ -55,7 +55,9 @@ def document(connection: Connection, pk: int) -> dict[str, Any]:
     for part, paths in body["parts"]:
         for *parents, last in paths:
             reduce(getitem, parents, body["spec"])[last] = part
-    return {"name": stored.name, "tags": list(connection.scalars(its_tags)), **body["spec"]}
+    written = body["spec"].pop("written", body["spec"])
+    heading = {"name": stored.name, "tags": list(connection.scalars(its_tags))}
+    return {**heading, **(written if as_written else body["spec"])}
 
 
 def read(connection: Connection, pk: int) -> ExperimentSpec:
@@ -68,9 +70,10 @@ def plugins_of(connection: Connection, pk: int) -> dict[str, str]:
     return dict(connection.execute(query).all())
 
 
-def _text(plan: Plan) -> str:
+def _text(spec: ExperimentSpec, plan: Plan) -> str:
     """The name and the tags are kept apart, since lists of experiments need them."""
     body = plan.spec.model_dump(mode="json", exclude=_HEADING)
+    body["written"] = spec.model_dump(mode="json", exclude=_HEADING, exclude_unset=True)
     places = defaultdict[bytes, list[Path]](list)
     for path, part in list(_long_lists(body, ())):
         places[part].append(path)

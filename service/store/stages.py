@@ -55,7 +55,7 @@ def _scores(connection: Connection, experiment: int, numbers: _Numbers) -> Score
 
 def _record(connection: Connection, experiment: int, stage: Stage, numbers: _Numbers) -> None:
     """What the stage has decided, for those who read the results."""
-    lifecycle.set_runs_total(connection, experiment, stage.runs)
+    lifecycle.change(connection, experiment, runs_total=stage.runs)
     if stage.tried:
         its_own = candidates.c.experiment == experiment, candidates.c.arm == bindparam("a")
         connection.execute(

@@ -90,7 +90,7 @@ experiments = Table(
     _required("spec_digest", Text),
     _required("deleted", Boolean),
     _required("runs_reused", Integer),
-    # The stretches of running that have ended, and the start of the one that has not.
+    # For how long workers have been at it, and the moment up to which that is counted.
     _required("running_seconds", Double),
     Column("running_since", Double),
     # Measured, since the price of a plugin is a guess.

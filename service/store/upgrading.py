@@ -32,7 +32,7 @@ def catch_up(database: Database) -> None:
         except Exception as error:  # One odd spec must not keep the service from starting.
             log.warning("experiment=%s stays as it was stored: %s", public_id, error)
             with database.write() as connection:
-                _change(connection, pk, awaits_facts=False)
+                lifecycle.change(connection, pk, awaits_facts=False)
     with database.write() as connection:
         lifecycle.fail_stranded(connection)
 
@@ -50,13 +50,13 @@ def _bring_forward(database: Database, pk: int) -> None:
             _lay_out_again(connection, pk, PlanRows(planned))
         else:
             _fill_in_facts(connection, pk, planned)
-        _change(connection, pk, awaits_facts=False)
+        lifecycle.change(connection, pk, awaits_facts=False)
 
 
 def _lay_out_again(connection: Connection, pk: int, new: PlanRows) -> None:
     """With no run stored, nothing ties the experiment to its engine."""
     plan_rows.remove(connection, pk)
-    _change(connection, pk, engine_version=ENGINE_VERSION, runs_total=new.plan.runs)
+    lifecycle.change(connection, pk, engine_version=ENGINE_VERSION, runs_total=new.plan.runs)
     new.add(connection, pk)
     stages.advance(connection, pk)
 
@@ -65,7 +65,3 @@ def _fill_in_facts(connection: Connection, pk: int, planned: Plan) -> None:
     statement = update(arms).where(arms.c.experiment == pk, arms.c.arm == bindparam("index"))
     rows = [{"index": arm.arm.index, **plan_rows.facts_of(arm)} for arm in planned.arms]
     connection.execute(statement, rows)
-
-
-def _change(connection: Connection, pk: int, **values: object) -> None:
-    connection.execute(update(experiments).where(experiments.c.pk == pk).values(values))

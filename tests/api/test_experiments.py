@@ -85,6 +85,13 @@ def test_the_list_is_newest_first_and_its_filters_combine(idle):
     assert page == {"items": [experiment], "next_cursor": None, "workers": 0, "total": 1}
 
 
+def test_an_experiment_is_found_by_its_shown_title_and_by_its_link(idle):
+    unnamed, named = id_of(idle.submit(TINY | {"name": " "})), idle.submit(TINY | {"name": "a"})
+    assert listed(idle, owner=idle.owner, q="experiment") == [unnamed]
+    assert listed(idle, q=f"Experiment {unnamed}") == [unnamed]
+    assert listed(idle, q=f"{idle.url}{named}/summary") == [id_of(named)]
+
+
 def test_cancelling_and_resuming_are_repeatable(idle):
     path = idle.submit(TINY)
     for action, status in ("cancel", "cancelled"), ("resume", "queued"):

@@ -19,6 +19,8 @@ def test_a_path_is_shortened_unless_that_would_be_ambiguous():
     paths = ["mdp.slip", "algorithms.0.reuse.source.mdp.slip", "mdp.tasks.0", "algorithms.0.c"]
     shortened = [short_path(path, paths) for path in paths]
     assert shortened == ["mdp.slip", "source.mdp.slip", "tasks.0", "c"]
+    assert short_path("episodes") == "episodes"
+    assert short_path("algorithms.0.reuse.source.episodes") == "source.episodes"
 
 
 @pytest.mark.parametrize(

@@ -180,6 +180,14 @@ def test_a_figure_that_cannot_be_drawn_says_what_can(swept, options, cause):
         swept.plot(**options)
 
 
+def test_a_panel_in_which_the_field_has_one_value_is_drawn_only_if_no_other_is_left():
+    results = run(CHAIN, UCB_H, sweep=[{"mdp.states": [3, 9, 3], "mdp.actions": [2, 2, 4]}])
+    [axes] = results.plot(x="mdp.states").axes
+    assert list(axes.lines[0].get_xdata()) == [3, 9]
+    [alone] = results.plot(x="mdp.states", arms=[2]).axes
+    assert alone.get_xlim() == axes.get_xlim()
+
+
 def test_the_panels_of_a_choice_share_their_scale():
     sweep = [{"mdp.states": [3, 5]}, {"algorithms.*.c": [0.001, 0.01, 0.1, 1]}]
     results = run(CHAIN, UCB_H, reusing(), reusing(cap=True), sweep=sweep)

@@ -11,6 +11,7 @@ from service.store import (
     experiments,
     lifecycle,
     purging,
+    reuse,
     runs,
     shards,
     specs,
@@ -200,6 +201,21 @@ def test_rounds_of_tuning_and_the_median_runs_tables_are_as_in_the_library(queue
     assert queue.find(public_id).runs_total < planned
     again = queue.submit_spec(spec)
     queue.assert_as_in_the_library(again, spec)
+
+
+def test_a_plan_knows_what_the_stored_runs_leave(queue):
+    def left(**changes):
+        planned = plan(ExperimentSpec(**TUNED | changes))
+        keys = {each.key for arm in planned.arms for each in arm.candidates}
+        runs, seconds = planned.left(queue.do(reuse.stored, keys))
+        assert (seconds < planned.cpu_seconds) == (runs < planned.runs)
+        return runs
+
+    assert left() == 2 * 3 + 3 * 2
+    queue.submit_spec(TUNED)
+    queue.drain()
+    assert (left(), left(seeds=5), left(keep_q=True)) == (0, 2 * 2, 2 * 3)
+    assert left(tuning_seeds=3) == 2 * 3 + 3 * 3
 
 
 def test_a_table_that_many_arms_have_is_stored_once(queue):

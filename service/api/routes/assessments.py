@@ -44,7 +44,7 @@ def submit_assessment(
     with locating():
         plan = admit(spec, service.limits, fresh=fresh)
     if dry_run:
-        return submitting.estimate(plan)
+        return submitting.estimate(service, plan)
     return submitting.queue(service, caller, spec, plan, idempotency_key)
 
 

@@ -4,23 +4,23 @@ import json
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Response
-from pydantic import Field, TypeAdapter
+from pydantic import ConfigDict, Field, JsonValue, TypeAdapter
 
 from qreuse_core.analysis.reports import Report
 from qreuse_core.assessment.evaluating import following
+from qreuse_core.assessment.ways import experiment_of
 from qreuse_core.figures.options import Width
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.places import Place, named_in, places_of
 from qreuse_core.files.yaml import read_yaml
+from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.evaluation import EvaluationSpec
-from qreuse_core.specs.stored import read_stored
-from service.api.context import ExperimentId, Service
+from service.api.context import Service
 from service.api.heavy import Body, heavy
 from service.api.openapi import example_specs
 from service.api.routes.figures import as_image
-from service.limits import Limits
-from service.store import experiments
+from service.models import FieldError
 
 router = APIRouter(prefix="/editor", include_in_schema=False)
 
@@ -28,45 +28,31 @@ router = APIRouter(prefix="/editor", include_in_schema=False)
 _LONGEST_YAML = 50_000
 
 
-class Example(Report):
-    key: str
-    name: str
-    text: str
-
-
-class _Fault(Report):
-    pointer: Annotated[str, Field(max_length=2_000)]
-    detail: str
-
-
 class _Search(Report):
     text: str
-    faults: Annotated[list[_Fault], Field(max_length=100, fail_fast=True)]
+    faults: Annotated[list[FieldError], Field(max_length=100, fail_fast=True)]
 
 
-_SEARCH, _EVALUATION = TypeAdapter(_Search), TypeAdapter(EvaluationSpec)
+_SEARCH = TypeAdapter(_Search)
+_ASSESSMENT, _EVALUATION = TypeAdapter(Assessment), TypeAdapter(EvaluationSpec)
+# YAML has `.inf` and `.nan`, which JSON lacks.
+_JSON = TypeAdapter(dict[str, JsonValue], config=ConfigDict(allow_inf_nan=False))
 
 
 @router.get("/examples")
-def list_examples() -> list[Example]:
+def list_examples() -> list[dict[str, str]]:
     return [
-        Example(key=file.stem, name=spec["name"], text=file.read_text("utf-8"))
+        {"key": file.stem, "name": spec["name"], "text": file.read_text("utf-8")}
         for file, spec in example_specs().items()
     ]
 
 
-@router.get("/limits")
-def get_limits(service: Service) -> Limits:
-    return service.limits
-
-
-@router.get("/copies/{id}")
+@router.post("/learner")
 @heavy
-def copy_spec(service: Service, id: ExperimentId) -> Response:
-    """An experiment's spec without its defaults, which would be in the way of another `kind`."""
-    with service.database.read() as connection:
-        spec = read_stored(experiments.spec_document(connection, id))
-    return Response(spec.model_dump_json(exclude_defaults=True), media_type="application/json")
+def choose_learner(service: Service, body: Body) -> object:
+    """The learner that an assessment takes, which may depend on its table."""
+    spec = experiment_of(parse(_ASSESSMENT, body.json()), service.limits.guard)
+    return {"kind": spec.algorithms[0].kind}
 
 
 @router.post("/policy")
@@ -97,7 +83,7 @@ def read_text(upload: Body) -> Response:
             )
         if not isinstance(document, dict):
             raise invalid("write fields with their values, such as `episodes: 500`")
-    return Response(json.dumps(document), media_type="application/json")
+    return Response(json.dumps(parse(_JSON, document)), media_type="application/json")
 
 
 @router.post("/locate")

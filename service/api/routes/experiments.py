@@ -25,6 +25,7 @@ router = APIRouter(prefix="/experiments", tags=["experiments"])
 log = logging.getLogger(__name__)
 
 _SPEC = TypeAdapter(ExperimentSpec)
+_AsWritten = Annotated[bool, Query(description="Only the fields that were submitted, to edit.")]
 
 
 @router.post("", **submitting.route("ExperimentSpec", examples={}))
@@ -41,7 +42,7 @@ def submit_experiment(
     spec = parse(_SPEC, body.json())
     plan = admit(spec, service.limits, fresh=fresh)
     if dry_run:
-        return submitting.estimate(plan)
+        return submitting.estimate(service, plan)
     return submitting.queue(service, caller, spec, plan, idempotency_key)
 
 
@@ -60,7 +61,7 @@ def list_experiments(
     tag: Annotated[Tag | None, Query(description="Only those with this tag.")] = None,
     q: Annotated[
         Name | None,
-        Query(description="Words, each in the name, owner or a tag, or at the start of the id."),
+        Query(description="Words, each in the name, owner or a tag; the id's start; or a link."),
     ] = None,
 ) -> ExperimentPage:
     """Everyone's experiments, newest first, without their arms."""
@@ -89,10 +90,10 @@ async def get_experiment(
 
 @router.get("/{id}/spec", response_model=ExperimentSpec, responses=problems(404))
 @heavy
-def get_spec(service: Service, id: ExperimentId) -> object:
+def get_spec(service: Service, id: ExperimentId, as_written: _AsWritten = False) -> object:
     """The spec with its constant defaults filled in. Posting it again gives the same results."""
     with service.database.read() as connection:
-        return experiments.spec_document(connection, id)
+        return experiments.spec_document(connection, id, as_written)
 
 
 @router.post("/{id}/cancel", responses=problems(404, 409))
