@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.conftest import PAPER, require
 from tests.dashboard.helpers import PATIENCE_MS, SWEEP, watched_tab
+from tests.fixtures.kept import RELEASES, restore
 from tests.stack import Stack, find_program
 
 FLAGS = [
@@ -74,8 +75,23 @@ def sweep(browser, one_service):
 
 
 @pytest.fixture(scope="package")
-def idle_service(browser, tmp_path_factory):
-    """A service without workers, whose experiments change only when a test changes them."""
+def upgraded(browser, tmp_path_factory):
+    """A service without workers on a release's database, and what that release answered."""
     with Stack(tmp_path_factory.mktemp("idle")) as stack:
+        kept = restore(stack.settings, RELEASES / "42d0529")
         stack.fork_service(workers=0)
-        yield stack
+        yield stack, kept
+
+
+@pytest.fixture(scope="package")
+def idle_service(upgraded):
+    """Its experiments change only when a test changes them."""
+    return upgraded[0]
+
+
+@pytest.fixture
+def without_pictures(tab):
+    """The form's pictures are slow to draw, and are left empty. A half-filled form is refused."""
+    tab.allow("422")
+    for picture in "mdps/plot", "editor/policy":
+        tab.page.route(f"**/v1/{picture}*", lambda route: route.fulfill())

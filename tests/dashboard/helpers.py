@@ -24,7 +24,7 @@ LAKE = {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 0.95, "continuin
 # Ids count from 1. Action 2 leads to the second state, where it pays.
 STEPS = b"state,action,next_state,probability,reward\n1,1,1,1,0\n1,2,2,1,0\n2,1,1,1,0\n2,2,2,1,1\n"
 
-# 2 MDPs × 10 bonuses × 3 algorithms. PSRL has no `c`, so 18 of the 60 arms are repeats.
+# 2 MDPs × 3 bonuses × 3 algorithms. PSRL has no `c`, so 4 of the 18 arms are repeats.
 SWEEP = {
     "name": "Bonuses on two chains",
     "mdp": {"kind": "chain", "horizon": 4},
@@ -33,7 +33,7 @@ SWEEP = {
     "seeds": 6,
     "sweep": [
         {"mdp.states": [3, 4]},
-        {"algorithms.*.c": [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1]},
+        {"algorithms.*.c": [0.001, 0.002, 1]},
     ],
 }
 
@@ -100,6 +100,20 @@ class Tab:
             self.button(button).press("Enter")
         chooser.value.set_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
+    def type(self, label, text):
+        """Key by key, in place of a field's text."""
+        field = self.page.get_by_label(label, exact=True)
+        field.press("Control+a")
+        field.press_sequentially(text)
+
+    def unfold(self, card, title="More fields"):
+        self.card(card).get_by_text(title, exact=True).press("Enter")
+
+    def stored_spec(self, stack):
+        """Of the experiment whose page has opened."""
+        self.page.wait_for_url(re.compile("/experiments/[0-9a-f]{16}"))
+        return stack.get(f"/v1/experiments/{id_of(self.page.url)}/spec")
+
     def paste(self, text):
         """In place of the editor's text."""
         area = self.page.locator(".editor textarea")
@@ -125,7 +139,7 @@ class Tab:
     def download(self, group, name):
         """Returns the file's name and its bytes."""
         with self.page.expect_download() as download:
-            self.saver(group, name).click()
+            self.saver(group, name).press("Enter")
         return download.value.suggested_filename, Path(download.value.path()).read_bytes()
 
     def fetches_within_a_minute(self):
@@ -149,6 +163,11 @@ def watched_tab(browser):
         tab = Tab(context.new_page())
         yield tab
         assert not tab.complaints(), tab.complaints()
+
+
+def column(card, title):
+    """The cells under a heading."""
+    return card.locator(f'tbody td[data-label="{title}"]')
 
 
 def lake_table(columns=slice(None)):

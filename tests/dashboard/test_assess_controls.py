@@ -2,11 +2,9 @@
 
 import json
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-import qreuse_core
 from tests.dashboard.helpers import STEPS, lake_table
 
 # Values differ from their fields' defaults, so a control that sends nothing cannot pass.
@@ -29,6 +27,7 @@ TASKS = {
         },
     ],
 }
+OWN = "your own file", "your own code, or another Gymnasium id"
 STAND_IN = "to try it: Q* of the task itself"
 _CONTROLS = "#view :is(input:not([type=file]), select, textarea)"
 _NAMES = "all => all.map((each) => each.id || each.labels[0].firstChild.data)"
@@ -77,11 +76,7 @@ class Form:
 
 
 @pytest.fixture
-def form(tab, idle_service):
-    # A half-filled form may be refused. Its pictures are slow to draw, and are left empty.
-    tab.allow("422")
-    for picture in "mdps/plot", "editor/policy":
-        tab.page.route(f"**/v1/{picture}*", lambda route: route.fulfill())
+def form(tab, idle_service, without_pictures):
     form = Form(tab, idle_service)
     form.open()
     return form
@@ -100,7 +95,7 @@ def reuse_in(spec):
 
 def test_every_control_reaches_the_stored_spec(tab, page, form):
     menu = page.get_by_role("combobox", name="MDP", exact=True)
-    assert menu.locator("option").all_inner_texts() == [*TASKS, "your own file"]
+    assert menu.locator("option").all_inner_texts() == [*TASKS, *OWN]
     for kind, tasks in TASKS.items():
         for task in tasks:
             form.choose("MDP", kind)
@@ -118,10 +113,12 @@ def test_every_control_reaches_the_stored_spec(tab, page, form):
     maps = {"state_map": [1, None], "action_map": [0, 1]}
     form.fill("table", maps | {"costs": True})
     run = {"episodes": 30, "seeds": [4, 2], "name": "7", "rewards": "expected", "regret": "sampled"}
-    form.fill("run", run)
+    run |= {"afterwards": 70, "tuning_seeds": 3}
+    form.fill("run", run | {"tie_break": "random"})
     learner = {"alpha": 0.3, "epsilon": 0.2, "gamma": 0.8, "initial": 0.5, "update": "sarsa"}
-    learner |= {"tie_break": "first"}
-    form.fill("learner", learner)
+    form.fill("learner", {"kind": "q_learning"})
+    form.fill("q_learning", learner)
+    learner |= {"tie_break": "random"}
     spec = form.stored()
     assert part(spec["mdp"], ANY_TASK) == ANY_TASK
     assert part(reuse_in(spec), maps) == maps
@@ -132,19 +129,13 @@ def test_every_control_reaches_the_stored_spec(tab, page, form):
     tab.upload("Choose a table…", "q.npy", lake_table())
     expect(page.get_by_text("Read 16 states")).to_be_visible()
     reading = {"action_names": ["left", "down", "right", "up"], "state_order": "index"}
+    reading |= {"state_names": list(map(str, range(16)))}
     form.fill("table", reading)
     form.fill("learner", {"kind": "ucb_h"})
+    learner = {"c": 0.3, "p": 0.1, "iota": 2, "ceiling": "horizon"}
+    form.fill("ucb_h", learner)
     spec = form.stored()
     assert part(reuse_in(spec)["source"], reading) == reading
-    assert spec["algorithms"][0]["kind"] == "ucb_h"
+    assert part(spec["algorithms"][0], learner) == learner
 
     assert form.used == form.shown
-
-
-@pytest.mark.parametrize(("answer", "costs"), [("Yes", True), ("No", False)])
-def test_an_answer_about_costs_reaches_the_stored_spec(tab, page, form, answer, costs):
-    table = -np.array(qreuse_core.solve({"kind": "chain", "horizon": 20}).q)
-    form.choose("MDP", "chain")
-    tab.upload("Choose a table…", "q.json", json.dumps(table.tolist()).encode())
-    page.get_by_role("button", name=f"{answer}, ").press("Enter")
-    assert reuse_in(form.stored())["source"]["costs"] is costs

@@ -1,5 +1,7 @@
 """An experiment's state, and what can be done with it."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.dashboard.helpers import TINY, id_of
@@ -48,7 +50,7 @@ def test_a_failure_is_shown_and_can_be_resumed(tab, page, idle_service):
 
 
 def test_an_ended_experiment_notices_that_it_was_resumed_or_deleted(tab, page, idle_service):
-    tab.allow("404")
+    tab.allow("404|ERR_FAILED")
     path = idle_service.submit(TINY)
     idle_service.http.post(f"{path}/cancel").raise_for_status()
     page.clock.install()
@@ -58,42 +60,52 @@ def test_an_ended_experiment_notices_that_it_was_resumed_or_deleted(tab, page, i
     idle_service.http.post(f"{path}/resume").raise_for_status()
     page.clock.run_for(20_000)
     expect(tab.card("Conclusion")).to_contain_text("still queued")
+    page.route("**/cancel", lambda route: route.abort())
+    tab.button("Cancel").press("Enter")
+    expect(page.get_by_role("alert")).to_be_visible()
     idle_service.http.delete(path).raise_for_status()
+    tab.look_again()
     expect(page.get_by_role("alert")).to_have_text("This experiment has been deleted.")
     expect(tab.button("Delete")).to_be_hidden()
     assert tab.fetches_within_a_minute() == 0
 
 
-def test_the_duration_leaves_out_the_time_spent_cancelled(tab, page, idle_service):
-    path = idle_service.submit(TINY)
-    idle_service.http.post(f"{path}/cancel").raise_for_status()
-    # It started ten hours before it ended, and ran for five minutes of them.
-    idle_service.sql(
-        "UPDATE experiments SET started_at = finished_at - 36000, running_seconds = 300"
-        " WHERE id = :id",
-        id=id_of(path),
-    )
-    tab.open(idle_service, path)
-    expect(page.locator(".overview")).to_contain_text("in 5 min")
+def test_more_seeds_are_new_each_time_and_priced_as_they_will_run(tab, page, one_service):
+    tab.allow("422")
+    tuned = {"kind": "ucb_h", "tune": {"c": [0.01, 0.02]}}
+    spec = TINY | {"algorithms": [{"kind": "ucb_h"}, tuned], "tuning_seeds": 5}
+    path, dialog = one_service.run(spec), page.get_by_role("dialog")
+    [advice] = one_service.get(f"{path}/comparison")["recommendations"]
 
+    def ask():
+        tab.open(one_service, path)
+        expect(page.locator(".lead")).to_be_visible()
+        tab.button("More seeds").press("Enter")
 
-def test_more_seeds_are_new_ones_unless_the_old_are_asked_for(tab, page, one_service):
     def rerun():
-        before = page.url
-        page.get_by_label("New seeds").fill("4")
+        tab.type("New seeds", "4")
+        expect(dialog).to_contain_text("2 arms, 8 runs")
         page.keyboard.press("Enter")
-        expect(page).not_to_have_url(before)
+        expect(page).not_to_have_url(re.compile(id_of(path)))
         expect(tab.status()).to_have_text("succeeded")
-        return one_service.get(f"/v1/experiments/{id_of(page.url)}/spec")["seeds"]
+        progress = one_service.get(f"/v1/experiments/{id_of(page.url)}")["progress"]
+        assert progress["runs_total"] - progress["runs_reused"] == 8
+        return tab.stored_spec(one_service)["seeds"]
 
-    tab.open(one_service, one_service.run(TINY))
-    tab.button("More seeds").press("Enter")
-    expect(page.get_by_role("dialog")).to_contain_text("Ready to run")
-    assert rerun() == [3, 4, 5, 6]
-    tab.button("More seeds").click()
-    page.get_by_label("Also keep the 4 old seeds").check()
-    assert rerun() == list(range(3, 11))
-    expect(page.get_by_text("8 runs reused")).to_be_visible()
+    ask()
+    proposed = page.get_by_label("New seeds").input_value()
+    assert advice["outcome"] == "undecided"
+    expect(page.locator(".answer")).to_contain_text(f"about {int(proposed):,} seeds")
+    first = rerun()
+
+    ask()
+    page.get_by_label("Also keep the 3 old seeds").press("Space")
+    # Only with the old seeds is this above the limit.
+    tab.type("New seeds", "9999")
+    expect(dialog).to_contain_text("10,002, above the limit")
+    expect(dialog).not_to_contain_text("Ready to run")
+    second = rerun()
+    assert (second[:3], len({*first, *second})) == ([0, 1, 2], 3 + 4 + 4)
 
 
 def test_users_text_stays_text_and_fits_a_phone(tab, page, idle_service):

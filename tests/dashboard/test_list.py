@@ -1,8 +1,10 @@
 """The list of experiments, and finding one's way."""
 
+from urllib.parse import quote_plus
+
 from playwright.sync_api import expect
 
-from tests.dashboard.helpers import TINY, unique
+from tests.dashboard.helpers import TINY, id_of, unique
 
 
 def test_search_pages_and_the_place_follow_the_back_button(tab, page, idle_service):
@@ -70,23 +72,44 @@ def test_wrong_addresses_are_explained(tab, page, idle_service):
     expect(page.get_by_role("alert")).to_contain_text("queued")
 
 
-def test_filters_outlast_a_tag_and_a_deletion_and_pages_lead_both_ways(tab, page, idle_service):
-    tag = unique()
-    spec = {**TINY, "tags": [tag]}
-    paths = [idle_service.submit(spec | {"name": f"wall {n} appears"}) for n in range(22)]
+def test_the_list_keeps_its_filters_and_its_page_and_finds_what_it_shows(tab, page, idle_service):
+    tab.allow("404|ERR_FAILED")
+    tag, names = unique(), page.locator(".name")
+    unnamed = idle_service.submit(TINY | {"tags": [tag]})
+    paths = [idle_service.submit(TINY | {"tags": [tag], "name": f"wall {n}"}) for n in range(21)]
+    title = f"Experiment {id_of(unnamed)}"
+
+    def delete(name):
+        tab.link(name).press("Enter")
+        tab.button("Delete").press("Enter")
+        tab.button("Delete for good").press("Enter")
+
+    tab.open(idle_service, "/?status=queued")
+    for words in title, f"{idle_service.url}/#/experiments/{id_of(unnamed)}?figures=tests":
+        page.get_by_label("Search").press("Control+a")
+        with page.expect_response(lambda found, words=words: quote_plus(words) in found.url):
+            page.keyboard.insert_text(words)
+        expect(names).to_have_text([title])
     tab.open(idle_service, "/?status=queued")
     tab.link(tag).first.press("Enter")
     expect(page.get_by_text("22 experiments")).to_be_visible()
     expect(page.get_by_label("Status")).to_have_value("queued")
     expect(page.get_by_text("No worker can run this now")).to_have_count(20)
-    tab.link("Older").press("Enter")
-    tab.link("Newer").press("Enter")
-    expect(page.locator(".name")).to_have_count(20)
 
-    page.get_by_label("Search").press_sequentially(f"appears {paths[3][-16:]} wall")
-    expect(page.locator(".name")).to_have_text(["wall 3 appears"])
-    page.locator(".name").press("Enter")
-    tab.button("Delete").press("Enter")
-    tab.button("Delete for good").press("Enter")
-    expect(page.get_by_text("No experiment matches.")).to_be_visible()
+    tab.link("Older").press("Enter")
+    delete("wall 0")
+    expect(names).to_have_text([title])
+    expect(tab.link("Newer")).to_be_visible()
+    # That was the last on its page.
+    delete(title)
+    expect(names).to_have_count(20)
     expect(page.locator(".chip")).to_have_text(f"tag: {tag}")
+    assert [idle_service.http.get(each).status_code for each in (unnamed, paths[0])] == [404, 404]
+
+    page.route("**/v1/**", lambda route: route.abort())
+    page.get_by_label("Search").press_sequentially("17 wall")
+    expect(page.locator("#connection")).to_contain_text("not answering")
+    expect(names).to_have_count(0)
+    page.unroute("**/v1/**")
+    tab.look_again()
+    expect(names).to_have_text(["wall 17"])

@@ -6,13 +6,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.dashboard.helpers import TINY, drawn, figure, id_of
-
-
-def column(card, title):
-    """The cells under a heading."""
-    position = card.locator("thead th").all_inner_texts().index(title) + 1
-    return card.locator(f"tbody td:nth-child({position})")
+from qreuse_core.files.specs import read_spec
+from tests.conftest import ROOT
+from tests.dashboard.helpers import TINY, column, drawn, figure, id_of
 
 
 def test_the_page_leads_with_the_conclusion_and_shows_the_api_figures(
@@ -80,9 +76,6 @@ def test_a_sweep_is_shown_by_what_was_swept(tab, page, one_service, sweep):
     tab.open(one_service, sweep)
     arms, picture = tab.card("Arms"), tab.card("Sweep").get_by_role("img")
     assert drawn(picture)
-    with page.expect_response("**/plot?*y=algorithms*") as heat_map:
-        tab.choose("and", "c")
-    assert heat_map.value.ok
 
     advice, records = page.get_by_role("group", name="Advice"), comparison["recommendations"]
     expect(advice.locator("tbody th")).to_have_text(["states = 3", "states = 4"])
@@ -105,33 +98,67 @@ def test_a_sweep_is_shown_by_what_was_swept(tab, page, one_service, sweep):
     assert totals == sorted(totals)
 
     tab.choose("Baseline", "Max-Optimal, states = 4, c = 0.002")
-    expect(arms.locator("tr:has(.baseline) .index")).to_have_text(["34"])
+    expect(arms.locator("tr:has(.baseline) .index")).to_have_text(["13"])
     expect(arms.locator("tbody").first.locator("td .badge")).to_have_count(0)
     tab.choose("Group by", "algorithm")
     expect(arms.locator(".group")).to_have_text(["UCB-H", "Max-Optimal", "PSRL"])
     expect(arms.locator("tbody").last.locator(".arm")).to_have_count(2)
 
 
-def test_names_stay_in_sight_on_a_phone(tab, page, one_service, sweep):
-    page.set_viewport_size({"width": 390, "height": 800})
-    tab.open(one_service, sweep)
-    name, last = (tab.card("Arms").locator(each).first for each in (".arm", "td:last-child"))
-    last.scroll_into_view_if_needed()
-    assert tab.card("Arms").locator(".scroller").evaluate("frame => frame.scrollLeft") > 0
-    expect(name).to_be_in_viewport(ratio=1)
-    assert not tab.overflows()
+def test_a_sweep_that_changes_one_field_at_a_time_is_drawn_and_fits(tab, page, one_service):
+    tab.allow("422")
+    spec = read_spec(ROOT / "examples/discounted.yaml") | {"episodes": 2, "seeds": 2}
+    spec["algorithms"][1]["tune"] = {"reuse.margin": [0, 0.1]}
+    spec["sweep"][1]["algorithms.*.c"] = [0.1, 0.2, 0.4, 0.6, 1]
+    spec["sweep"][0] = {path: values[:2] + values[3:4] for path, values in spec["sweep"][0].items()}
+    path = one_service.run(spec | {"tuning_seeds": 2})
+    page.set_viewport_size({"width": 1280, "height": 900})
+    tab.open(one_service, f"{path}?x=mdp.states&y=mdp.actions")
+    card, arms = tab.card("Sweep"), tab.card("Arms")
+    expect(page.locator(".overview")).to_contain_text("never resets. An episode is 100 steps")
+
+    # Four algorithms at five values of c are too many heat maps.
+    expect(card.get_by_role("alert")).to_contain_text("Choose arms")
+    tab.choose("algorithm", "Capped")
+    tab.choose("c", "1")
+    assert drawn(card.get_by_role("img"))
+    expect(card).to_contain_text("by colour")
+    with page.expect_request(lambda asked: "log_y=false" in asked.url and "&y=" in asked.url):
+        tab.choose("Scale", "linear")
+    tab.choose("and", "nothing")
+    name, image = tab.download("The sweep's figure", "SVG")
+    assert name == f"{id_of(path)}-total-states.svg"
+    # With 8 actions, only one number of states was run.
+    assert (image.count(b'id="axes_'), b"actions = 8" in image) == (1, False)
+
+    for width in 1280, 390:
+        page.set_viewport_size({"width": width, "height": 900})
+        for title in "Verdict", "Mean reward", "Tuned to":
+            assert column(arms, title).nth(1).bounding_box()["x"] < width
+        assert arms.locator(".scroller").evaluate("it => it.scrollWidth == it.clientWidth")
+        assert not tab.overflows()
+
+
+def test_costs_are_called_costs(tab, one_service):
+    rows = [{"state": 0, "action": at, "next_state": 0, "cost": at + 1} for at in range(2)]
+    mdp = {"kind": "sparse", "rows": [row | {"probability": 1} for row in rows], "discount": 0.5}
+    path = one_service.run(TINY | {"mdp": mdp, "algorithms": [{"kind": "q_learning"}]})
+    tab.open(one_service, path)
+    assert 1 <= figure(column(tab.card("Arms"), "Mean cost")) <= 2
+    expect(tab.button("Mean reward")).to_have_count(0)
 
 
 def test_tuning_shares_tasks_and_maps_appear_where_they_apply(tab, page, one_service):
-    tuned = {"kind": "ucb_h", "tune": {"c": [0.01, 1]}}
+    tuned = {"kind": "ucb_h", "tune": {"c": [1, 0.01]}}
     hedge = {"kind": "hedge", "algorithms": TINY["algorithms"]}
     mdp = {"kind": "sequence", "tasks": [TINY["mdp"]] * 2}
     path = one_service.run(TINY | {"mdp": mdp, "algorithms": [tuned, hedge], "tuning_seeds": 2})
     first, second = one_service.get(f"{path}/summary")["arms"]
     tab.open(one_service, path)
 
-    chosen = tab.card("Tuning").locator("tr:has(.chosen) .arm")
-    expect(chosen).to_have_text(f"c = {first['tuning']['chosen']['c']}")
+    assert first["tuning"]["chosen"] == {"c": 0.01}
+    expect(tab.card("Tuning").locator(".arm")).to_have_text(["c = 0.01", "c = 1"])
+    expect(tab.card("Tuning").locator("tr:has(.chosen) .arm")).to_have_text("c = 0.01")
     shares = tab.card("The hedge's shares").locator("li")
     expect(shares).to_contain_text(second["learners"])
     shown = [float(text[:-1]) / 100 for text in shares.locator("span").all_inner_texts()]
@@ -139,9 +166,10 @@ def test_tuning_shares_tasks_and_maps_appear_where_they_apply(tab, page, one_ser
     totals = [figure(cell) for cell in column(tab.card("Regret by task"), "Task 1").all()]
     assert totals == pytest.approx([arm["task_regret"][1]["mean"] for arm in (first, second)], 0.01)
 
-    tab.open(one_service, one_service.run(TINY | {"keep_q": True}))
-    tab.choose("Map of", "greedy actions")
+    path = one_service.run(TINY | {"keep_q": True})
+    tab.open(one_service, f"{path}?view=policy&step=1")
     assert drawn(page.get_by_alt_text("The greedy actions of UCB-H"))
+    assert tab.download("The map", "SVG")[0] == f"{id_of(path)}-arm-0-policy-step-1.svg"
     tab.allow("422")
     page.get_by_label("Step").fill("3")
     expect(tab.card("Maps").get_by_role("alert")).to_contain_text("0 to 2")
@@ -187,13 +215,3 @@ def test_a_thousand_arms_are_charted_in_panels(tab, page, idle_service):
     panels = idle_service.get(f"{path}/summary")["panels"]
     tab.card("Curves").locator("select").first.select_option(index=len(panels) - 1)
     expect(page.locator(".legend button").last).to_contain_text("episodes = 500")
-
-
-def test_a_heat_map_has_the_scale_that_is_chosen_and_promises_no_intervals(
-    tab, page, one_service, sweep
-):
-    tab.open(one_service, sweep)
-    tab.choose("and", "c")
-    with page.expect_request(lambda asked: "log_y=false" in asked.url and "&y=" in asked.url):
-        tab.choose("Scale", "linear")
-    expect(tab.card("Sweep")).to_contain_text("by colour")

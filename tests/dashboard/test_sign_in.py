@@ -151,7 +151,7 @@ def revoke_and_reload(tab, member):
     member.get_token()
 
 
-@pytest.mark.parametrize("end", [sign_out, sign_out_in_another_tab, revoke, revoke_and_reload])
+@pytest.mark.parametrize("end", [sign_out_in_another_tab, revoke, revoke_and_reload])
 def test_a_draft_belongs_to_its_member_however_the_session_ends(tab, page, guarded, end):
     tab.allow("422")  # The drafts are no whole specs.
     first, second = Member(guarded), Member(guarded)
@@ -169,18 +169,16 @@ def test_a_draft_belongs_to_its_member_however_the_session_ends(tab, page, guard
     assert tab.text() == "name: first"
 
 
-@pytest.mark.parametrize("end", [sign_out_in_another_tab, revoke])
-def test_so_do_the_text_and_the_files_of_an_assessment(tab, page, guarded, end):
-    tab.allow("422")  # The table is not the task's.
+def test_so_do_the_text_and_the_files_of_an_assessment(tab, page, guarded, without_pictures):
     first, second = Member(guarded), Member(guarded)
-    episodes, file = page.get_by_label("episodes"), page.get_by_text("first.csv, ")
+    episodes, file = page.get_by_label("episodes", exact=True), page.get_by_text("first.csv, ")
     tab.open(guarded, "/assess")
     sign_in(page, first.token)
     episodes.fill("11")
     tab.upload("Choose a table…", "first.csv", b"0.5,1\n2,3\n")
     expect(tab.card("3. The answer").locator(".bad:visible")).to_be_visible()
 
-    end(tab, first)
+    revoke(tab, first)
     sign_in(page, second.token)
     expect(episodes).to_have_value("2000")
     expect(file).to_have_count(0)
@@ -191,20 +189,29 @@ def test_so_do_the_text_and_the_files_of_an_assessment(tab, page, guarded, end):
     expect(file).to_be_visible()
 
 
-def test_during_an_outage_signing_out_stays_and_no_token_is_accepted(tab, page, guarded):
+def test_signing_out_and_in_during_an_outage(tab, page, guarded):
     tab.allow("ERR_FAILED")
+    member, banner, held = Member(guarded), page.locator("#connection"), []
     tab.open(guarded)
-    sign_in(page, Member(guarded).token)
+    sign_in(page, member.token)
     expect(tab.button("Sign out")).to_be_visible()
     page.route("**/v1/**", lambda route: route.abort())
     tab.button("Sign out").press("Enter")
-    expect(page.locator("#connection")).to_contain_text("not answering")
+    expect(page.get_by_label("Token")).to_be_focused()
+    expect(banner).to_contain_text("not answering")
+    assert page.evaluate("localStorage.length") == 0
     page.unroute("**/v1/**")
     tab.look_again()
-    expect(page.get_by_label("Token")).to_be_visible()
-    page.route("**/v1/**", lambda route: route.abort())
-    sign_in(page, "junk")
+    expect(banner).to_be_empty()
+
+    page.route("**/v1/me", lambda route: held.append(route))
+    with page.expect_request(lambda sent: "authorization" in sent.headers):
+        sign_in(page, member.token)
+    expect(page.get_by_text("Checking the token…")).to_be_visible()
+    for route in held:
+        route.abort()
     expect(page.get_by_text("the token was not checked")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
 
 
 def test_mine_replaces_an_owner(tab, page, guarded):

@@ -1,7 +1,6 @@
 """Writing, checking and submitting a spec."""
 
 import json
-import re
 
 from playwright.sync_api import expect
 
@@ -12,11 +11,14 @@ from tests.dashboard.helpers import TINY, id_of, unique
 # In these texts, ‸ stands where the caret should land.
 MDP = "mdp: {kind: chain, horizon: 3}"
 REST = "algorithms: [{kind: ucb_h}]\nepisodes: 5"
+EXAMPLES = "paper", "discounted"
 FAULTS = {
     f'{MDP}\n{REST}\n‸seeds: "500"': "not the text '500'",
     f"{MDP}\n{REST}\nsweep:\n  ‸algorithms.0.C: [.1]": "did you mean c?",
     f"{MDP}\n{REST}\n‸episodes: 6": "line 4",
+    f"{MDP}\n{REST}\n‸seeds: .inf": "finite",
     f"{REST}\n‸mdp: {{kind: sparse, file: steps.csv}}": "never by the service",
+    f"{MDP}\n{REST}\nname: Wall‸: second try": "quotes",
     '{"episodes": 5,\n‸"episodes": 6}': "appears twice",
     '{"name": "mine"\n‸"episodes": 5}': "expecting ','",
 }
@@ -43,21 +45,38 @@ def test_every_shipped_example_is_offered_and_reads_as_its_file(tab, page, idle_
         read = idle_service.http.post("/v1/editor/read", content=example["text"])
         assert read.json() == read_spec(files[example["key"]])
 
-    before = idle_service.get("/v1/experiments")
+    paper, discounted = (next(e for e in offered if e["key"] == key) for key in EXAMPLES)
+
+    def choose(example):
+        tab.button("Examples…").press("Enter")
+        tab.link(example["name"]).press("Enter")
+        expect(page).to_have_url(f"{idle_service.url}/#/new?example={example['key']}")
+        expect(page.locator("#examples")).to_be_hidden()
+
+    tab.allow("422")
     tab.open(idle_service, "/new")
-    tab.button("Examples…").press("Enter")
-    tab.link(offered[-1]["name"]).press("Enter")
-    expect(page).to_have_url(f"{idle_service.url}/#/new?example={offered[-1]['key']}")
-    expect(page.locator("#examples")).to_be_hidden()
+    tab.paste("name: mine")
+    choose(paper)
     expect(page.get_by_text("Ready to run")).to_be_visible()
-    assert tab.text() == offered[-1]["text"]
-    assert idle_service.get("/v1/experiments") == before
+    assert tab.text() == paper["text"]
+    tab.paste("name: over the example")
+    choose(paper)
+    tab.button("Discard it").press("Enter")
+    expect(page.get_by_text("Draft, kept")).to_be_hidden()
+    assert tab.text() == paper["text"]
+
+    choose(discounted)
+    expect(page.locator(".estimate")).to_contain_text("never resets. An episode is 100 steps")
+    tab.link("Editor").press("Enter")
+    expect(page.get_by_text("Draft, kept")).to_be_visible()
+    assert tab.text() == "name: mine"
 
 
-def test_long_yaml_is_refused_unread_but_long_json_is_not(idle_service):
+def test_yaml_is_refused_if_it_is_long_or_has_what_json_lacks(idle_service):
     def read(text):
         return idle_service.http.post("/v1/editor/read", content=text).json()
 
+    assert read("algorithms: [{c: .nan}]")["errors"][0]["pointer"] == "/algorithms/0/c"
     assert "write this as JSON" in read(f"seeds: {list(range(20_000))}")["detail"]
     assert (
         "expecting value, at '.1}'"
@@ -88,8 +107,13 @@ def test_faults_are_shown_at_their_line_until_they_are_mended(tab, page, idle_se
 def test_kinds_and_fields_are_described_inserted_and_suggested(tab, page, idle_service):
     tab.allow("422")
     tab.open(idle_service, "/new")
-    tab.paste(f"{REST}\nmdp: ")
+    example = tab.text()
     tab.choose("Kind", "garnet")
+    tab.button("Insert at the caret").press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("caret")
+    assert tab.text() == example
+
+    tab.paste(f"{REST}\nmdp: ")
     expect(tab.card("Kinds and fields")).to_contain_text("The number of successors")
     tab.button("Insert at the caret").click()
     expect(page.get_by_text("1 arm, 50 runs")).to_be_visible()
@@ -152,37 +176,40 @@ def test_a_draft_lasts_until_it_is_submitted_or_given_up(tab, page, idle_service
     tab.button("Submit").click()
     expect(page.get_by_role("heading", name="changed")).to_be_visible()
     page.go_back()
-    page.go_back()
-    tab.link("Edit a copy").click()
+    assert tab.text() == draft
+    tab.button("Start over").press("Enter")
+    tab.button("Discard it").press("Enter")
+    expect(page.get_by_text("Draft, kept")).to_be_hidden()
+    page.reload()
     assert tab.text() == original
 
 
-def test_back_after_submitting_returns_to_the_readers_own_text(tab, page, idle_service):
-    text = f"# Mine\n{json.dumps(TINY)}"
-    tab.open(idle_service, "/new")
-    tab.paste(text)
-    tab.button("Submit").press("Enter")
-    expect(tab.status()).to_have_text("queued")
-    page.go_back()
-    assert tab.text() == text
-
-
-def test_a_draft_of_a_copy_outlasts_the_original(tab, page, idle_service):
-    tab.allow("404")
-    path = idle_service.submit(TINY)
-    tab.open(idle_service, path)
+def test_a_copy_is_what_was_written_and_has_the_same_runs(tab, page, one_service):
+    # 0.1 is the default `c` of one of these kinds only.
+    algorithms = [{"kind": "ucb_h", "c": 0.1}, {"kind": "ucb_h", "tune": {"c": [0.01, 1]}}]
+    source = {"kind": "trained", "algorithm": {"kind": "ucb_h"}, "episodes": 2}
+    algorithms[1] |= {"reuse": {"source": source}}
+    sweep = {"algorithms.0.kind": ["ucb_h", "ucbvi"], "algorithms.1.reuse.source.episodes": [2, 3]}
+    spec = TINY | {"algorithms": algorithms, "sweep": sweep, "tuning_seeds": 2}
+    path = one_service.run(spec)
+    tab.open(one_service, path)
+    expect(tab.card("Arms")).to_contain_text("source.episodes = 3")
+    expect(tab.card("Sweep").locator("select").first).to_contain_text("source.episodes")
     tab.link("Edit a copy").press("Enter")
-    tab.paste(draft := tab.text().replace("ucb_h", "psrl"))
-    expect(page.get_by_text("Ready to run")).to_be_visible()
+    assert json.loads(tab.text()) == spec
+    tab.button("Submit").press("Enter")
+    assert tab.stored_spec(one_service) == one_service.get(f"{path}/spec")
+    progress = one_service.ended(f"/v1/experiments/{id_of(page.url)}")["progress"]
+    assert progress["runs_reused"] == progress["runs_total"]
+
+
+def test_a_copy_gains_no_seeds_and_its_draft_outlasts_the_original(tab, page, idle_service):
+    tab.allow("404")
+    tuned = {"mdp": TINY["mdp"], "algorithms": [{"kind": "ucb_h", "tune": True}], "episodes": 5}
+    path = idle_service.submit(tuned)
+    tab.open(idle_service, f"/new?copy={id_of(path)}")
+    assert json.loads(tab.text()) == tuned
+    tab.paste(draft := tab.text().replace("5", "6"))
     idle_service.http.delete(path).raise_for_status()
     page.reload()
     assert tab.text() == draft
-
-
-def test_a_slip_is_explained_at_its_own_line(tab, page, idle_service):
-    tab.allow("422")
-    tab.open(idle_service, "/new")
-    tab.paste("mdp: {kind: chain, horizon: 3}\nalgorithms: [{kind: ucb_h}]\nseeds: 3")
-    page.keyboard.press("Control+Home")
-    page.keyboard.type("name: Wall: second try\n")
-    expect(page.locator(".side")).to_contain_text(re.compile("ine 1.*quotes"))

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import qreuse_core
 from tests.api.helpers import new_owner
-from tests.dashboard.helpers import TINY, drawn, lake_table, watched_tab
+from tests.dashboard.helpers import TINY, drawn, figure, lake_table, watched_tab
 from tests.deployment.fronts import MANUAL, nginx
 from tests.stack import Stack, eventually
 
@@ -53,37 +53,35 @@ def saved(tab, downloads):
     return save
 
 
-def retype(field, text):
-    field.press("Control+a")
-    field.press_sequentially(text)
-
-
-def test_from_an_uploaded_table_to_a_downloaded_one(tab, page, saved):
+def test_from_an_uploaded_table_to_a_downloaded_start_and_best_table(tab, page, saved):
     tab.link("Assess a table").press("Enter")
-    tab.upload("Choose a table…", "mine.npy", lake_table([3, 1, 0, 2]))
-    assert drawn(page.get_by_alt_text("The table's greedy actions"))
-    retype(page.get_by_label("episodes"), "200")
-    tab.card("3. The answer").get_by_text("More fields").press("Enter")
-    page.get_by_label("seeds").press_sequentially("100")
-    page.get_by_text("Your learner").press("Enter")
-    page.get_by_label("alpha").press_sequentially("0.1")
-    page.get_by_label("epsilon").press_sequentially('{"start": 0.2, "end": 0, "episodes": 100}')
-    expect(tab.card("3. The answer")).to_contain_text("its columns are up, down, left, right")
-    tab.button("Yes, read it that way").press("Enter")
+    mine = lake_table([3, 1, 0, 2])
+    tab.upload("Choose a table…", "mine.npy", mine)
+    tab.type("episodes", "30")
+    tab.unfold("3. The answer")
+    tab.type("seeds", "8")
+    tab.type("tuning_seeds", "2")
+    tab.unfold("3. The answer", "Your learner")
+    tab.type("alpha", "0.1")
+    tab.type("epsilon", "{start: 1, end: 0.05, decay: 0.99}")
+    expect(tab.card("3. The answer")).to_contain_text("up, down, left, right")
+    page.get_by_role("button", name="Yes, ").first.press("Enter")
     expect(page.get_by_text("Ready to run: 6 arms")).to_be_visible()
-    tab.button("Assess").press("Enter")
+    assert drawn(page.get_by_alt_text("The table's greedy actions"))
+    expect(tab.button("Assess")).to_be_focused()
+    page.keyboard.press("Enter")
 
     expect(page.get_by_role("heading", name="mine.npy on FrozenLake-v1")).to_be_visible()
-    expect(page.locator(".answer .lead")).to_contain_text("Use “Table", timeout=180_000)
-    assert drawn(page.get_by_alt_text("The greedy actions of Table"))
-    learned = np.load(io.BytesIO(saved("The learned table", "NPY")))
+    expect(tab.card("If you must learn")).to_contain_text("Table, frozen", timeout=180_000)
+    start, best = (
+        np.load(io.BytesIO(saved(title, "NPY"))) for title in ("to start from", "The best table")
+    )
+    assert start == pytest.approx(np.load(io.BytesIO(mine)))
     named = {"action_names": ["up", "down", "left", "right"]}
-    assert qreuse_core.evaluate("FrozenLake-v1", learned, **named).value > 0.5
-
-    page.get_by_label("Step").press_sequentially("3")
-    page.reload()
-    expect(page.get_by_label("Step")).to_have_value("3")
-    assert saved("The map", "PNG").startswith(b"\x89PNG")
+    earned = qreuse_core.evaluate("FrozenLake-v1", best, **named).value
+    assert 0.7 < earned == pytest.approx(figure(tab.card("The best table").locator("strong")), 0.01)
+    epsilon = json.loads(saved("The spec", "JSON"))["algorithms"][0]["epsilon"]
+    assert epsilon == {"start": 1, "end": 0.05, "decay": 0.99, "episodes": None}
 
 
 def test_from_a_typed_spec_to_more_seeds_and_the_list(tab, page):
@@ -97,7 +95,7 @@ def test_from_a_typed_spec_to_more_seeds_and_the_list(tab, page):
     expect(page.locator(".plot .band")).to_have_count(2)
 
     tab.button("More seeds").press("Enter")
-    retype(page.get_by_label("New seeds"), "10")
+    tab.type("New seeds", "10")
     expect(page.get_by_role("dialog")).to_contain_text("20 runs")
     page.keyboard.press("Enter")
     expect(page.locator(".overview")).to_contain_text("20 runs")

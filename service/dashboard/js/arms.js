@@ -1,7 +1,7 @@
 // Naming arms.
 
 import { html } from "./dom.js";
-import { shorten } from "./format.js";
+import { shorten, valueText } from "./format.js";
 
 const LONGEST_VALUE = 60;
 
@@ -10,15 +10,18 @@ export const original = (arm) => arm.repeats ?? arm.index;
 
 export const shownOnce = (arms) => arms.filter((arm) => original(arm) === arm.index);
 
-/** A path's last field, unless another of `paths` ends alike. */
+/** Its shortest ending that starts with a name, and that no other path has, nor K's. */
 export function shortPath(path, paths) {
-  const field = (each) => each.split(".").at(-1);
-  return paths.some((other) => other !== path && field(other) === field(path)) ? path : field(path);
+  const rivals = [...paths, "episodes"].filter((other) => other !== path);
+  const endings = path.split(".").map((_, at, parts) => parts.slice(at).join("."));
+  const tells = (ending) =>
+    /^[a-z_]/i.test(ending) && !rivals.some((other) => `.${other}`.endsWith(`.${ending}`));
+  return endings.findLast(tells) ?? path;
 }
 
 /** The values of `paths` in `params`, such as "c = 0.1, states = 5". */
 export function describeValues(params, paths = Object.keys(params)) {
-  const text = (value) => shorten(JSON.stringify(value), LONGEST_VALUE);
+  const text = (value) => shorten(valueText(value), LONGEST_VALUE);
   return paths.map((path) => `${shortPath(path, paths)} = ${text(params[path])}`).join(", ");
 }
 
@@ -40,9 +43,16 @@ export const armChoices = (arms) =>
     [arm.label, sweptValues(arm)].filter(Boolean).join(", "),
   ]);
 
-/** Whose table to take home: the recommended arm's, or else the one with the best last policy. */
+/** The index of the arm that has this role in an assessment. */
+export const armOf = ({ ways }, role) => ways.findIndex((way) => way.role === role);
+
+export const armsWithTables = ({ summary }) => summary.arms.filter((arm) => arm.policy_regret);
+
+/** Whose table to take home: an assessment's best; or the recommended arm's; or the best last. */
 export function armToKeep({ summary, comparison }) {
-  const withTables = summary.arms.filter((arm) => arm.policy_regret);
+  const { advice } = comparison;
+  if (advice) return summary.arms[armOf(advice, advice.best_table)];
+  const withTables = armsWithTables({ summary });
   const recommended = withTables.filter((arm) => comparison.recommended_arms.includes(arm.index));
   const byLoss = (one, other) => one.policy_regret.mean - other.policy_regret.mean;
   return recommended[0] ?? withTables.toSorted(byLoss)[0];

@@ -12,9 +12,10 @@ const NARROWEST_INCHES = 3.5;
 
 /**
  * `source(signal)` gives the image's `{ path, query, body, description }`, or null for none.
- * One that has a body is asked for by POST. While `isExplained()`, a refusal is not shown here.
+ * One that has a body is asked for by POST. `reword(error)` gives what to show for a refusal, or
+ * null for nothing.
  */
-export function figure({ signal, source, widest = 10, isExplained = () => false }) {
+export function figure({ signal, source, widest = 10, reword = (error) => error }) {
   const notice = errorNotice();
   const frame = html("div", { class: "figure" });
   const element = html("div", { class: "stack" }, notice.element, frame);
@@ -37,12 +38,13 @@ export function figure({ signal, source, widest = 10, isExplained = () => false 
     patch(frame, drawn && html("img", { src: shown, alt: drawn.description }));
   }
 
-  function refused() {
-    show(null);
-    if (isExplained()) notice.clear();
+  function refused(error) {
+    const said = reword(error);
+    if (said) notice.show(said);
+    else notice.clear();
   }
 
-  const restart = poller({ signal, load, show, notice, refused });
+  const restart = poller({ signal, load, show, notice, refused, outdated: () => show(null) });
   signal.addEventListener("abort", () => URL.revokeObjectURL(shown));
 
   return {

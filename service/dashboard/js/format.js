@@ -1,9 +1,16 @@
 // Figures and times as text. Numbers are always written as in a spec, with a decimal point.
 
-const UNDEFINED = "–";
+export const UNDEFINED = "–";
 
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const TWO_DIGITS = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 2,
+  roundingMode: "halfEven",
+  useGrouping: false,
+});
+// Longer numbers were computed, and not written.
+const LONGEST_WRITTEN = 14;
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export function number(value) {
@@ -17,9 +24,21 @@ export function number(value) {
   return text.replaceAll("-", "−");
 }
 
+/** As the service's conclusion rounds an estimate. */
+export const roughly = (value) => Number(TWO_DIGITS.format(value));
+
+/** A field's value, as one would write it in a spec. */
+export function valueText(value) {
+  if (typeof value === "number" && String(value).length > LONGEST_WRITTEN) return number(value);
+  if (value?.constructor !== Object) return JSON.stringify(value);
+  const given = Object.entries(value).filter(([, each]) => each !== null);
+  return `{${given.map(([name, each]) => `${name}: ${valueText(each)}`).join(", ")}}`;
+}
+
 export const percent = (share) => (share === null ? UNDEFINED : `${number(100 * share)}%`);
 
-export const interval = (low, high) => (low === null ? null : `${number(low)} to ${number(high)}`);
+export const interval = (low, high) =>
+  low === null || number(low) === number(high) ? null : `${number(low)} to ${number(high)}`;
 
 export const count = (amount, noun) => `${WHOLE.format(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 

@@ -12,49 +12,56 @@ const TYPING_PAUSE_MS = 600;
 const LISTED_ARMS = 100;
 const HEADERS = { "Content-Type": "application/json" };
 
+/** Why there is nothing to send yet. It is no fault until the reader asks to send it. */
+export class Unready extends Error {}
+
 /**
- * - `body(signal)` gives the JSON to post to `address`, or null while something is missing.
+ * - `body(signal)` gives the JSON to post to `address`, or throws `Unready`.
  * - `locate(faults, signal)` may add to the service's faults, which `showFaults(faults, reveal)`
  *   then displays in place of a plain list.
- * - `priced(signal)` may give another body for the price, and `missing()` says what is missing.
+ * - `placeOf(pointer)` may say where on the page a fault lies.
  * - `remedies(fault)` may give controls that mend a fault.
  * - `onSubmitted()` is called before the experiment's page opens.
  */
-export function submission({ signal, address, verb, body, priced = body, ...hooks }) {
-  const { locate, showFaults, missing, remedies, onSubmitted } = hooks;
+export function submission({ signal, address, verb, body, ...hooks }) {
+  const { locate, showFaults, placeOf, remedies, onSubmitted } = hooks;
   const estimate = html("div", { class: "stack estimate" });
   const summary = html("div", { class: "stack", role: "status" });
   const [checkNotice, submitNotice] = [errorNotice(), errorNotice()];
   let sent = null;
 
-  /** Gives `{ answer, faults }`. Faults are an answer too, and no error. */
-  async function attempt(written, send, stop) {
+  /** Gives `{ answer, faults, lack }`. Faults are an answer too, and no error. */
+  async function attempt(send, stop) {
     try {
-      const json = await written(stop);
-      return { answer: json && (await send(json)), faults: [] };
+      return { answer: await send(await body(stop)), faults: [] };
     } catch (error) {
+      if (error instanceof Unready) return { lack: error, faults: [] };
       if (!error.errors?.length) throw error;
       return { faults: (await locate?.(error.errors, stop)) ?? error.errors };
     }
   }
 
-  const listed = (fault) => [faultItem(fault), remedies?.(fault)];
+  function listed(fault) {
+    const place = placeOf?.(fault.pointer);
+    const text = sentence(place ? `${place}: ${fault.detail}` : fault.detail);
+    return [html("p", { class: "notice bad" }, prose(text)), remedies?.(fault)];
+  }
 
-  function show({ answer: plan, faults }, reveal = false) {
+  function show({ answer: plan, faults, lack }, reveal = false) {
     element.ariaBusy = null;
     showFaults?.(faults, reveal);
-    patch(summary, plan && price(plan), !showFaults && faults.map(listed));
+    const hint = lack && html("p", { class: "notice" }, sentence(lack.message));
+    patch(summary, plan && price(plan), hint, !showFaults && faults.map(listed));
     patch(estimate, plan && details(plan));
   }
 
   const dryRun = withQuery(address, { dry_run: true });
   const check = poller({
     signal,
-    load: (stop) =>
-      attempt(priced, (json) => ask(dryRun, json, { signal: stop, headers: HEADERS }), stop),
+    load: (stop) => attempt((json) => ask(dryRun, json, { signal: stop, headers: HEADERS }), stop),
     show,
     notice: checkNotice,
-    refused: () => show({ faults: [] }),
+    outdated: () => show({ faults: [] }),
   });
 
   /** One key for one body: sending it again after a lost answer makes no second experiment. */
@@ -67,9 +74,12 @@ export function submission({ signal, address, verb, body, priced = body, ...hook
   async function submit() {
     // If it fails again, the button's own notice says so.
     checkNotice.clear();
-    const { answer: experiment, faults } = await attempt(body, post, signal);
+    const { answer: experiment, faults, lack } = await attempt(post, signal);
     if (faults.length) return show({ faults }, true);
-    if (!experiment) throw new Error(missing());
+    if (lack) {
+      show({ faults });
+      throw lack;
+    }
     onSubmitted?.();
     if (!signal.aborted) location.hash = experimentLink(experiment.id);
   }
@@ -88,10 +98,13 @@ export function submission({ signal, address, verb, body, priced = body, ...hook
   };
 }
 
-function price({ arms, runs, steps, estimated_cpu_seconds: seconds }) {
-  const sizes = [count(arms.length, "arm"), count(runs, "run"), count(steps, "step")].join(", ");
-  const text = `Ready to run: ${sizes}. Estimated CPU time: ${duration(seconds)}.`;
-  return html("p", { class: "notice good" }, text);
+function price({ arms, runs, runs_left: left, steps, cpu_seconds_left: seconds }) {
+  const work =
+    left < runs
+      ? `${count(left, "run")}. The others are stored already`
+      : `${count(runs, "run")}, ${count(steps, "step")}`;
+  const ready = `Ready to run: ${count(arms.length, "arm")}, ${work}.`;
+  return html("p", { class: "notice good" }, `${ready} Estimated CPU time: ${duration(seconds)}.`);
 }
 
 function details({ arms, notes }) {
@@ -104,10 +117,4 @@ function details({ arms, notes }) {
     html("ol", list, distinct.slice(0, LISTED_ARMS).map(item)),
     others > 0 && html("p", { class: "caption" }, `and ${count(others, "more arm")}`),
   ];
-}
-
-function faultItem({ pointer, detail }) {
-  const name = pointer.split("/").findLast((part) => /\D/.test(part));
-  const text = name ? [html("code", {}, name), prose(`: ${detail}`)] : prose(sentence(detail));
-  return html("p", { class: "notice bad" }, text);
 }

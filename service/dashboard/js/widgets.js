@@ -3,7 +3,6 @@
 import { html, patch } from "./dom.js";
 import { count, number, sentence } from "./format.js";
 import { currentRoute, listLink, remember } from "./routes.js";
-import { Away } from "./service/failures.js";
 
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 
@@ -80,14 +79,10 @@ export const caption = (...text) => html("p", { class: "caption" }, text);
 /** A place for an error, invisible while there is none. */
 export function errorNotice() {
   const element = html("p", { class: "notice bad", role: "alert" });
-  let shown = null;
   return {
     element,
     clear: () => patch(element),
-    /** Once the service answers again. */
-    clearOutage: () => shown instanceof Away && patch(element),
     show(error) {
-      shown = error;
       if (error.name !== "AbortError") patch(element, prose(sentence(error.message)));
     },
   };

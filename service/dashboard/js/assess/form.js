@@ -1,7 +1,7 @@
 // A form for a kind's fields, made from the service's description of them.
 
 import { html } from "../dom.js";
-import { isJson } from "../editor/reading.js";
+import { isJson, toJson } from "../editor/reading.js";
 import { viewersOwn } from "../service/viewer.js";
 import { keptInTab } from "../storage.js";
 import { firstValue, forms, listedValues } from "../vocabulary.js";
@@ -35,8 +35,8 @@ export function remembered(name, control, first = "") {
 }
 
 /**
- * Returns `{ elements, value, fill }`. Fields that are required or have a `first` value stand in
- * front, and the others are folded away. `value()` leaves out those that are empty.
+ * Fields that are required or have a `first` value stand in front, and the others are folded away.
+ * `value(signal)` leaves out those that are empty.
  */
 export function fieldsForm(scope, fields, fieldsOf = () => [], title = "More fields") {
   const entries = fields.flatMap((field) => {
@@ -52,12 +52,14 @@ export function fieldsForm(scope, fields, fieldsOf = () => [], title = "More fie
     );
   const { true: front = [], false: folded = [] } = Object.groupBy(entries, (each) => each.isFront);
   const more = html("details", {}, html("summary", {}, title), grid(folded));
-  more.open = folded.some(({ read }) => read() !== undefined);
+  more.open = folded.some(isFilled);
 
-  function value() {
+  const controlOf = (name) => entries.find((each) => each.name === name)?.control;
+
+  async function value(signal) {
     const object = {};
-    for (const { name, parent, read } of entries) {
-      if (read() !== undefined) (parent ? (object[parent] ??= {}) : object)[name] = read();
+    for (const { name, parent, read } of entries.filter(isFilled)) {
+      (parent ? (object[parent] ??= {}) : object)[name] = await read(signal);
     }
     return object;
   }
@@ -68,11 +70,25 @@ export function fieldsForm(scope, fields, fieldsOf = () => [], title = "More fie
       control.value = texts[name];
       control.dispatchEvent(new Event("input", { bubbles: true }));
     }
-    more.open = true;
+    more.open = folded.some(isFilled);
   }
 
-  return { elements: [grid(front), folded.length > 0 && more], value, fill };
+  return {
+    elements: [front.length > 0 && grid(front), folded.length > 0 && more],
+    value,
+    fill,
+    clear: () => fill(Object.fromEntries(entries.map(({ name }) => [name, ""]))),
+    isEmpty: () => !entries.some(isFilled),
+    has: (name) => Boolean(controlOf(name)),
+    text: (name) => controlOf(name)?.value ?? "",
+    focus(name) {
+      more.open = true;
+      controlOf(name).focus();
+    },
+  };
 }
+
+const isFilled = ({ control }) => Boolean(control.value.trim());
 
 function entry(scope, field) {
   const first = field.first ?? (field.required ? firstValue(field) : null);
@@ -87,7 +103,7 @@ function entry(scope, field) {
     control,
     isFront: field.required || first !== null,
     element: html("div", { class: "field" }, label, control, hint),
-    read: () => valueOf(control.value, field),
+    read: (signal) => valueOf(control.value, field, signal),
   };
 }
 
@@ -95,7 +111,7 @@ function controlFor(field) {
   const usual = field.default === null ? "" : String(field.default);
   if (forms(field).every((form) => form.enum || form.type === "boolean")) {
     const choices = listedValues(field).map((value) => [value, String(value)]);
-    return select(field.required ? choices : [["", `default ${usual}`], ...choices]);
+    return select(field.required ? choices : [["", `default ${usual}`.trim()], ...choices]);
   }
   if (!field.isList && forms(field).some(isRows))
     return html("textarea", { rows: 5, wrap: "off", spellcheck: "false" });
@@ -103,15 +119,23 @@ function controlFor(field) {
 }
 
 /** Text that fits none of the field's forms goes as it is, for the service to explain. */
-function valueOf(text, field) {
-  const takes = (...types) => forms(field).some(({ type }) => types.includes(type));
-  if (!text.trim()) return undefined;
+function valueOf(text, field, signal) {
+  const takes = (...types) => forms(field).some(({ type = "object" }) => types.includes(type));
   if (field.isList) return listOf(text);
   if (forms(field).some(isRows)) return /^\s*\[\s*["']/.test(text) ? listOf(text) : text;
   if (takes("boolean") && ["true", "false"].includes(text)) return text === "true";
   if (takes("integer", "number") && Number.isFinite(Number(text))) return Number(text);
-  if (takes("object") && isJson(text)) return JSON.parse(text);
+  if (takes("object") && /^\s*\{/.test(text)) return objectOf(text, field, signal);
   return takes("array") && /[[,]/.test(text) ? listOf(text) : text.trim();
+}
+
+/** As JSON or YAML writes it. */
+async function objectOf(text, { name }, signal) {
+  try {
+    return JSON.parse(await toJson(text, signal));
+  } catch (error) {
+    throw error.errors?.length ? new Error(`\`${name}\`: ${error.message}`) : error;
+  }
 }
 
 /** As JSON or Python writes a list, with or without its brackets and quotes. */

@@ -1,23 +1,33 @@
-// The task of an assessment: a kind with its fields, or a file. It is drawn as it changes.
+// The task of an assessment: a kind with its fields, a file, or code. It is drawn as it changes.
 
 import { html } from "../dom.js";
 import { toJson } from "../editor/reading.js";
 import { figure } from "../figure.js";
 import { withQuery } from "../routes.js";
 import { ask } from "../service/request.js";
+import { Unready } from "../submission.js";
 import { firstValue, needsHorizon } from "../vocabulary.js";
 import { caption, card, field, prose, select } from "../widgets.js";
 import { fieldsForm, fitsAForm, ownField, remembered } from "./form.js";
-import { onceForEach, upload } from "./upload.js";
+import { upload } from "./upload.js";
 
 const TYPING_PAUSE_MS = 500;
-const FILE = "file";
+const [FILE, CODE] = ["file", "code"];
+const OTHER_CHOICES = [
+  [FILE, "your own file"],
+  [CODE, "your own code, or another Gymnasium id"],
+];
 const WRITTEN = /\.(json|ya?ml)$/i;
 const FORMATS =
   "A CSV with the columns `state, action, next_state, probability` and `reward` or `cost`; " +
   "a log, which has no probabilities; or an MDP in YAML or JSON.";
+const OF_CODE =
+  "A class or function in a Python file that makes a simulator, or an id such as " +
+  "`MountainCar-v0`. The service runs none of your code, so you get a command to run yourself.";
+
+const HORIZON = ownField("horizon", "Steps an episode.", { type: "integer" }, { first: "" });
 const FILE_FIELDS = [
-  ownField("horizon", "Steps an episode.", { type: "integer" }, { first: "" }),
+  HORIZON,
   ownField(
     "start",
     "A state's id or name, or `uniform`.",
@@ -28,42 +38,47 @@ const FILE_FIELDS = [
   ownField("discount", "Below 1 and with no horizon, the task never ends.", { type: "number" }),
   ownField("continuing", "Whether the task never resets.", { type: "boolean" }),
 ];
-
-const readWritten = onceForEach(async (file, _, signal) => {
-  const written = JSON.parse(await toJson(await file.text(), signal));
-  // A whole spec stands for its MDP.
-  return written?.kind ? written : (written?.mdp ?? written);
-});
-const readCsv = onceForEach((file, firstId, signal) =>
-  ask(withQuery("v1/mdps/import", { first_id: firstId }), file, { signal }),
-);
+const CODE_FIELDS = [
+  ownField("simulator", "`FILE.py:NAME`, or an id.", { type: "string" }, { first: "" }),
+  ownField(
+    "state",
+    "If you bin observations, the function that does it, such as `train.py:discretise`.",
+    { type: "string" },
+    { first: "" },
+  ),
+  HORIZON,
+];
 
 /**
- * `value(signal)` gives the MDP, or null while there is none. `isExplained()` says whether its
- * faults are shown elsewhere.
+ * `value(signal)` gives the MDP, and `forCommand(signal)` what the command line is told of it.
+ * `isExplained()` says whether its faults are shown elsewhere.
  */
 export function mdpStep({ words, signal, onChange, isExplained }) {
   const kinds = words.mdps.filter(isForForms);
-  const choices = [...kinds.map(({ kind }) => [kind, kind]), [FILE, "your own file"]];
+  const choices = [...kinds.map(({ kind }) => [kind, kind]), ...OTHER_CHOICES];
   const menu = remembered("kind", select(choices), "gymnasium");
-  const fields = html("div", { class: "stack" });
-  const source = upload("Choose an MDP…", () => {
-    form.update();
-    changed();
-  });
-  let form;
+  const fields = html("div", { class: "stack", oninput: () => changed(TYPING_PAUSE_MS) });
+  const own = { [FILE]: fileTask(signal, fileChanged), [CODE]: codeTask() };
+  let task;
 
-  function showForm() {
-    form = menu.value === FILE ? fileForm(source) : kindForm(kinds[menu.selectedIndex], words);
-    fields.replaceChildren(
-      html("div", { class: "stack", oninput: () => changed(TYPING_PAUSE_MS) }, form.elements),
-    );
+  function choose() {
+    task = own[menu.value] ?? kindTask(kinds[menu.selectedIndex], words);
+    fields.replaceChildren(html("div", { class: "stack" }, task.elements));
+  }
+
+  function fileChanged({ chosen }) {
+    if (chosen?.name.endsWith(".py")) {
+      menu.value = CODE;
+      choose();
+      task.form.fill({ simulator: `${chosen.name}:NAME` });
+      menu.focus();
+    }
+    changed();
   }
 
   async function drawing(stop) {
-    const mdp = await form.value(stop);
     const description = "The MDP, with its optimal values and actions";
-    return mdp && { path: "v1/mdps/plot", body: JSON.stringify(mdp), description };
+    return { path: "v1/mdps/plot", body: JSON.stringify(await task.value(stop)), description };
   }
 
   function changed(delay) {
@@ -71,25 +86,26 @@ export function mdpStep({ words, signal, onChange, isExplained }) {
     onChange();
   }
 
-  const picture = figure({ signal, source: drawing, widest: 6, isExplained });
+  const reword = (error) => (error instanceof Unready || isExplained() ? null : error);
+  const picture = figure({ signal, source: drawing, widest: 6, reword });
   menu.addEventListener("change", () => {
-    showForm();
+    choose();
     changed();
   });
-  showForm();
+  choose();
   picture.redraw();
 
   const inputs = html("div", { class: "stack" }, field("MDP", menu), fields);
-  const element = card(
-    "1. The task",
-    null,
-    html("div", { class: "halves" }, inputs, picture.element),
-  );
   return {
-    element,
-    value: (stop) => form.value(stop),
-    name: (mdp) => (menu.value === FILE ? source.file().name : (mdp.id ?? mdp.kind)),
-    firstId: () => form.firstId?.() ?? 0,
+    element: card("1. The task", null, html("div", { class: "halves" }, inputs, picture.element)),
+    value: (stop) => task.value(stop),
+    forCommand: (stop) => task.forCommand(stop),
+    name: (mdp) => task.name?.() ?? mdp.id ?? mdp.kind,
+    has: (name) => task.form.has(name),
+    /** Where a fault lies that no control has. */
+    describe: (path) => task.describe?.(path) ?? "The task",
+    firstId: () => Number(task.form.text("first_id")),
+    isCode: () => menu.value === CODE,
     redraw: picture.redraw,
   };
 }
@@ -100,32 +116,69 @@ function isForForms({ kind, fields }) {
   return kind !== "packed" && fields.every(fits);
 }
 
-function kindForm({ kind, description, fields }, { fieldsOf }) {
+function kindTask({ kind, description, fields }, { fieldsOf }) {
   const first = (each) => (needsHorizon(kind, each) ? firstValue(each) : "");
   const inFront = (each) => (each.name === "horizon" ? { ...each, first: first(each) } : each);
   const form = fieldsForm(kind, fields.map(inFront), fieldsOf);
+  const value = async (signal) => ({ kind, ...(await form.value(signal)) });
+
+  async function forCommand(signal) {
+    const { id, ...others } = await form.value(signal);
+    return id ? { mdp: id, fields: others } : { written: { kind, ...others } };
+  }
+
+  return { elements: [caption(prose(description)), form.elements], form, value, forCommand };
+}
+
+function fileTask(signal, onChange) {
+  const form = fieldsForm(FILE, FILE_FIELDS);
+  const name = () => source.file().name;
+  const source = upload({
+    text: "Choose an MDP…",
+    whose: "the task's",
+    form,
+    signal,
+    read: readMdp,
+    option: () => form.text("first_id") || null,
+    onChange,
+  });
+
+  async function value(stop) {
+    const mdp = await source.content();
+    const { first_id: firstId = 0, ...fields } = await form.value(stop);
+    if (mdp.state_names?.includes(String(fields.start))) fields.start = String(fields.start);
+    else if (Number.isInteger(fields.start)) fields.start -= firstId;
+    return { ...mdp, ...fields };
+  }
+
   return {
-    elements: [caption(prose(description)), form.elements],
-    value: () => ({ kind, ...form.value() }),
+    elements: [caption(prose(FORMATS)), source.elements, source.fields],
+    form,
+    value,
+    name,
+    forCommand: async (stop) => ({ mdp: source.file()?.name, fields: await form.value(stop) }),
+    describe: (path) => (WRITTEN.test(name()) && path ? `\`${path}\` in ${name()}` : null),
   };
 }
 
-function fileForm(source) {
-  const form = fieldsForm(FILE, FILE_FIELDS);
-  const ofFile = html("div", { class: "stack" }, form.elements);
-  const isWritten = () => WRITTEN.test(source.file().name);
-  const update = () => (ofFile.hidden = !source.file());
-  const firstId = () => form.value().first_id ?? null;
+async function readMdp(file, firstId, signal) {
+  if (file.name.endsWith(".py")) throw new Error("this is code, which runs only on your machine");
+  const written = WRITTEN.test(file.name) && JSON.parse(await toJson(await file.text(), signal));
+  // A whole spec stands for its MDP.
+  const mdp = written?.kind ? written : written?.mdp;
+  return mdp?.kind
+    ? mdp
+    : ask(withQuery("v1/mdps/import", { first_id: firstId }), file, { signal });
+}
 
-  async function value(signal) {
-    if (!source.file()) return null;
-    const { first_id: _, ...fields } = form.value();
-    const written = isWritten() && (await readWritten(source.file(), null, signal));
-    if (written?.kind) return { ...written, ...fields };
-    if (Number.isInteger(fields.start)) fields.start -= firstId() ?? 0;
-    return { ...(await readCsv(source.file(), firstId(), signal)), ...fields };
+function codeTask() {
+  const form = fieldsForm(CODE, CODE_FIELDS);
+
+  async function forCommand(signal) {
+    const { simulator = "FILE.py:NAME", ...fields } = await form.value(signal);
+    return { mdp: simulator, fields };
   }
 
-  update();
-  return { elements: [caption(prose(FORMATS)), source.element, ofFile], value, update, firstId };
+  const value = () => Promise.reject(new Unready("run the command on your own machine"));
+  return { elements: [caption(prose(OF_CODE)), form.elements], form, value, forCommand };
 }

@@ -5,11 +5,14 @@ import { figure } from "../figure.js";
 import { count } from "../format.js";
 import { poller } from "../service/poll.js";
 import { ask } from "../service/request.js";
-import { caption, card, errorNotice, field, prose, select } from "../widgets.js";
+import { caption, card, field, prose, select } from "../widgets.js";
 import { fieldsForm, ownField, remembered } from "./form.js";
-import { onceForEach, upload } from "./upload.js";
+import { upload } from "./upload.js";
 
-const FORMATS = "CSV, `.npy` or JSON, with a row for each state; or a table for each step.";
+const TYPING_PAUSE_MS = 500;
+const FORMATS =
+  "CSV, `.npy` or JSON, with a row for each state; or a table for each step. For a pickle, you " +
+  "get a command to run yourself.";
 const STAND_INS = {
   optimal: { kind: "optimal" },
   perturbed: { kind: "optimal", mdp: { kind: "perturbed", transitions: 0.2, rewards: 0.2 } },
@@ -20,102 +23,136 @@ const CHOICES = [
   ["optimal", "to try it: Q* of the task itself"],
 ];
 
-const list = (name, description) => ownField(name, description, { type: "array" }, { isList: true });
+const list = (name, description) =>
+  ownField(name, description, { type: "array" }, { isList: true });
 const READING = [
   list("action_names", "The actions of its columns, such as `up, down, left, right`."),
-  ownField("costs", "Whether less is better. By default, as in the task.", { type: "boolean" }),
+  list("state_names", "The states of its rows, where the task names them."),
   ownField("state_order", "Of rows without names.", {
     type: "string",
     enum: ["index", "transposed", "sorted", "natural"],
   }),
+  ownField("costs", "Whether less is better. By default, as in the task.", { type: "boolean" }),
   list("state_map", "For each state of the task, the table's row from 0, or `null`."),
   list("action_map", "For each action of the task, the table's column from 0, or `null`."),
 ];
 
-const readTable = onceForEach((file, _, signal) => ask("v1/tables/import", file, { signal }));
-
-/** `value()` gives the `source` and the maps, or null while there is no table. */
+/** `value(signal)` gives the `source` and the maps. */
 export function tableStep({ signal, onChange, task }) {
   const menu = remembered("table", select(CHOICES), "file");
-  const notice = errorNotice();
-  const shape = html("p", { class: "notice", role: "status" });
+  const shape = html("p", { class: "caption", role: "status" });
+  const assumed = html("div", { class: "notice row", role: "status" });
   const reading = fieldsForm("table", READING, undefined, "How to read it");
-  const picture = figure({ signal, source: drawing, widest: 5, isExplained: () => true });
-  const source = upload("Choose a table…", () => look());
+  const picture = figure({ signal, source: drawing, widest: 5, reword: () => null });
+  const source = upload({
+    text: "Choose a table…",
+    whose: "the table's",
+    form: reading,
+    signal,
+    read: readTable,
+    onChange: show,
+  });
+  source.fields.addEventListener("input", onChange);
   const own = html(
     "div",
     { class: "stack" },
     caption(prose(FORMATS)),
-    source.element,
-    notice.element,
+    source.elements,
     shape,
-    html("div", { class: "stack", oninput: onChange }, reading.elements),
+    assumed,
+    source.fields,
     picture.element,
   );
-  let table = null;
+  const isOwn = () => menu.value === "file";
+  let read = {};
 
-  function show(read) {
-    table = read;
-    patch(shape, table && describe(table.q));
+  function show(latest) {
+    read = latest;
+    patch(shape, read.content && describe(read.content.q));
+    patch(assumed);
     onChange();
   }
 
-  async function load(stop) {
-    const read = source.file() && (await readTable(source.file(), null, stop));
-    if (read && !read.q) throw new Error("this file holds a policy; choose a table of values");
-    return read;
+  async function given(stop) {
+    const { state_map: states, action_map: actions, ...fields } = await reading.value(stop);
+    return { source: fields, state_map: states, action_map: actions };
   }
 
-  function value() {
-    if (menu.value in STAND_INS) return { source: STAND_INS[menu.value] };
-    const { state_map: states, action_map: actions, ...fields } = reading.value();
-    const read = table && { ...fromZero(table, task.firstId()), ...fields };
-    return read && { source: read, state_map: states, action_map: actions };
+  async function value(stop) {
+    if (!isOwn()) return { source: STAND_INS[menu.value] };
+    const [table, { source: fields, ...maps }] = [await source.content(), await given(stop)];
+    // Labels that are ids count as those of the task do.
+    const counting = task.firstId() ? { first_id: task.firstId() } : {};
+    return { source: { ...table, ...counting, ...fields }, ...maps };
+  }
+
+  /** The body of an evaluation, or null while there is no file to follow. */
+  async function followed(stop) {
+    if (!isOwn() || !read.content) return null;
+    return JSON.stringify({ mdp: await task.value(stop), ...(await value(stop)) });
   }
 
   async function drawing(stop) {
-    const mdp = table && menu.value === "file" && (await task.value(stop));
+    const body = await followed(stop);
     const description = "The table's greedy actions on the task";
-    const body = mdp && JSON.stringify({ mdp, ...value() });
-    return body ? { path: "v1/editor/policy", body, description } : null;
+    return body && { path: "v1/editor/policy", body, description };
   }
 
-  const poll = poller({ signal, load, show, notice });
+  // A refusal is explained where the whole question is checked.
+  const askForOrder = poller({
+    signal,
+    async load(stop) {
+      const body = await followed(stop);
+      return body && (await ask("v1/evaluations", body, { signal: stop })).assumed_order;
+    },
+    show: showOrder,
+    outdated: () => showOrder(null),
+  });
 
-  function look() {
-    show(null);
-    poll();
+  function showOrder(order) {
+    const change = { type: "button", onclick: () => reading.focus("action_names") };
+    const said = order && [
+      html("span", {}, prose(order)),
+      html("button", change, "Change the order"),
+    ];
+    patch(assumed, said || null);
   }
 
-  const showChoice = () => (own.hidden = menu.value !== "file");
+  const showChoice = () => (own.hidden = !isOwn());
   menu.addEventListener("change", () => {
     showChoice();
     onChange();
   });
   showChoice();
-  poll();
 
   return {
     element: card("2. The table", null, field("Table", menu), own),
     value,
-    name: () => (menu.value === "file" ? source.file().name : "Q*"),
-    isRefused: () => menu.value === "file" && Boolean(notice.element.textContent),
+    forCommand: async (stop) =>
+      isOwn() && source.file() ? { file: source.file().name, ...(await given(stop)) } : {},
+    name: () => (isOwn() ? source.file().name : "Q*"),
+    has: (name) => isOwn() && reading.has(name),
+    describe: () => "The table",
+    isGiven: () => !isOwn() || Boolean(read.content),
+    isPickle: () => isOwn() && /: .*pickle/.test(read.refusal?.message),
     fill: reading.fill,
-    redraw: picture.redraw,
+    redraw() {
+      picture.redraw(TYPING_PAUSE_MS);
+      askForOrder(TYPING_PAUSE_MS);
+    },
   };
 }
 
-/** Labels that are ids count as those of the task do. */
-function fromZero(table, firstId) {
-  const shifted = (names) =>
-    firstId && names?.every((name) => /^[1-9]\d*$/.test(name))
-      ? names.map((name) => String(name - firstId))
-      : names;
-  const [states, actions] = [table.state_names, table.action_names].map(shifted);
-  return { ...table, state_names: states, action_names: actions };
+async function readTable(file, _, signal) {
+  const table = await ask("v1/tables/import", file, { signal });
+  if (!table.q) throw new Error("this file holds a policy; choose a table of values");
+  return table;
 }
 
+const sizesOf = (part) => (Array.isArray(part) ? [part.length, ...sizesOf(part[0])] : []);
+
 function describe(q) {
-  if (Array.isArray(q[0][0])) return `Read ${q.length} × ${q[0].length} × ${q[0][0].length} values.`;
-  return `Read ${count(q.length, "state")} by ${count(q[0].length, "action")}.`;
+  const sizes = sizesOf(q);
+  if (sizes.length !== 2) return `Read ${sizes.join(" × ")} values.`;
+  return `Read ${count(sizes[0], "state")} by ${count(sizes[1], "action")}.`;
 }

@@ -1,16 +1,33 @@
-// A file that the reader has chosen, by its button or by dropping it.
+// A file that the reader has chosen, by its button or by dropping it, and what the service reads
+// in it.
 
 import { html, patch } from "../dom.js";
 import { size } from "../format.js";
+import { isPassing } from "../service/failures.js";
+import { poller } from "../service/poll.js";
 import { viewersOwn } from "../service/viewer.js";
+import { Unready } from "../submission.js";
+import { errorNotice } from "../widgets.js";
 
 /** By member and button, so that a look at another page loses none. */
 const chosen = new Map();
+/** By file: the option with which it was last read, and the promise of the answer. */
+const readings = new WeakMap();
 
-/** `file()` gives the file or null. `onChange` hears of each new one. */
-export function upload(text, onChange) {
+const isRefusal = (error) => !isPassing(error) && error.name !== "AbortError";
+
+/**
+ * - `form` has the fields that speak of the file. They come with it, and go with it.
+ * - `read(file, option, signal)` is called once for each file and `option()`.
+ * - `onChange` hears `{ chosen }` for each new file, and then `{ content }` or `{ refusal }`.
+ */
+export function upload({ text, whose, form, signal, read, option = () => null, onChange }) {
   const key = viewersOwn(text);
+  const file = () => chosen.get(key) ?? null;
   const caption = html("span", { class: "muted" });
+  const notice = errorNotice();
+  const onchange = () => isRead() || poll();
+  const fields = html("div", { class: "stack", onchange }, form.elements);
   const input = html("input", {
     type: "file",
     hidden: true,
@@ -20,7 +37,7 @@ export function upload(text, onChange) {
       input.value = "";
     },
   });
-  const element = html(
+  const target = html(
     "div",
     {
       class: "row drop",
@@ -34,32 +51,54 @@ export function upload(text, onChange) {
     input,
     caption,
   );
-  const file = () => chosen.get(key) ?? null;
 
   function take(latest) {
     if (!latest) return;
     chosen.set(key, latest);
-    describe();
-    onChange();
+    form.clear();
+    notice.clear();
+    look();
+    onChange({ chosen: latest });
   }
 
-  function describe() {
-    patch(caption, file() ? `${file().name}, ${size(file().size)}` : "or drop it here");
-  }
+  const isRead = () => readings.get(file())?.option === option();
 
-  describe();
-  return { element, file };
-}
-
-/** Like `load(file, option, signal)`, which it calls again only for another file or option. */
-export function onceForEach(load) {
-  const answers = new WeakMap();
-  return async (file, option, signal) => {
-    if (answers.get(file)?.option !== option) {
-      answers.set(file, { option, answer: await naming(file, load(file, option, signal)) });
+  function reading() {
+    const [current, given] = [file(), option()];
+    if (!isRead()) {
+      const answer = naming(current, read(current, given, signal));
+      readings.set(current, { option: given, answer });
+      answer.catch((error) => isRefusal(error) || readings.delete(current));
     }
-    return answers.get(file).answer;
-  };
+    return readings.get(current).answer;
+  }
+
+  const poll = poller({
+    signal,
+    notice,
+    load: reading,
+    show: (content) => onChange({ content }),
+    refused: (refusal) => onChange({ refusal }),
+  });
+
+  function look() {
+    patch(caption, file() ? `${file().name}, ${size(file().size)}` : "or drop it here");
+    fields.hidden = !file();
+    if (file()) poll();
+  }
+
+  async function content() {
+    if (!file()) throw new Unready(`choose ${whose} file`);
+    try {
+      return await reading();
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      throw new Unready(`${whose} file was refused; mend it, and choose it again`);
+    }
+  }
+
+  look();
+  return { elements: [target, notice.element], fields, file, content };
 }
 
 async function naming(file, loading) {

@@ -16,10 +16,12 @@ export function draftOf(source) {
   const key = storageKey(name);
   let latest = unstored.get(name) ?? sessionStorage.getItem(key) ?? localStorage.getItem(key);
 
+  const keepForBack = (text) => history.replaceState({ ...history.state, [name]: text }, "");
+
   return {
     text: latest ?? history.state?.[name] ?? null,
     /** So that Back returns to it, though a new visit starts afresh. */
-    keepForBack: (text) => history.replaceState({ ...history.state, [name]: text }, ""),
+    keepForBack,
     keep(text) {
       latest = text;
       tryToStore(localStorage, name, text);
@@ -27,6 +29,7 @@ export function draftOf(source) {
       else unstored.set(name, text);
     },
     drop() {
+      keepForBack(null);
       unstored.delete(name);
       sessionStorage.removeItem(key);
       if (localStorage.getItem(key) === latest) localStorage.removeItem(key);

@@ -2,9 +2,11 @@
 
 import { html, patch } from "../dom.js";
 import { sentence } from "../format.js";
+import { fieldPath } from "../service/failures.js";
 import { prose } from "../widgets.js";
 import { completer } from "./completion.js";
 
+const NO_PLACE = "first put the caret where this belongs, or select what it is to replace";
 const OPTIONS = {
   // The service reads the text, so Ace need not. This must come before the mode.
   useWorker: false,
@@ -61,7 +63,7 @@ export function specEditor({ ace, words, text, signal, onEdit, onSubmit }) {
       html(
         "span",
         {},
-        pointer ? html("code", { class: "pointer" }, pointer) : null,
+        pointer ? html("code", { class: "pointer" }, fieldPath(pointer)) : null,
         prose(sentence(detail)),
       ),
     );
@@ -79,6 +81,11 @@ export function specEditor({ ace, words, text, signal, onEdit, onSubmit }) {
     /** Undo brings the old text back. */
     setText: (latest) => editor.setValue(latest, -1),
     insert(snippet) {
+      // That is where the caret of a fresh editor stands, and no kind belongs there.
+      const { row, column } = editor.getCursorPosition();
+      if (!row && !column && editor.selection.isEmpty() && editor.getValue().trim()) {
+        throw new Error(NO_PLACE);
+      }
       editor.insert(snippet);
       editor.focus();
     },

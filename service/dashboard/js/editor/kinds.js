@@ -2,7 +2,7 @@
 
 import { html, patch } from "../dom.js";
 import { firstValue, listedValues, needsHorizon } from "../vocabulary.js";
-import { card, prose, select } from "../widgets.js";
+import { actionButton, card, errorNotice, prose, select } from "../widgets.js";
 
 const GROUPS = {
   algorithms: "Algorithms",
@@ -18,7 +18,8 @@ export function kindsCard(words, onInsert) {
     choices: words[group].map(({ kind }, at) => [`${group} ${at}`, kind]),
   }));
   const menu = select(groups, null, { "aria-label": "Kind", onchange: describe });
-  const insertion = html("button", { type: "button", onclick: insert }, "Insert at the caret");
+  const notice = errorNotice();
+  const insertion = actionButton("Insert at the caret", insert, notice);
   const about = html("p");
   const list = html("dl", { class: "fields" });
 
@@ -44,7 +45,7 @@ export function kindsCard(words, onInsert) {
   }
 
   describe();
-  return card("Kinds and fields", [menu, insertion], about, list);
+  return card("Kinds and fields", [menu, insertion], notice.element, about, list);
 }
 
 function entry(field) {

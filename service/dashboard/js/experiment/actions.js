@@ -3,8 +3,9 @@
 import { confirmLoss } from "../dialog.js";
 import { html } from "../dom.js";
 import { experimentName } from "../format.js";
-import { lastFilters } from "../list/filters.js";
+import { lastPlace } from "../list/filters.js";
 import { listLink, submitLink } from "../routes.js";
+import { Away } from "../service/failures.js";
 import { asText, request } from "../service/request.js";
 import { mayChange } from "../service/viewer.js";
 import { actionButton, errorNotice, isUnfinished } from "../widgets.js";
@@ -14,8 +15,17 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
   const notice = errorNotice();
   let shown = null;
 
-  async function post(verb) {
-    await request(`${path}/${verb}`, { method: "POST" });
+  /** The failure stays on show after an outage, so it must stay true. */
+  async function change(name, address, options) {
+    try {
+      await request(address, { ...options, read: asText });
+    } catch (error) {
+      throw error instanceof Away ? new Error(`“${name}” did not get through; try again`) : error;
+    }
+  }
+
+  async function post(name) {
+    await change(name, `${path}/${name.toLowerCase()}`, { method: "POST" });
     onChange();
   }
 
@@ -23,12 +33,12 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
     const question = `Delete “${experimentName(shown)}”?`;
     const loss = `It belongs to ${shown.owner}. Its results are removed for everyone, for good.`;
     if (!(await confirmLoss({ question, loss, verb: "Delete for good", signal }))) return;
-    await request(path, { method: "DELETE", read: asText });
-    if (!signal.aborted) location.replace(listLink(lastFilters.read() ?? {}));
+    await change("Delete", path, { method: "DELETE" });
+    if (!signal.aborted) location.replace(listLink(lastPlace.read() ?? {}));
   }
 
-  const cancel = actionButton("Cancel", () => post("cancel"), notice);
-  const resume = actionButton("Resume", () => post("resume"), notice);
+  const cancel = actionButton("Cancel", () => post("Cancel"), notice);
+  const resume = actionButton("Resume", () => post("Resume"), notice);
   const rerun = actionButton(
     "More seeds",
     () => askForMoreSeeds(spec, seedsNeeded(), signal),
@@ -42,7 +52,6 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
     const focused = controls.find((control) => control === document.activeElement);
     const [may, unfinished] = [mayChange(me, experiment), isUnfinished(experiment)];
     if (shown && shown.status !== experiment.status) notice.clear();
-    notice.clearOutage();
     shown = experiment;
     cancel.hidden = !may || !unfinished;
     resume.hidden = !may || unfinished || experiment.status === "succeeded";
@@ -51,5 +60,5 @@ export function actionBar({ id, path, spec, signal, seedsNeeded, onChange }) {
     if (focused?.hidden) controls.find((control) => !control.hidden).focus();
   }
 
-  return { element: html("div", { class: "row" }, controls), notice: notice.element, offer };
+  return { elements: [html("div", { class: "row" }, controls), notice.element], offer };
 }

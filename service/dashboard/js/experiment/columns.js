@@ -10,6 +10,7 @@ import { column, estimateColumn, optional, withBar } from "./table.js";
 const ofArm = (figure) => (row) => row.arm[figure];
 const ofReuse = (figure) => (row) => row.arm.reuse?.[figure];
 const ofTest = (figure) => (row) => row.test?.[figure];
+const ofStep = (units) => (row) => (row.arm.costs === units.costs ? row.arm.mean_reward : null);
 const asBadge = (verdict) => (verdict ? badge(verdict) : "–");
 
 const TOTAL = withBar(
@@ -61,7 +62,8 @@ export const COLUMN_SETS = {
         column("At the end", "The verdict on final regret", ofTest("final_verdict"), asBadge),
       ),
       optional(estimateColumn("Greedy loss", "Of the last table's policy", ofArm("policy_regret"))),
-      optional(estimateColumn("Mean reward", "Or cost, a step", ofArm("mean_reward"))),
+      optional(estimateColumn("Mean reward", "A step; more is better", ofStep({ costs: false }))),
+      optional(estimateColumn("Mean cost", "A step; less is better", ofStep({ costs: true }))),
       optional(TUNED),
     ],
   },

@@ -3,7 +3,8 @@
 import { html, patch } from "../dom.js";
 import { sentence } from "../format.js";
 import { card, isUnfinished, prose } from "../widgets.js";
-import { adviceTable } from "./advice.js";
+import { adviceTiles } from "./advice.js";
+import { recommendationsTable } from "./recommendations.js";
 
 const TITLES = {
   nothing_to_learn: "There is nothing to learn",
@@ -17,15 +18,16 @@ const TITLES = {
   unequal_terms: "Unequal terms",
 };
 
-export function conclusionCard() {
+export function conclusionCard(context) {
   const text = html(
     "div",
     { class: "answer", role: "status" },
     html("p", {}, "Reading the results…"),
   );
   const findings = html("ul", { class: "findings", "aria-label": "Findings" });
-  const advice = adviceTable();
-  const element = card("Conclusion", null, text, advice.element, findings);
+  const assumed = html("p", { class: "notice" });
+  const [tiles, table] = [adviceTiles(context), recommendationsTable()];
+  const element = card("Conclusion", null, assumed, text, tiles.element, table.element, findings);
   element.classList.add("conclusion");
 
   function show({ summary, comparison }) {
@@ -34,7 +36,9 @@ export function conclusionCard() {
     const [, lead, rest] = /^(.*?\.(?= [A-Z“]|$)|.*) ?(.*)$/s.exec(words);
     const leading = { class: !isUnfinished(comparison) && "lead" };
     patch(text, html("p", leading, prose(lead)), rest ? html("p", {}, prose(rest)) : null);
-    advice.show(comparison.recommendations);
+    patch(assumed, comparison.advice?.assumed_order && prose(comparison.advice.assumed_order));
+    tiles.show(comparison.advice);
+    table.show(comparison.recommendations);
     patch(findings, [...comparison.findings, ...summary.findings].map(finding));
   }
 

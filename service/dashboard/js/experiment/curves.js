@@ -36,7 +36,13 @@ export function curvesCard({ path, signal }) {
   const refresh = poller({ signal, load, show: chart.setArms, notice });
   return {
     element: card("Curves", metricField, notice.element, chart.element, caption(EXPLANATION)),
-    selection: () => ({ metric: metric.value, arm: chart.visibleArms() }),
+    /** The chart on show, to be saved. */
+    file() {
+      const arm = chart.visibleArms();
+      if (!arm.length) throw new Error("the chart shows no arm; choose one in its legend");
+      const words = [metric.value, panel.length > 1 ? panel.value : null];
+      return { route: "plot", query: { metric: metric.value, arm }, words };
+    },
     show({ summary }) {
       arms = summary.arms;
       if (!panel) {

@@ -1,87 +1,61 @@
 // The results as files.
 
-import { armToKeep } from "../arms.js";
-import { html, patch } from "../dom.js";
-import { size } from "../format.js";
-import { withQuery } from "../routes.js";
-import { download } from "../service/download.js";
-import { actionButton, caption, card, errorNotice, isUnfinished } from "../widgets.js";
+import { armChoices, armsWithTables, armToKeep } from "../arms.js";
+import { html } from "../dom.js";
+import { currentRoute } from "../routes.js";
+import { caption, card, choice, field, isUnfinished } from "../widgets.js";
+import { saver } from "./saving.js";
 
 const IMAGES = { PNG: "png", SVG: "svg", PDF: "pdf" };
 const DATA = { CSV: "csv", Parquet: "parquet", NPZ: "npz" };
 const TABLES = { LaTeX: "latex", Markdown: "markdown", CSV: "csv" };
-const LEARNED = { NPY: "npy", CSV: "csv", JSON: "json" };
-const SUFFIXES = { latex: "tex", markdown: "md" };
+const OF_AN_ARM = {
+  start: "The first table",
+  table: "The learned table",
+  policy: "The learned policy",
+};
 
 /** The figures and the table follow what is chosen in `curves`, `sweep`, `maps` and `baseline`. */
-export function downloadsCard({ id, path, spec }, { curves, sweep, maps, baseline }) {
-  const notice = errorNotice();
-  const arrived = html("span", { class: "muted" });
-
-  async function save(route, query, name) {
-    const filename = `${name}.${SUFFIXES[query.format] ?? query.format ?? "json"}`;
-    const onProgress = (bytes) => patch(arrived, `${filename}: ${size(bytes)} so far`);
-    try {
-      await download(withQuery(`${path}/${route}`, query), filename, onProgress);
-    } catch (error) {
-      throw new Error(`nothing was saved: ${error.message}`);
-    } finally {
-      patch(arrived);
-    }
-  }
-
-  function saveFigure(format, selection) {
-    if (selection.arm?.length === 0)
-      throw new Error("the chart shows no arm; choose one in its legend");
-    return save("plot", { ...selection, format }, `${id}-${selection.metric}`);
-  }
-
-  function group(title, formats, action) {
-    const button = ([text, format]) => actionButton(text, () => action(format), notice);
-    const buttons = html("div", { class: "row" }, Object.entries(formats).map(button));
-    return html("div", { role: "group", "aria-label": title }, caption(title), buttons);
-  }
-
-  const saveData = (format) => save("export", { format }, id);
-  const saveTable = (format) => save("table", { ...baseline.query(), format }, `${id}-table`);
-  const ofSweep = group("The sweep's figure", IMAGES, (format) =>
-    saveFigure(format, sweep.selection()),
-  );
-  const bundle = group("All of it, for a reviewer", { ZIP: "zip" }, saveData);
-  const ofMap = group("The map", IMAGES, (format) => {
-    const { route, query } = maps.selection();
-    return save(route, { ...query, format }, `${id}-map`);
-  });
-  let keeper = null;
-  const whose = caption();
-  const learned = ["table", "policy"].map((what) =>
-    group(`The learned ${what}`, LEARNED, (format) =>
-      save(`arms/${keeper.index}/learned/${what}`, { format }, `${id}-learned-${what}`),
-    ),
-  );
+export function downloadsCard(context, { curves, sweep, maps, baseline }) {
+  const { elements, group, ofArm } = saver(context);
+  const everything = () => ({ route: "export" });
+  const table = () => ({ route: "table", query: baseline.query(), words: ["table"] });
+  const ofSweep = group("The sweep's figure", IMAGES, sweep.file);
+  const ofMap = group("The map", IMAGES, maps.file);
+  const bundle = group("All of it, for a reviewer", { ZIP: "zip" }, everything);
+  const tables = html("div", { class: "stack of-an-arm" });
   const groups = html(
     "div",
     { class: "downloads" },
-    learned,
-    group("The table of arms", TABLES, saveTable),
+    group("The table of arms", TABLES, table),
     ofSweep,
     ofMap,
-    group("The curves", IMAGES, (format) => saveFigure(format, curves.selection())),
-    group("Every episode of every run", DATA, saveData),
+    group("The curves", IMAGES, curves.file),
+    group("Every episode of every run", DATA, everything),
     bundle,
-    group("The spec", { JSON: null }, () => save("spec", {}, id)),
+    group("The spec", { JSON: null }, () => ({ route: "spec" })),
   );
-  for (const each of [ofSweep, ofMap, bundle, ...learned]) each.hidden = true;
+  for (const each of [ofSweep, ofMap, bundle, tables]) each.hidden = true;
+
+  function offerTables(reports) {
+    const menu = choice("saved", armChoices(armsWithTables(reports)), () => {});
+    if (!currentRoute().query.saved) menu.value = armToKeep(reports).index;
+    const each = ([what, title]) => ofArm(title, what, () => menu.value);
+    tables.append(
+      html("div", { class: "bar" }, field("Tables of", menu), caption("From its median run.")),
+      html("div", { class: "downloads" }, Object.entries(OF_AN_ARM).map(each)),
+    );
+    tables.hidden = false;
+  }
 
   return {
-    element: card("Downloads", arrived, groups, whose, notice.element),
+    element: card("Downloads", null, tables, groups, elements),
     show(reports) {
-      ofSweep.hidden = !sweep.selection();
-      ofMap.hidden = !maps.selection();
+      ofSweep.hidden = sweep.element.hidden;
+      ofMap.hidden = maps.element.hidden;
       bundle.hidden = isUnfinished(reports.summary);
-      keeper = spec.keep_q && reports.summary.status === "succeeded" ? armToKeep(reports) : null;
-      for (const each of learned) each.hidden = !keeper;
-      patch(whose, keeper && `What was learned is from the median run of “${keeper.name}”.`);
+      const areKept = context.spec.keep_q && reports.summary.status === "succeeded";
+      if (areKept && tables.hidden && armToKeep(reports)) offerTables(reports);
     },
   };
 }

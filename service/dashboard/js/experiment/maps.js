@@ -16,7 +16,7 @@ const EXPLANATION =
 
 export function mapsCard({ path, signal, spec, arms }) {
   const element = html("div", { hidden: true });
-  if (!spec.keep_q) return { element, selection: () => null };
+  if (!spec.keep_q) return { element };
 
   const source = () => ({
     path: `${path}/arms/${arm.value}/map`,
@@ -51,7 +51,11 @@ export function mapsCard({ path, signal, spec, arms }) {
     picture.redraw();
   }
 
-  /** The route and the options of the map on show, or null if there is none. */
-  const selection = () => (element.hidden ? null : { route: `arms/${arm.value}/map`, ...source() });
-  return { element, show, selection };
+  /** The map on show, to be saved. */
+  const file = () => ({
+    route: `arms/${arm.value}/map`,
+    query: source().query,
+    words: ["arm", arm.value, view.value, step.value ? `step-${step.value}` : null],
+  });
+  return { element, show, file };
 }

@@ -3,40 +3,43 @@
 import { showDialog } from "../dialog.js";
 import { html } from "../dom.js";
 import { count, number } from "../format.js";
-import { EXPERIMENTS, request } from "../service/request.js";
-import { submission } from "../submission.js";
+import { EXPERIMENTS } from "../service/request.js";
+import { submission, Unready } from "../submission.js";
 import { caption, field } from "../widgets.js";
 
-const SEED_LIMIT = 2 ** 32;
+// No spec lists more. The service's own limit is lower, and its check says so.
+const MOST_SEEDS = 100_000;
+// Tuning takes its seeds from the top of the 32 bits.
+const FIRST_SEEDS_BELOW = 2 ** 31;
 
-/** `needed` has the service's estimate of the seeds that each inconclusive pair needs. */
+/** `needed` has the seeds that the conclusion asks for, in each condition that it leaves open. */
 export async function askForMoreSeeds(spec, needed, signal) {
-  const { seeds: most } = await request("v1/editor/limits", { signal });
   const old = Array.isArray(spec.seeds) ? spec.seeds : [...Array(spec.seeds).keys()];
   const nearest = needed.length ? Math.min(...needed) : null;
+  // Seeds that followed from the spec would be the same for each rerun, and would confirm nothing.
+  const first = Math.floor(Math.random() * FIRST_SEEDS_BELOW);
   const open = new AbortController();
 
   const amount = html("input", {
     type: "number",
     min: 1,
-    max: most,
+    max: MOST_SEEDS,
     required: true,
-    value: Math.min(Math.max(nearest, 2 * old.length), most),
+    value: Math.min(nearest ?? 2 * old.length, MOST_SEEDS),
   });
   const keep = html("input", { type: "checkbox" });
 
-  function withSeeds(kept) {
-    if (!amount.validity.valid) throw new Error(`give 1 to ${count(most, "seed")}`);
-    return JSON.stringify({ ...spec, seeds: [...kept, ...newSeeds(old, amount.valueAsNumber)] });
+  function body() {
+    if (!amount.validity.valid) throw new Unready(`give 1 to ${count(MOST_SEEDS, "seed")}`);
+    const seeds = [...(keep.checked ? old : []), ...seedsFrom(first, amount.valueAsNumber, old)];
+    return JSON.stringify({ ...spec, seeds });
   }
 
   const rerun = submission({
     signal: AbortSignal.any([signal, open.signal]),
     address: EXPERIMENTS,
     verb: "Run again",
-    body: () => withSeeds(keep.checked ? old : []),
-    // The old seeds' runs are stored, and cost nothing.
-    priced: () => withSeeds([]),
+    body,
   });
   amount.oninput = keep.onchange = () => rerun.changed();
   // The form's only button that submits it is Close.
@@ -61,12 +64,10 @@ export async function askForMoreSeeds(spec, needed, signal) {
   open.abort();
 }
 
-/** Those that follow the greatest old one, so that each rerun of a rerun gets new ones too. */
-function newSeeds(old, amount) {
+function seedsFrom(first, amount, old) {
   const taken = new Set(old);
   const seeds = [];
-  for (let seed = old.reduce((a, b) => Math.max(a, b)); seeds.length < amount;) {
-    seed = (seed + 1) % SEED_LIMIT;
+  for (let seed = first; seeds.length < amount; seed += 1) {
     if (!taken.has(seed)) seeds.push(seed);
   }
   return seeds;

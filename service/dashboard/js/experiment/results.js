@@ -1,5 +1,6 @@
 // The cards of an experiment, and the two reports that feed them all.
 
+import { roughly } from "../format.js";
 import { withQuery } from "../routes.js";
 import { poller } from "../service/poll.js";
 import { request } from "../service/request.js";
@@ -14,6 +15,7 @@ import { sharesCard, tasksCard } from "./parts.js";
 import { specCard } from "./spec.js";
 import { sweepCard } from "./sweep.js";
 import { tuningCard } from "./tuning.js";
+import { waysCard } from "./ways.js";
 
 const PAUSE_MS = 2500;
 
@@ -23,9 +25,10 @@ export function resultCards(context) {
   const notice = errorNotice();
   const baseline = baselineChoice(context, () => compareAgain());
   const [curves, sweep, maps] = [curvesCard, sweepCard, mapsCard].map((make) => make(context));
-  const comparing = [conclusionCard(), armsCard(context, baseline)];
+  const comparing = [conclusionCard(context), armsCard(context, baseline)];
   const cards = [
     comparing[0],
+    waysCard(),
     sweep,
     comparing[1],
     curves,
@@ -62,8 +65,10 @@ export function resultCards(context) {
       isStale = true;
       compareAgain();
     },
-    /** The numbers of new seeds that would settle each inconclusive pair. */
+    /** The numbers of new seeds that the conclusion asks for. */
     seedsNeeded: () =>
-      (reports?.comparison.comparisons ?? []).flatMap((row) => row.seeds_needed ?? []),
+      (reports?.comparison.recommendations ?? [])
+        .filter((each) => each.outcome === "undecided" && each.seeds_needed)
+        .map((each) => roughly(each.seeds_needed)),
   };
 }

@@ -3,6 +3,7 @@
 import { html, patch } from "../dom.js";
 import { figure } from "../figure.js";
 import { caption, card, choice, field, isUnfinished } from "../widgets.js";
+import { armFilter } from "./arm-filter.js";
 
 const REDRAW_MS = 15_000;
 const SCALES = [
@@ -12,55 +13,65 @@ const SCALES = [
 ];
 const LINES = "Mean total regret, with 95% intervals. A tuned field shows the tuning seeds.";
 const HEAT_MAP = "Mean total regret, by colour. A tuned field shows the tuning seeds.";
+const CROWDED = "that makes too many panels to draw; under “Choose arms”, leave some out";
 
 export function sweepCard({ path, signal }) {
   const element = html("div", { hidden: true });
-  let selection = () => null;
-  let picture = null;
+  let shown = null;
   let drawnAt = -Infinity;
 
-  function setUp(axes) {
-    const choices = axes.map((axis) => [axis.path, axis.name]);
-    const description = () => `Total regret against ${x.selectedOptions[0].text}`;
+  function setUp(summary) {
+    const choices = summary.axes.map((axis) => [axis.path, axis.name]);
     const explanation = caption();
+    const nameIn = (menu) => menu.selectedOptions[0].text;
+    const isHeatMap = () => Boolean(y.value) && y.value !== x.value;
+    const query = () => ({
+      x: x.value,
+      y: isHeatMap() ? y.value : null,
+      log_y: scale.value ? scale.value === "log" : null,
+      arm: filter.chosen(),
+    });
 
     function source() {
-      patch(explanation, selection().y ? HEAT_MAP : LINES);
-      const query = { ...selection(), title: "" };
-      return { path: `${path}/plot`, query, description: description() };
+      patch(explanation, isHeatMap() ? HEAT_MAP : LINES);
+      const description = `Total regret against ${nameIn(x)}`;
+      return { path: `${path}/plot`, query: { ...query(), title: "" }, description };
     }
 
-    const picture = figure({ signal, source });
-    const x = choice("x", choices, picture.redraw);
-    const y = choice("y", [["", "nothing"], ...choices], picture.redraw);
-    const scale = choice("scale", SCALES, picture.redraw);
-    selection = () => ({
-      metric: "total",
-      x: x.value,
-      y: (y.value !== x.value && y.value) || null,
-      log_y: scale.value ? scale.value === "log" : null,
-    });
+    /** The service's own advice is meant for programs. */
+    function reword(error) {
+      if (error.errors?.[0]?.parameter !== "arm") return error;
+      filter.element.open = true;
+      return new Error(CROWDED);
+    }
+
+    const { element: picture, redraw } = figure({ signal, source, reword });
+    const x = choice("x", choices, redraw);
+    const y = choice("y", [["", "nothing"], ...choices], redraw);
+    const scale = choice("scale", SCALES, redraw);
+    const filter = armFilter(summary, redraw);
     const controls = [
-      axes.length > 1 && [field("Against", x), field("and", y)],
+      choices.length > 1 && [field("Against", x), field("and", y)],
       field("Scale", scale),
     ];
-    element.append(card("Sweep", controls, picture.element, explanation));
+    element.append(card("Sweep", controls, picture, explanation, filter.element));
     element.hidden = false;
-    return picture;
+    const words = () => ["total", nameIn(x), isHeatMap() ? nameIn(y) : null];
+    return { redraw, file: () => ({ route: "plot", query: query(), words: words() }) };
   }
 
   return {
     element,
-    /** The options of the figure on show, or null if there is none. */
-    selection: () => selection(),
+    /** The figure on show, to be saved. */
+    file: () => shown.file(),
     show({ summary }) {
       // A field that was only tuned has its own card.
       if (summary.axes.every(({ tuned }) => tuned) || !summary.arms.some(({ runs }) => runs))
         return;
-      picture ??= setUp(summary.axes);
+      shown ??= setUp(summary);
       if (isUnfinished(summary) && performance.now() < drawnAt + REDRAW_MS) return;
       drawnAt = performance.now();
-      picture.redraw();
+      shown.redraw();
     },
   };
 }

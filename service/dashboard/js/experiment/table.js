@@ -1,7 +1,7 @@
 // A sortable table, whose rows may come in groups.
 
 import { html, patch, svg } from "../dom.js";
-import { interval, number } from "../format.js";
+import { interval, number, UNDEFINED } from "../format.js";
 
 /** A column of one figure. `value(row)` is what it sorts by, and is null where undefined. */
 export function column(title, hint, figure, format = number) {
@@ -35,6 +35,13 @@ export function withBar(figure) {
 export function barBeside(content, length) {
   const bar = svg("rect", { width: `${100 * Math.max(length, 0)}%`, height: "100%", rx: 2 });
   return html("div", { class: "with-bar" }, svg("svg", { "aria-hidden": "true" }, bar), content);
+}
+
+/** A phone shows the label above the figure, and leaves out a cell that has none. */
+function labelled(label, content) {
+  const cell = html("td", { "data-label": label }, content);
+  cell.classList.toggle("blank", cell.textContent === UNDEFINED);
+  return cell;
 }
 
 /**
@@ -74,7 +81,7 @@ export function sortableTable(name) {
         "tr",
         { "data-key": first.value(row), class: row.isMarked && "marked" },
         html("th", { scope: "row" }, html("div", {}, first.cell(row))),
-        figures.map((each) => html("td", {}, each.cell(row, rows))),
+        figures.map((each) => labelled(each.title, each.cell(row, rows))),
       );
     const spanning = { scope: "rowgroup", colspan: figures.length + 1 };
     const head = html("tr", { class: "group" }, html("th", spanning, html("div", {}, title)));

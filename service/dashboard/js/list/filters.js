@@ -13,8 +13,8 @@ const STATUS_CHOICES = [
   ...STATUSES.map((status) => [status, status]),
 ];
 
-/** To come back to, after an experiment is deleted. */
-export const lastFilters = keptInTab("filters");
+/** The filters and the page to come back to, after an experiment is deleted. */
+export const lastPlace = keptInTab("filters");
 
 /** `refresh(delay)` is called after each change. */
 export function filterBar(refresh) {
@@ -28,8 +28,8 @@ export function filterBar(refresh) {
   const search = html("input", {
     type: "search",
     value: query.q,
-    maxlength: 200,
-    placeholder: "Search names, owners, tags and ids",
+    maxlength: 500,
+    placeholder: "Search names, owners, tags, ids and links",
     "aria-label": "Search",
     oninput: () => apply({ q: search.value.trim() }, TYPING_PAUSE_MS),
   });
@@ -67,7 +67,7 @@ export function filterBar(refresh) {
     /** The filters, as the service takes them. */
     query(me) {
       const { q, status, mine, owner, tag } = currentRoute().query;
-      lastFilters.write({ q, status, mine, owner, tag });
+      lastPlace.write(currentRoute().query);
       return { q, status: status?.split(","), owner: mine ? me.name : owner, tag };
     },
   };

@@ -5,6 +5,18 @@ import { size } from "../format.js";
 export const CUT_SHORT = "the answer was cut short";
 
 const AWAY_STATUSES = [502, 503, 504];
+const POINTER = /(?<=^|: )(?:\/[^\s/:]+)+(?=: )/g;
+
+export const pointerParts = (pointer) =>
+  pointer
+    .split("/")
+    .slice(1)
+    .map((part) => part.replaceAll("~1", "/").replaceAll("~0", "~"));
+
+/** As a sweep names a field, such as `algorithms.0.c`. */
+export const fieldPath = (pointer) => pointerParts(pointer).join(".");
+
+const withPaths = (detail) => detail.replace(POINTER, (pointer) => `\`${fieldPath(pointer)}\``);
 
 /**
  * A refusal. `errors` lists the `{ pointer, detail }` of each field at fault. One without a `code`
@@ -12,10 +24,10 @@ const AWAY_STATUSES = [502, 503, 504];
  */
 class Problem extends Error {
   constructor(status, { code, detail, errors = [] }) {
-    super(detail ?? `the service answered with status ${status}`);
+    super(withPaths(detail ?? `the service answered with status ${status}`));
     this.code = code;
     this.status = status;
-    this.errors = errors;
+    this.errors = errors.map((fault) => ({ ...fault, detail: withPaths(fault.detail) }));
   }
 }
 

@@ -1,7 +1,6 @@
-// Keeping a part of the page up to date, and saying so when the service is away.
+// Keeping a part of the page up to date.
 
-import { patch } from "../dom.js";
-import { sentence } from "../format.js";
+import { setWaiting } from "./connection.js";
 import { Away, isPassing } from "./failures.js";
 
 const RETRY_MS = 1000;
@@ -9,9 +8,6 @@ const LONGEST_RETRY_MS = 10_000;
 // Resting for a multiple of the time an answer took keeps large experiments cheap to watch.
 const REST_FACTOR = 4;
 const LONGEST_REST_MS = 15_000;
-
-/** Why each poll that waits for the service does so. */
-const waiting = new Map();
 
 /**
  * Returns a function that starts the polling after a delay, and drops any answer in flight.
@@ -21,17 +17,19 @@ const waiting = new Map();
  * - `pause(answer)` gives the milliseconds until the next round, or null to stop.
  * - `notice` shows an error until the next success.
  * - `refused(error)` hears of an error that no retry would mend, which stops the polling.
+ * - `outdated()` hears of any error while what is on show dates from before the restart.
  */
-export function poller({ signal, load, show, pause = () => null, notice, refused }) {
+export function poller({ signal, load, show, pause = () => null, notice, refused, outdated }) {
   let current = new AbortController();
   let failures = 0;
+  let isAnswered = false;
 
   async function round(stop) {
     const started = performance.now();
     try {
       const answer = await load(stop);
       stop.throwIfAborted();
-      failures = 0;
+      [failures, isAnswered] = [0, true];
       setWaiting(stop, null);
       notice?.clear();
       show(answer);
@@ -44,6 +42,7 @@ export function poller({ signal, load, show, pause = () => null, notice, refused
   }
 
   function delayAfter(error, stop) {
+    if (!isAnswered) outdated?.();
     const away = error instanceof Away;
     setWaiting(stop, away ? error.detail : null);
     if (away) notice?.clear();
@@ -59,19 +58,12 @@ export function poller({ signal, load, show, pause = () => null, notice, refused
   return async function restart(delay = 0) {
     current.abort();
     current = new AbortController();
+    isAnswered = false;
     const stop = AbortSignal.any([signal, current.signal].filter(Boolean));
     stop.addEventListener("abort", () => setWaiting(stop, null));
     if (delay) await rest(delay);
     while (!stop.aborted && (delay = await round(stop))) await rest(delay);
   };
-}
-
-function setWaiting(poll, reason) {
-  if (reason) waiting.set(poll, reason);
-  else waiting.delete(poll);
-  const [first] = waiting.values();
-  const text = first && `${sentence(first)} This page will catch up by itself.`;
-  patch(document.getElementById("connection"), text);
 }
 
 /** Ends early when the tab is looked at again, and never while it is hidden. */

@@ -3,6 +3,7 @@
 import { patch } from "../dom.js";
 import { poller } from "./poll.js";
 import { BRIEF_MS, request } from "./request.js";
+import { askForToken } from "./sign-in.js";
 import { onTokenChange, storeToken } from "./token.js";
 
 let known = null;
@@ -34,6 +35,9 @@ export function setUpAccount() {
     account.hidden = true;
     refresh();
   });
-  document.getElementById("sign-out").addEventListener("click", () => storeToken(null));
+  document.getElementById("sign-out").addEventListener("click", () => {
+    storeToken(null);
+    askForToken();
+  });
   refresh();
 }

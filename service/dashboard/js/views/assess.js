@@ -1,10 +1,13 @@
 // Will my table help? An MDP and a table go in, and an experiment answers.
 
-import { fieldsForm, ownField } from "../assess/form.js";
+import { commandBox } from "../assess/command.js";
+import { fieldsForm } from "../assess/form.js";
+import { learnerStep } from "../assess/learner.js";
 import { mdpStep } from "../assess/mdp.js";
 import { answerButtons } from "../assess/readings.js";
 import { tableStep } from "../assess/table.js";
 import { html } from "../dom.js";
+import { pointerParts } from "../service/failures.js";
 import { poller } from "../service/poll.js";
 import { viewer } from "../service/viewer.js";
 import { submission } from "../submission.js";
@@ -12,11 +15,11 @@ import { vocabulary } from "../vocabulary.js";
 import { card, errorNotice, heading } from "../widgets.js";
 
 const INTRODUCTION =
-  "Learning from scratch is set against each way to use your Q table: learning on from it, " +
-  "capped by it, frozen, and hedged. A placebo has the same values shuffled. All are tuned " +
-  "alike, and the answer comes in plain words.";
+  "Give a task and your Q table. You learn what the table earns there as it is, which table is " +
+  "the best, and how to start if you must go on learning. You can download each of them.";
 const LONGEST_NAME = 200;
 const FIRST_EPISODES = 2000;
+const FOLDED_FIELDS = ["tie_break", "seeds", "tuning_seeds", "name", "rewards", "regret"];
 
 export function assessView({ signal }) {
   const notice = errorNotice();
@@ -29,28 +32,46 @@ export function assessView({ signal }) {
 }
 
 function steps(words, signal) {
-  const mdp = mdpStep({ words, signal, onChange, isExplained: () => Boolean(table.value()) });
-  const table = tableStep({ signal, onChange, task: mdp });
-  const effort = fieldsForm("run", runFields(words));
-  const learning = fieldsForm("learner", learnerFields(words), undefined, "Your learner");
-  let hadTable = false;
+  const task = mdpStep({ words, signal, onChange, isExplained: () => table.isGiven() });
+  const table = tableStep({ signal, onChange, task });
+  const [learner, run] = [learnerStep(words), runStep(words)];
+  const command = commandBox({ task, table, learner, run }, signal);
+  let hadTable = table.isGiven();
 
   function onChange() {
-    sending.changed();
-    table.redraw(500);
+    check();
+    table.redraw();
     // The task's faults are shown by its picture only until there is a whole question to check.
-    if (hadTable !== Boolean(table.value())) mdp.redraw();
-    hadTable = Boolean(table.value());
+    if (hadTable !== table.isGiven()) task.redraw();
+    hadTable = table.isGiven();
+  }
+
+  function check(delay) {
+    here.hidden = task.isCode() || table.isPickle();
+    command.offer(here.hidden);
+    sending.changed(delay);
   }
 
   async function body(stop) {
-    const given = table.value();
-    const task = given && (await mdp.value(stop));
-    if (!task) return null;
-    const fields = learning.value();
-    const learner = Object.keys(fields).length ? { kind: "q_learning", ...fields } : undefined;
-    const name = `${table.name()} on ${mdp.name(task)}`.slice(0, LONGEST_NAME);
-    return JSON.stringify({ name, mdp: task, ...given, learner, ...effort.value() });
+    const given = { mdp: await task.value(stop), ...(await table.value(stop)) };
+    const name = `${table.name()} on ${task.name(given.mdp)}`.slice(0, LONGEST_NAME);
+    const others = { learner: await learner.value(given, stop), ...(await run.value(stop)) };
+    return JSON.stringify({ name, ...given, ...others });
+  }
+
+  /** The control that a fault lies in, or else the step. */
+  function placeOf(pointer) {
+    const parts = pointerParts(pointer);
+    const owners = { mdp: task, source: table, state_map: table, action_map: table, learner };
+    const step = owners[parts[0]] ?? run;
+    const name = parts.findLast(step.has);
+    return name ? `\`${name}\`` : step.describe(parts.slice(1).join("."));
+  }
+
+  function answer(texts) {
+    table.fill(texts);
+    // The question is about to go, and its buttons with it.
+    sending.button.focus();
   }
 
   const sending = submission({
@@ -58,39 +79,28 @@ function steps(words, signal) {
     address: "v1/assessments",
     verb: "Assess",
     body,
-    missing: () =>
-      table.isRefused()
-        ? "the table's file was refused; mend it, and choose it again"
-        : "choose the missing file first",
-    remedies: (fault) => answerButtons(fault, table.fill),
+    placeOf,
+    remedies: (fault) => answerButtons(fault, answer),
   });
-  const forms = [effort.elements, learning.elements];
-  const run = card(
-    "3. The answer",
-    null,
-    html("div", { class: "stack", oninput: () => sending.changed() }, forms),
-    sending.element,
-    html("div", { class: "row" }, sending.button),
+  const buttons = html("div", { class: "row" }, sending.button);
+  const here = html("div", { class: "stack" }, sending.element, buttons);
+  const forms = html(
+    "div",
+    { class: "stack", oninput: () => check() },
+    run.elements,
+    learner.element,
   );
-  return [mdp.element, html("div", { class: "halves" }, table.element, run)];
+  const last = card("3. The answer", null, forms, here, command.element);
+  check(0);
+  return [task.element, html("div", { class: "halves" }, table.element, last)];
 }
 
-function runFields({ assessment }) {
+function runStep({ assessment }) {
   const named = (name) => assessment.find((field) => field.name === name);
-  const others = ["seeds", "name", "rewards", "regret"].map(named);
-  return [{ ...named("episodes"), first: FIRST_EPISODES }, ...others];
-}
-
-/** Those that are left empty are tuned, and not set to their defaults. */
-function learnerFields({ algorithms }) {
-  const takesTables = algorithms.filter(({ fields }) => fields.some(({ name }) => name === "reuse"));
-  const kinds = { type: "string", enum: takesTables.map(({ kind }) => kind) };
-  const { fields } = algorithms.find(({ kind }) => kind === "q_learning");
-  const rate = { anyOf: [{ type: "number" }, { type: "object" }] };
-  const own = (name) => ({ ...fields.find((each) => each.name === name), default: null });
-  return [
-    ownField("kind", "By default `q_learning`, or `ucb_h` for a table with steps.", kinds),
-    ...["alpha", "epsilon"].map((name) => ({ ...own(name), accepts: rate, default: "tuned" })),
-    ...["gamma", "initial", "update", "tie_break"].map(own),
-  ];
+  const form = fieldsForm("run", [
+    { ...named("episodes"), first: FIRST_EPISODES },
+    { ...named("afterwards"), first: "" },
+    ...FOLDED_FIELDS.map(named),
+  ]);
+  return { ...form, forCommand: form.value, describe: () => null };
 }

@@ -57,8 +57,9 @@ export function experimentView({ id, signal }) {
     const context = { id, path, spec, arms, signal: AbortSignal.any([signal, existence.signal]) };
     results = resultCards(context);
     actions = actionBar({ ...context, seedsNeeded: results.seedsNeeded, onChange: refresh });
-    top.append(actions.element);
-    top.after(actions.notice);
+    const [buttons, failure] = actions.elements;
+    top.append(buttons);
+    top.after(failure);
     content.append(...results.elements);
   }
 
@@ -66,8 +67,7 @@ export function experimentView({ id, signal }) {
     if (error.code !== "experiment_not_found") return;
     existence.abort();
     if (results) notice.show(new Error("this experiment has been deleted"));
-    actions?.element.remove();
-    content.remove();
+    for (const each of [content, ...(actions?.elements ?? [])]) each.remove();
     patch(overview, html("a", { href: listLink() }, "See all experiments"));
   }
 
@@ -97,7 +97,7 @@ function describe(experiment, arms) {
       { class: "row" },
       html("span", { role: "status" }, badge(experiment.status)),
       progress(experiment.progress),
-      !isUnfinished(experiment) && seconds !== null && aside(`in ${duration(seconds)}`),
+      !isUnfinished(experiment) && seconds !== null && aside(`in ${duration(seconds)} of work`),
       reused > 0 && aside(`(${count(reused, "run")} reused)`),
     ),
     error && html("p", { class: "notice bad" }, `${sentence(error.detail)} (${error.code})`),

@@ -8,6 +8,7 @@ import {
   currentRoute,
   experimentLink,
   listLink,
+  remember,
   submitLink,
   withQuery,
 } from "../routes.js";
@@ -45,11 +46,17 @@ export function listView({ signal }) {
   }
 
   function show({ me, items, next_cursor: next, workers, total }) {
-    const { cursor, ...chosen } = currentRoute().query;
+    // A page past the end gives way to the one before it.
+    if (!items.length && trail().length) {
+      remember({ cursor: trail().slice(0, -1).join("-") });
+      return refresh();
+    }
+    const { cursor: _, ...chosen } = currentRoute().query;
+    rows.ariaBusy = null;
     filters.offerTo(me);
     patch(warning, workers === 0 && prose(NO_WORKER));
     const listed = items.map((each) => row(each, chosen));
-    patch(rows, items.length ? listed : emptyRow(cursor || Object.keys(chosen).length));
+    patch(rows, items.length ? listed : emptyRow(Object.keys(chosen).length));
     const pageLink = (text, cursors) => {
       const href = listLink({ ...chosen, cursor: cursors.join("-") || null });
       return html("a", { class: "button", href }, text);
@@ -64,8 +71,12 @@ export function listView({ signal }) {
   }
 
   const pause = ({ items }) => (items.some(isUnfinished) ? BUSY_MS : IDLE_MS);
-  const refresh = poller({ signal, load, show, pause, notice });
-  const filters = filterBar(refresh);
+  const outdated = () => [rows, pages].forEach((each) => patch(each));
+  const refresh = poller({ signal, load, show, pause, notice, outdated });
+  const filters = filterBar((delay) => {
+    rows.ariaBusy = "true";
+    refresh(delay);
+  });
   refresh();
 
   const starts = html(

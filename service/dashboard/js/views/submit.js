@@ -25,6 +25,9 @@ const START_OVER = {
   verb: "Discard it",
 };
 
+/** Whoever has just chosen an example is offered that, in place of a draft that began as it. */
+let chosenExample = null;
+
 export function submitView({ query, signal }) {
   const notice = errorNotice();
   const top = html("div", { class: "bar" }, heading(query.copy ? "Edit a copy" : "New experiment"));
@@ -37,14 +40,21 @@ export function submitView({ query, signal }) {
       request("v1/editor/examples", { signal: stop }),
       viewer(stop),
     ]);
-    const example = examples.find(({ key }) => key === query.example) ?? examples[0];
+    // A new experiment starts from the first example, but its draft is none of that example's.
+    const example = examples.find(({ key }) => key === query.example) ?? {
+      ...examples[0],
+      key: "",
+    };
     const start = query.copy ? await copyOf(query.copy, stop) : example;
     return { ace, words, examples, start };
   }
 
   function show({ examples, ...loaded }) {
-    top.append(exampleMenu(examples, loaded.start));
-    content.append(workbench({ ...loaded, signal }));
+    const { element, startOver } = workbench({ ...loaded, signal });
+    top.append(exampleMenu(examples, loaded.start, startOver));
+    content.append(element);
+    if (chosenExample === loaded.start.key) startOver();
+    chosenExample = null;
   }
 
   poller({ signal, load, show, notice })();
@@ -55,8 +65,9 @@ export function submitView({ query, signal }) {
 async function copyOf(id, signal) {
   const key = `copy ${id}`;
   try {
-    const spec = await request(`v1/editor/copies/${encodeURIComponent(id)}`, { signal });
-    return { key, text: prettyJson(spec) };
+    const address = `${EXPERIMENTS}/${encodeURIComponent(id)}/spec?as_written=true`;
+    const { name, tags, ...spec } = await request(address, { signal });
+    return { key, text: prettyJson({ ...(name && { name }), ...(tags[0] && { tags }), ...spec }) };
   } catch (error) {
     if (error.code !== "experiment_not_found" || draftOf(key).text === null) throw error;
     return { key, text: "" };
@@ -88,8 +99,8 @@ function workbench({ ace, words, start, signal }) {
     locate: (faults, stop) => locate(read, faults, stop),
     showFaults: editor.showFaults,
     onSubmitted() {
-      if (!signal.aborted) draft.keepForBack(editor.text());
       if (read === editor.text()) draft.drop();
+      if (!signal.aborted) draft.keepForBack(editor.text());
     },
   });
 
@@ -111,21 +122,29 @@ function workbench({ ace, words, start, signal }) {
   changed(0);
   const reset = actionButton("Start over", startOver, errorNotice());
   const buttons = html("div", { class: "row" }, sending.button, reset, state);
-  return html(
+  const element = html(
     "div",
     { class: "workbench" },
     html("div", { class: "stack" }, editor.element, caption(KEYS)),
     html("div", { class: "stack side" }, buttons, editor.faultList, sending.element),
     kindsCard(words, insert),
   );
+  return { element, startOver };
 }
 
 /** Links, and no `select`, in which each arrow key would leave the page. */
-function exampleMenu(examples, start) {
+function exampleMenu(examples, start, startOver) {
+  function choose(key) {
+    menu.hidePopover();
+    if (key === start.key) startOver();
+    else chosenExample = key;
+  }
+
   const link = ({ key, name }) => {
     const attributes = {
       href: submitLink({ example: key }),
       "aria-current": key === start.key && "true",
+      onclick: () => choose(key),
     };
     return html("a", attributes, name);
   };
