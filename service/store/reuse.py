@@ -15,9 +15,8 @@ from service.store.tables import experiments, runs, uses
 _Runs = defaultdict[str, dict[int, Any]]
 _IS_OF_A_KEPT_EXPERIMENT = (experiments.c.pk == uses.c.experiment) & ~experiments.c.deleted
 # What was deleted is gone at once, however long its purge takes.
-_KEPT = select(*runs.c["id", "key", "seed", *Score._fields]).where(
-    exists().where(uses.c.run == runs.c.id, _IS_OF_A_KEPT_EXPERIMENT)
-)
+_IS_KEPT = exists().where(uses.c.run == runs.c.id, _IS_OF_A_KEPT_EXPERIMENT)
+_KEPT = select(*runs.c["id", "key", "seed", *Score._fields]).where(_IS_KEPT)
 
 
 def take_stored(connection: Connection, experiment: int, works: Sequence[Work]) -> list[Work]:

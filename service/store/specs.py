@@ -73,16 +73,17 @@ def plugins_of(connection: Connection, pk: int) -> dict[str, str]:
 def _text(spec: ExperimentSpec, plan: Plan) -> str:
     """The name and the tags are kept apart, since lists of experiments need them."""
     body = plan.spec.model_dump(mode="json", exclude=_HEADING)
+    lists = [(at, part) for path, part in _long_lists(body) for at in (path, ("written", *path))]
     body["written"] = spec.model_dump(mode="json", exclude=_HEADING, exclude_unset=True)
     places = defaultdict[bytes, list[Path]](list)
-    for path, part in list(_long_lists(body, ())):
+    for path, part in lists:
         places[part].append(path)
         reduce(getitem, path[:-1], body)[path[-1]] = None  # type: ignore[arg-type, index]
     parts = b",".join(b"[%b,%b]" % (part, to_json(paths)) for part, paths in places.items())
     return (b'{"spec":%b,"parts":[%b]}' % (to_json(body), parts)).decode()
 
 
-def _long_lists(node: object, path: Path) -> Iterator[tuple[Path, bytes]]:
+def _long_lists(node: object, path: Path = ()) -> Iterator[tuple[Path, bytes]]:
     """Tables and rows, but not the lists of specs that hold them."""
     if isinstance(node, dict):
         for name, child in node.items():

@@ -221,10 +221,16 @@ def test_a_plan_knows_what_the_stored_runs_leave(queue):
 def test_a_table_that_many_arms_have_is_stored_once(queue):
     table = {"kind": "table", "q": [[0.123456, 0.654321]] * 500}
     learner = {"kind": "ucb_h", "reuse": {"source": table}}
-    mdp = {"kind": "chain", "states": 500, "horizon": 2}
+    rows = [
+        {"state": at, "action": action, "next_state": at, "probability": 1, "reward": 0.987654}
+        for at in range(500)
+        for action in range(2)
+    ]
+    mdp = {"kind": "sparse", "rows": rows, "horizon": 2}
     sweep = {"algorithms.*.reuse.source": [table] * 3}
     pk = queue.find(queue.submit_spec(spec_of(mdp=mdp, algorithms=[learner] * 4, sweep=sweep))).pk
     [stored] = queue.rows(tables.specs)
-    assert stored.text.count("0.123456") == 500
+    assert (stored.text.count("0.123456"), stored.text.count("0.987654")) == (500, 1000)
+    assert queue.do(specs.document, pk, as_written=True)["algorithms"] == [learner] * 4
     assert queue.do(specs.read, pk).algorithms[3].reuse.source.q == table["q"]
     assert all(len(str(arm.params)) < 200 for arm in queue.rows(tables.arms))
