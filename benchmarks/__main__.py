@@ -4,9 +4,9 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import features, kernels, peers, prices, scaling, solving
+from benchmarks import features, kernels, peers, prices, scaling, simulators, solving
 from benchmarks.serving import costly, crowded, experiments, readers
-from benchmarks.studies import advice, intervals, logs
+from benchmarks.studies import advice, intervals, logs, promises
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "kernels": kernels.measure,
@@ -15,6 +15,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "prices": prices.measure,
     "scaling": scaling.measure,
     "solving": solving.measure,
+    "simulators": simulators.measure,
     "sqlite": partial(experiments.measure, on_postgres=False),
     "postgres": partial(experiments.measure, on_postgres=True),
     "readers": partial(readers.measure, on_postgres=False),
@@ -23,6 +24,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "crowded": crowded.measure,
     "advice": advice.measure,
     "logs": logs.measure,
+    "promises": promises.measure,
     "intervals": intervals.measure,
 }
 

@@ -46,6 +46,8 @@ published, restricted = task(rewards), task(np.where(is_admissible, rewards, np.
 clinicians = arrays["expert_policy"]
 clinicians[~clinicians.any(axis=1)] = 1 / rewards.shape[1]
 found = qreuse_core.evaluate(published, {"kind": "policy", "probabilities": clinicians})
+assert found.optimal_value is not None
+assert found.random_regret is not None
 print(f"Random play: {found.optimal_value - found.random_regret:.3f}")
 print(f"The clinicians: {found.value:.3f}")
 print(f"The optimum: {found.optimal_value:.3f}")

@@ -14,15 +14,15 @@ if TYPE_CHECKING:
     from qreuse_core.library.results import Results
     from qreuse_core.library.running import run
     from qreuse_core.library.solving import plot_mdp, solve
-    from qreuse_core.logs.simulators import mdp_from_simulator
     from qreuse_core.mdps.arrays import mdp_from_arrays
-    from qreuse_core.mdps.environments import mdp_from_gymnasium
     from qreuse_core.plugins.registering import (
         register_bonus,
         register_learner,
         register_mdp,
         register_reuse,
     )
+    from qreuse_core.simulators.estimating import mdp_from_simulator
+    from qreuse_core.simulators.listed import mdp_from_gymnasium
     from qreuse_core.specs.errors import PluginError, SpecError
     from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -60,8 +60,8 @@ _HOMES = {
     "evaluate": "library.assessing",
     "load": "library.reading",
     "mdp_from_arrays": "mdps.arrays",
-    "mdp_from_gymnasium": "mdps.environments",
-    "mdp_from_simulator": "logs.simulators",
+    "mdp_from_gymnasium": "simulators.listed",
+    "mdp_from_simulator": "simulators.estimating",
     "plot_mdp": "library.solving",
     "register_bonus": "plugins.registering",
     "register_learner": "plugins.registering",

@@ -390,23 +390,25 @@ class ThinPair(Report):
 
 
 class Evaluation(Report):
-    """What a policy earns from the start, exactly, in the MDP's own units."""
+    """What a policy earns from the start, in the task's units. A simulator has no optimum."""
 
     assumed_order: str | None = None
     """How the rows or columns of a table without labels were read."""
     value: float
     """The expected return or cost; for an average reward, that of a step."""
-    optimal_value: float
-    regret: float
-    random_regret: float
+    optimal_value: float | None = None
+    regret: float | None = None
+    random_regret: float | None = None
     """The regret of uniformly random actions, as a yardstick."""
     costs: bool
-    mistakes: list[Mistake]
+    mistakes: list[Mistake] = []
     """The costliest first."""
     interval: list[float] | None = None
-    """For a log: the ends of a 95% interval for `value`, over the models that the log allows."""
+    """For a log or a simulator: the ends of a 95% interval for `value`."""
     regret_interval: list[float] | None = None
-    """For a log: the same for `regret`, against the optimum of each of those models."""
+    """For a log: the same for `regret`, against the optimum of each model that the log allows."""
+    unknown_share: float | None = None
+    """For a simulator: the share of the steps that were taken in states which the table lacks."""
     thin_share: float | None = None
     """For a log: the share of the policy's steps that rest on pairs with few samples."""
     log_next: list[ThinPair] | None = None

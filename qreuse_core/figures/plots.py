@@ -1,9 +1,13 @@
 """An experiment's figure: regret against episodes, or total regret against a field."""
 
+from collections.abc import Mapping
+
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qreuse_core.analysis import curves
+from qreuse_core.analysis.inference import estimate
 from qreuse_core.analysis.layout import PanelPlace, Panels, lay_out
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
@@ -11,7 +15,8 @@ from qreuse_core.analysis.study import Study
 from qreuse_core.figures import sweeps
 from qreuse_core.figures.canvas import Canvas
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale
-from qreuse_core.figures.options import PlotOptions, settled
+from qreuse_core.figures.options import FrameOptions, PlotOptions, settled
+from qreuse_core.mdps.model import Floats
 
 _AXIS_LABELS: dict[object, str] = {
     "regret": "Regret per episode",
@@ -49,6 +54,23 @@ def draw(
             if episodes and not plot["log_x"]:
                 axes.set_xlim(-0.01 * max(episodes), 1.01 * max(episodes))
         canvas.label("Episode", _AXIS_LABELS[plot["metric"]], sweeps.band_note(plot))
+    return canvas.figure
+
+
+def draw_returns(
+    title: str, returns: Mapping[str, Floats], frame: FrameOptions, ax: Axes | None
+) -> Figure:
+    """Each line's returns are [seeds, K]."""
+    canvas, lines = Canvas(frame, ax), []
+    for series, (name, each) in enumerate(returns.items()):
+        bins = np.array_split(each, min(each.shape[1], 100), axis=1)
+        mean, _, *band = estimate(np.transpose([part.mean(axis=1) for part in bins]), 0.95)
+        columns = np.cumsum([part.shape[1] for part in bins]), mean, *band
+        lines.append(Line(name, series, *(np.array(column).tolist() for column in columns)))
+    with canvas.drawing(title):
+        draw_panels(canvas, [Panel("", lines)], log_y=False)
+        canvas.panels[0].autoscale(axis="y")
+        canvas.label("Episode", "Return while learning", "(mean, 95% interval)")
     return canvas.figure
 
 

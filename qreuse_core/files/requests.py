@@ -9,9 +9,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
+from pydantic import TypeAdapter
+
 from qreuse_core.files.specs import read_mdp, with_files
 from qreuse_core.specs.base import Spec, plain
-from qreuse_core.specs.errors import invalid, under
+from qreuse_core.specs.errors import Parsed, invalid, parse, under
 from qreuse_core.specs.paths import split
 
 _LONGEST_TITLE = 200
@@ -69,15 +71,26 @@ def table_request(mdp: object, table: object, **options: Any) -> dict[str, Any]:
 
 def assessment_document(mdp: object, table: object, **options: Any) -> dict[str, Any]:
     """As `table_request`. `learner` may be just a kind; `alpha`, `gamma` and `epsilon` are its."""
-    fields = _given(options)
-    if (rates := _taken(fields, "alpha", "gamma", "epsilon")) or "learner" in fields:
-        learner = fields.get("learner", "q_learning")
-        learner = {"kind": learner} if isinstance(learner, str) else _as_json(learner)
-        fields["learner"] = learner | rates if isinstance(learner, dict) else learner
+    fields = _with_learner(_given(options))
     if isinstance(table, str | PathLike) and isinstance(mdp, str | PathLike):
         table_name, mdp_name = (Path(file).name[:_LONGEST_TITLE] for file in (table, mdp))
         fields.setdefault("name", f"{table_name} on {mdp_name}")
     return table_request(mdp, table, **fields)
+
+
+def simulator_request(model: type[Parsed], options: Mapping[str, Any]) -> Parsed:
+    """From the same options. It may hold the user's own functions."""
+    fields = _with_learner(_given(options))
+    settings = {path.removeprefix("mdp."): value for path, value in fields.pop("set", {}).items()}
+    return parse(TypeAdapter(model), with_settings(fields, settings))
+
+
+def _with_learner(fields: dict[str, Any]) -> dict[str, Any]:
+    if (rates := _taken(fields, "alpha", "gamma", "epsilon")) or "learner" in fields:
+        learner = fields.get("learner", "q_learning")
+        learner = {"kind": learner} if isinstance(learner, str) else _as_json(learner)
+        fields["learner"] = learner | rates if isinstance(learner, dict) else learner
+    return fields
 
 
 def _source(table: object) -> Any:

@@ -47,7 +47,28 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class Results:
+class Shown:
+    """Shows itself as a name, a table and remarks, in a terminal or a notebook."""
+
+    _overview: Any
+
+    def __repr__(self) -> str:
+        name, rows, remarks = self._overview
+        return "\n".join(filter(None, [printable(name), aligned(rows), *remarks]))
+
+    def _repr_html_(self) -> str:
+        name, rows, remarks = self._overview
+        paragraphs = "".join(
+            f'<pre style="white-space: pre-wrap">{html.escape(each)}</pre>' for each in remarks
+        )
+        # The classes keep a notebook from reading `$…$` in a label as mathematics.
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(name)}</b>'
+            f"{html_table(rows)}{paragraphs}</div>"
+        )
+
+
+class Results(Shown):
     """An experiment's runs. The statistics, figures and files are those that the service serves."""
 
     def __init__(
@@ -172,30 +193,16 @@ class Results:
     def _tables(self, arm: int) -> ArmTables:
         return ArmTables(self._study, self._arm(arm).arm.index)
 
-    def __repr__(self) -> str:
-        rows, remarks = self._overview
-        return "\n".join(filter(None, [printable(self.spec.name), aligned(rows), *remarks]))
-
-    def _repr_html_(self) -> str:
-        rows, remarks = self._overview
-        paragraphs = "".join(
-            f'<pre style="white-space: pre-wrap">{html.escape(each)}</pre>' for each in remarks
-        )
-        # The classes keep a notebook from reading `$…$` in a label as mathematics.
-        return (
-            f'<div class="tex2jax_ignore mathjax_ignore"><b>{html.escape(self.spec.name)}</b>'
-            f"{html_table(rows)}{paragraphs}</div>"
-        )
-
     @cached_property
-    def _overview(self) -> tuple[list[dict[str, str]], list[str]]:
-        summary, comparisons = self.summary(), self.comparison()
+    def _overview(self) -> tuple[str, list[dict[str, str]], list[str]]:
+        name, summary, comparisons = self.spec.name, self.summary(), self.comparison()
         remarks = [f"Note: {note}" for note in self.notes]
         if advice := comparisons.advice:
-            return rows_of_ways(advice), list(map(printable, [advice.conclusion, *remarks]))
+            return name, rows_of_ways(advice), list(map(printable, [advice.conclusion, *remarks]))
         remarks += [f"Finding: {each.detail}" for each in summary.findings + comparisons.findings]
         conclusion = [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)
-        return ResultsTable(summary, comparisons).rows(), [*map(printable, remarks), *conclusion]
+        rows = ResultsTable(summary, comparisons).rows()
+        return name, rows, [*map(printable, remarks), *conclusion]
 
     def _arm(self, arm: int) -> ArmResults:
         if not 0 <= arm < len(self.arms):

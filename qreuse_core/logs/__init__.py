@@ -1,1 +1,1 @@
-"""From experience to a `logged` MDP: counting transitions, and gathering them from a simulator."""
+"""From experience to a `logged` MDP: counting transitions."""

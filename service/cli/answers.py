@@ -49,11 +49,13 @@ def _in_python(epsilon: float | Mapping[str, Any]) -> str:
 
 def print_evaluation(found: Evaluation, first_id: int) -> None:
     within = " to ".join(f"{end:.4g}" for end in found.interval or ())
+    interval = f" (95% interval {within})" * bool(within)
+    value = f"{'Cost' if found.costs else 'Value'} {found.value:.6g}{interval}"
     print_paragraph(
-        f"{'Cost' if found.costs else 'Value'} {found.value:.6g}"
-        f"{f' (95% interval {within})' * bool(within)}, against the optimal "
-        f"{found.optimal_value:.6g}: a regret of {found.regret:.6g}. "
+        f"{value}, against the optimal {found.optimal_value:.6g}: a regret of {found.regret:.6g}. "
         f"That of random play is {found.random_regret:.6g}."
+        if found.unknown_share is None
+        else f"{value}. Of its steps, {percent(found.unknown_share)} were in states that it lacks."
     )
     rows = [
         {

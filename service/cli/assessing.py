@@ -1,14 +1,22 @@
 """The commands that say whether a table helps, and what it earns."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Unpack
 
 import typer
 
-from service.cli import options, task_options
+import qreuse_core
+from service.cli import options, simulators, task_options
 from service.cli.connection import answering, connected
-from service.cli.exits import say
+from service.cli.exits import explained, say
 from service.cli.options import EXPERIMENTS, DryRun, Fresh, PlotFile, Plugins, with_options
+
+_SAVED = {
+    "table": "the best table",
+    "policy": "the best policy",
+    "start": "the table to start from",
+}
 
 commands = typer.Typer()
 
@@ -33,21 +41,38 @@ def assess(
 ) -> None:
     """What is the best table for this task, and does mine help if I must learn there?"""
     from qreuse_core.analysis.keeping import advice_in
+    from qreuse_core.simulators.loading import is_simulator
     from service.cli import answers, following, tables
 
     if dry_run and (plot or save_table or save_policy or save_start):
         raise typer.BadParameter("a dry run has no results to plot or save; drop --dry-run")
     task_options.check_saved(save_table, save_policy, save_start)
     options.check_output(plot)
+    request = task_options.keywords(given)
+    request |= {"episodes": episodes, "name": f"{table.name} on {Path(mdp).name}"[:200]}
+    files = {"table": save_table, "policy": save_policy, "start": save_start}
+    if is_simulator(mdp, given.get("state")):
+        if dry_run:
+            raise typer.BadParameter("a simulator has no price until it is played; drop --dry-run")
+        with simulators.playing():
+            results = qreuse_core.assess(mdp, table, **request)
+        if as_json:
+            tables.print_json(
+                {"advice": results.advice(), "confirmed": results.confirmed, "notes": results.notes}
+            )
+        else:
+            answers.print_advice(results.advice(), results.notes, table, save_start)
+        with explained():
+            if plot:
+                results.plot().savefig(plot)
+            return _save(results, files)
     with connected(with_worker=not dry_run, plugins=plugins) as client:
         with task_options.naming_options():
-            task, request = task_options.task(mdp, given)
-            request |= {"episodes": episodes, "name": f"{table.name} on {Path(mdp).name}"[:200]}
             if dry_run:
-                estimate = client.dry_run_assessment(task, table, **request)
+                estimate = client.dry_run_assessment(mdp, table, **request)
                 return tables.print_json(estimate) if as_json else tables.print_dry_run(estimate)
             with following.submitting():
-                submitted = client.assess(task, table, fresh=fresh, **request)
+                submitted = client.assess(mdp, table, fresh=fresh, **request)
         experiment = following.follow(client, submitted, as_json=as_json)
         following.require_success(experiment)
         comparisons = client.comparison(experiment)
@@ -57,15 +82,16 @@ def assess(
             answers.print_advice(advice_in(comparisons), experiment.notes, table, save_start)
         if plot:
             client.plot(experiment, plot, metric="cumulative")
-        for file, save, what in (
-            (save_table, client.save_table, "the best table"),
-            (save_policy, client.save_policy, "the best table's policy"),
-            (save_start, client.save_start, "the table to start from"),
-        ):
-            if file:
-                save(experiment, file, first_id=given.get("first_id"))
-                say(f"Saved {what} as {file}.")
-    return None
+        return _save(client, files, experiment, first_id=given.get("first_id"))
+
+
+def _save(
+    holder: object, files: Mapping[str, Path | None], *experiment: object, **options: object
+) -> None:
+    for what, file in files.items():
+        if file:
+            getattr(holder, f"save_{what}")(*experiment, file, **options)
+            say(f"Saved {_SAVED[what]} as {file}.")
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
@@ -73,15 +99,21 @@ def assess(
 def evaluate(
     table: Annotated[Path, typer.Argument(help="A Q table or a policy, in .npy, CSV or JSON.")],
     mdp: task_options.Mdp,
+    episodes: Annotated[int | None, typer.Option(help="In a simulator; 1,000 by default.")] = None,
     plugins: Plugins = None,
     as_json: options.AsJson = False,
     **given: Unpack[task_options.EvaluationOptions],
 ) -> None:
     """What does my table or policy earn on this task without learning, and where does it lose?"""
+    from qreuse_core.simulators.loading import is_simulator
     from service.cli import answers, tables
 
-    with answering(plugins) as client, task_options.naming_options():
-        task, request = task_options.task(mdp, given)
-        found = client.evaluate(task, table, **request)
+    request = task_options.keywords(given) | {"episodes": episodes}
+    if is_simulator(mdp, given.get("state")):
+        with simulators.playing():
+            found = qreuse_core.evaluate(mdp, table, **request)
+    else:
+        with answering(plugins) as client, task_options.naming_options():
+            found = client.evaluate(mdp, table, **request)
     first_id = given.get("first_id") or 0
     return tables.print_json(found) if as_json else answers.print_evaluation(found, first_id)

@@ -6,7 +6,7 @@ import typer
 
 from qreuse_core.analysis.options import among
 from qreuse_core.figures.options import FrameOptions, Step
-from service.cli import options, task_options
+from service.cli import options, simulators, task_options
 from service.cli.connection import answering, connected
 from service.cli.exits import Exit, leave
 from service.cli.options import AsJson, PlotFile, Plugins, with_options
@@ -34,13 +34,15 @@ def solve(
 ) -> None:
     """Print an MDP's optimal values and actions."""
     from qreuse_core.files.requests import mdp_document
+    from qreuse_core.simulators.loading import is_simulator
     from service.cli import answers, tables
 
     options.check_output(plot)
     task_options.check_saved(save_table, save_policy)
     first_id = given.get("first_id") or 0
     with answering(plugins) as client, task_options.naming_options():
-        task, request = task_options.task(mdp, among(task_options.TaskOptions, given))
+        request = task_options.keywords(among(task_options.TaskOptions, given))
+        task = simulators.estimated(mdp, request) if is_simulator(mdp) else mdp
         document = mdp_document(task, **request)
         solution = client.solve(document)
         if not 0 <= step < solution.horizon:

@@ -1,38 +1,31 @@
-"""`--mdp FILE.py:NAME`: the MDP of a function or class in the user's own file."""
+"""The commands on a simulator. It is played here, on the user's machine, with no service."""
 
-import runpy
 import sys
-import traceback
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
-from qreuse_core import SpecError, mdp_from_simulator
-from qreuse_core.specs.errors import invalid
-from qreuse_core.specs.logs import Logged
-from service.cli.exits import Exit, leave
+from service.cli.exits import explained, on_interrupt
+from service.cli.task_options import naming_options
+
+_OF_SIMULATORS = "steps", "actions", "action_mask", "average_hidden"
 
 
-def estimated(file: Path, name: str, keywords: Mapping[str, Any]) -> Logged:
-    if not file.is_file():
-        leave(Exit.BAD_INPUT, f"{file}: there is no such file")
-    # As when Python runs the file, it can import its neighbours.
-    sys.path.insert(0, str(file.resolve().parent))
-    try:
-        made = runpy.run_path(str(file), run_name=file.stem).get(name)
-        if made is None:
-            raise invalid(
-                f"{file} defines no {name}; name the function or class that makes the task"
-            )
-        return mdp_from_simulator(made() if callable(made) else made, **keywords)
-    except SpecError:
-        raise
-    except Exception as error:
-        # Our own frames would only hide the place in the user's code.
-        theirs = [
-            frame
-            for frame in traceback.extract_tb(error.__traceback__)
-            if Path(frame.filename).resolve().is_relative_to(sys.path[0])
-        ]
-        place = f"{theirs[-1].filename}, line {theirs[-1].lineno}" if theirs else f"{file}:{name}"
-        leave(Exit.BAD_INPUT, f"{place}: {type(error).__name__}: {error}")
+@contextmanager
+def playing() -> Iterator[None]:
+    """What the user's code prints stays out of the answer."""
+    stopping = on_interrupt(lambda: "Nothing was saved.")
+    with stopping, explained(), naming_options(), redirect_stdout(sys.stderr):
+        yield
+
+
+def estimated(mdp: str, options: Mapping[str, Any]) -> object:
+    """It takes its own settings out of the options' `set`."""
+    from qreuse_core import mdp_from_simulator
+    from qreuse_core.simulators.loading import Loader, users_code
+
+    paths = {f"mdp.{name}" for name in _OF_SIMULATORS} & options["set"].keys()
+    own = {path.removeprefix("mdp."): options["set"].pop(path) for path in paths}
+    own |= {name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}}
+    with playing(), users_code():
+        return mdp_from_simulator(Loader().maker(mdp, {})(), **own)

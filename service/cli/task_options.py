@@ -16,7 +16,6 @@ MDP_HELP = (
     "A Gymnasium id, a CSV of transitions or a log, an MDP in JSON or YAML, or FILE.py:NAME for a "
     "simulator."
 )
-_OF_SIMULATORS = "steps", "actions", "action_mask", "average_hidden"
 # How the command line sets each field that a message may name.
 _SETTERS = {
     "horizon": "--horizon N",
@@ -28,8 +27,10 @@ _SETTERS = {
     "state_names": "--states A,B,…",
     "costs": "--costs or --no-costs",
     "state_order": "--set source.state_order=…",
+    "state": "--state FILE.py:NAME",
     **{name: f"--set {name}=…" for name in ("state_map", "action_map", "seeds", "regret")},
-    **{name: f"--set mdp.{name}=…" for name in ("layout", "paid", "min_count", "action_mask")},
+    **{name: f"--set mdp.{name}=…" for name in ("layout", "paid", "min_count", "steps")},
+    "action_mask": "--set mdp.action_mask=…",
     "average_hidden": "--set mdp.average_hidden=true",
 }
 
@@ -98,6 +99,10 @@ class TaskOptions(TypedDict, total=False):
 
 
 class EvaluationOptions(TaskOptions, total=False):
+    state: Annotated[
+        str | None,
+        _of_table(metavar="FILE.py:NAME", help="Your function from an observation to its key."),
+    ]
     action_names: Annotated[Any, _ordered("--actions", help="Those of its columns, in order.")]
     state_names: Annotated[Any, _ordered("--states", help="Those of its rows, in order.")]
     costs: Annotated[bool | None, _of_table(help="Whether it holds costs, so less is better.")]
@@ -145,22 +150,9 @@ def check_saved(*files: Path | None) -> None:
         check_output(file, ("npy", "csv", "json", "pkl"))
 
 
-def task(mdp: str, options: Mapping[str, Any]) -> tuple[object, dict[str, Any]]:
-    """The MDP and the keywords for the client.
-
-    A simulator is played here, on the user's machine, and only its counts reach a service.
-    """
-    settings = dict(options.get("set") or ())
-    keywords = {**options, "set": settings}
-    if not (named := re.fullmatch(r"(.+\.py):(\w+)", mdp)):
-        return mdp, keywords
-    from service.cli.simulators import estimated
-
-    own = {
-        name: settings.pop(f"mdp.{name}") for name in _OF_SIMULATORS if f"mdp.{name}" in settings
-    }
-    own |= {name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}}
-    return estimated(Path(named[1]), named[2], own), keywords
+def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
+    """For the client or the library."""
+    return {**options, "set": dict(options.get("set") or ())}
 
 
 @contextmanager

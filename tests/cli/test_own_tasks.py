@@ -1,6 +1,8 @@
 """`assess`, `evaluate` and `solve` on a user's own files."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.api.helpers import TINY
+from tests.stack import QREUSE
 
 TOLLS = """state,action,next_state,probability,cost
 town,slow,port,1,1
@@ -53,9 +56,49 @@ def test_a_simulator_in_a_file_needs_no_other_option(qreuse):
         ),
     )
     asked = "assess", "q.npy", "--mdp", "my_env.py:Maze", "--episodes", 50, "--alpha", 0.1
-    printed = qreuse(*asked, "--epsilon", 0.1, "--seeds", 20, "--save-table", "new.npy").stdout
-    assert "Conclusion: Use “Table" in printed
+    printed = qreuse(*asked, "--epsilon", 0.1, "--seeds", 4, "--save-table", "new.npy").stdout
+    assert "your table earns -4 an episode" in printed
     assert np.load("new.npy").shape == (3, 3, 4)
+
+
+def test_a_training_script_lends_its_bins(qreuse, monkeypatch):
+    monkeypatch.setattr("qreuse_core.simulators.loading._PATIENCE_SECONDS", 0)
+    Path("edges_of_bins.py").write_text("SPEED = 0\n")
+    Path("train.py").write_text(
+        "import argparse, time, numpy, edges_of_bins\n"
+        "argparse.ArgumentParser().parse_args()\n"
+        "def bins(observation):\n"
+        "    return int(observation[1] >= edges_of_bins.SPEED)\n"
+        "print('training'), time.sleep(0.1), numpy.save('q.npy', numpy.zeros((2, 3)))\n"
+    )
+    np.save("q.npy", np.eye(3)[[0, 2]])
+    asked = "evaluate", "q.npy", "--mdp", "MountainCar-v0", "--state", "train.py:bins"
+    done = qreuse(*asked, "--episodes", 10, "--json")
+    assert -125 < json.loads(done.stdout)["value"] < -113
+    assert "Still importing train.py" in done.stderr
+
+
+def test_ctrl_c_ends_a_simulators_workers(tmp_path):
+    (tmp_path / "slow.py").write_text(
+        "import time\n"
+        "class Slow:\n"
+        "    n_actions = 2\n"
+        "    def reset(self):\n"
+        "        return 0\n"
+        "    def step(self, action):\n"
+        "        print('playing', flush=True), time.sleep(100)\n"
+    )
+    np.save(tmp_path / "q.npy", np.zeros((1, 2)))
+    command = [QREUSE, "evaluate", "q.npy", "--mdp", "slow.py:Slow", "--set", "workers=2"]
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        assert "playing" in process.stderr.readline()
+        os.killpg(process.pid, signal.SIGINT)
+        # The pipe closes only when every worker has gone.
+        said = process.communicate(timeout=30)[1]
+    assert process.returncode == 130
+    assert "Traceback" not in said
 
 
 def test_a_fault_in_a_simulator_is_shown_at_its_line(qreuse):

@@ -11,8 +11,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from qreuse_core import SpecError, solve
 from qreuse_core.mdps.building import build, outline_of
-from qreuse_core.mdps.environments import mdp_from_gymnasium
 from qreuse_core.mdps.notes import ALL_ALIKE
+from qreuse_core.simulators.listed import mdp_from_gymnasium
 from tests.core.helpers import CHAIN, grid, parsed_mdp, random_mdp, run, solved, sparse, written_out
 
 NAMED = ("low", "rest", "low", 1, 0.1), ("low", "go", "top", 1, 0), ("top", "go", "top", 1, 1, True)

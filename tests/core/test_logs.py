@@ -120,7 +120,7 @@ def test_hidden_state_is_refused_unless_it_is_to_be_averaged():
             paid, self.place = float(self.place), action
             return 0, paid, False, False, {}
 
-    with pytest.raises(SpecError, match=r"hidden state.*the step before.*`average_hidden`"):
+    with pytest.raises(SpecError, match=r"hidden state.*evaluate or assess.*`average_hidden`"):
         mdp_from_simulator(Remembering(), steps=5000, horizon=20)
     averaged = mdp_from_simulator(Remembering(), steps=5000, horizon=20, average_hidden=True)
     assert "averages over what is hidden" in averaged.notes[0]

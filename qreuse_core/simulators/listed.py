@@ -1,6 +1,7 @@
 """The spec of any environment that lists its transitions as Gymnasium's toy-text ones do."""
 
 from collections.abc import Hashable, Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ from numpy.typing import ArrayLike
 from pydantic import TypeAdapter
 
 from qreuse_core.mdps.building import outline_of
+from qreuse_core.simulators import adapter
+from qreuse_core.simulators.numbering import names_of
+from qreuse_core.simulators.spaces import plain, ranges
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.mdps import Sparse
 
@@ -43,85 +47,55 @@ def mdp_from_gymnasium(
     `initial_state_distrib`, or else to the one state that `reset` always gives. With
     `action_mask`, the actions that the environment's `action_mask(state)` forbids are unavailable.
     """
-    layers = _layers(env)
-    described = _from_the_table_inwards(layers)
+    described = _from_the_table_inwards(adapter.layers(env))
     table = {state: dict(_items(actions)) for state, actions in _items(described[0].P)}
-    listed = [
-        (state, action, *outcome)
-        for state, actions in table.items()
-        for action, outcomes in actions.items()
-        for outcome in outcomes
-    ]
-    states = _Ids([*table, *(row[3] for row in listed)], described[0], "observation_space")
-    actions = _Ids([each for row in table.values() for each in row], described[0], "action_space")
-    if action_mask:
-        masks = {state: _mask_of(described)(state) for state in table}
-        listed = [row for row in listed if masks[row[0]][actions.index(row[1])]]
+    successors = (each[1] for row in table.values() for pair in row.values() for each in pair)
+    states, state_names = _ids([*table, *successors], described[0], "observation_space")
+    actions, action_names = _ids(chain(*table.values()), described[0], "action_space")
+    masks = {state: _mask_of(described)(state) for state in table if action_mask}
     rows = [
         {
-            "state": states.written(state),
-            "action": actions.written(action),
-            "next_state": states.written(successor),
+            "state": states[plain(state)],
+            "action": actions[plain(action)],
+            "next_state": states[plain(successor)],
             "probability": float(probability),
             "reward": float(reward),
             "terminal": bool(terminal),
         }
-        for state, action, probability, successor, reward, terminal in listed
+        for state, row in table.items()
+        for action, outcomes in row.items()
+        if not masks or masks[state][actions[plain(action)]]
+        for probability, successor, reward, terminal in outcomes
     ]
     start = _start_of(described) if start is None else start
+    if isinstance(start, Hashable) and plain(start) in states:
+        start = state_names[states[plain(start)]] if state_names else start
     document = {
         "kind": "sparse",
-        "horizon": _time_limit(layers) if horizon is None and not continuing else horizon,
+        "horizon": adapter.time_limit(env) if horizon is None and not continuing else horizon,
         "discount": discount,
         "continuing": continuing,
-        "start": states.written(start) if states.holds(start) else np.asarray(start).tolist(),
+        "start": np.asarray(start).tolist(),
         "rows": rows,
-        "state_names": states.names,
-        "action_names": actions.names,
+        "state_names": state_names,
+        "action_names": action_names,
     }
     spec = parse(TypeAdapter(Sparse), document)
     outline_of(spec)
     return spec
 
 
-class _Ids:
-    """An environment's states or actions. Any but 0, 1, … are named, as Python prints them."""
-
-    def __init__(self, keys: Iterable[object], env: Any, space_name: str) -> None:
-        ids: list[Any] = list(dict.fromkeys(map(_plain, keys)))
-        self.names: list[str] | None = [str(each) for each in ids]
-        if ids and all(isinstance(each, int) for each in ids):
-            # Gymnasium's Discrete(n, start) holds the ids from `start` on.
-            first = min(*ids, int(np.min(getattr(getattr(env, space_name, None), "start", 0))))
-            ids = list(range(first, max(ids) + 1)) if first else ids
-            self.names = [str(each) for each in ids] if first else None
-        self._indices = {each: index if self.names else each for index, each in enumerate(ids)}
-
-    def holds(self, key: object) -> bool:
-        return isinstance(key, Hashable) and _plain(key) in self._indices
-
-    def index(self, key: object) -> int:
-        return self._indices[_plain(key)]
-
-    def written(self, key: object) -> int | str:
-        return self.names[self.index(key)] if self.names else self.index(key)
-
-
-def _plain(key: object) -> Hashable:
-    """NumPy's numbers print unlike Python's, though they are the same key."""
-    if isinstance(key, np.ndarray | np.generic):
-        key = key.tolist()
-    return tuple(map(_plain, key)) if isinstance(key, tuple | list) else key
+def _ids(keys: Iterable[object], env: Any, space: str) -> tuple[dict[Any, int], list[str] | None]:
+    """The index of each state or action. Any but 0, 1, … are named, as Python prints them."""
+    ids: list[Any] = list(dict.fromkeys(map(plain, keys)))
+    if ids and all(isinstance(each, int) for each in ids):
+        first = min(*ids, *(axis.start for axis in ranges(getattr(env, space, None)) or [range(0)]))
+        ids = list(range(first, max(ids) + 1))
+    return {each: index for index, each in enumerate(ids)}, names_of(ids)
 
 
 def _items(table: Any) -> Iterable[tuple[Any, Any]]:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
-
-
-def _layers(env: Any) -> list[Any]:
-    """The wrappers from the outside in, and then the environment."""
-    is_wrapper = getattr(env, "unwrapped", env) is not env
-    return [env, *_layers(env.env)] if is_wrapper else [env]
 
 
 def _only_watches(wrapper: Any) -> bool:
@@ -151,13 +125,6 @@ def _from_the_table_inwards(layers: list[Any]) -> list[Any]:
     return described
 
 
-def _time_limit(layers: list[Any]) -> int | None:
-    """The shortest, since the first limit to be reached ends the episode."""
-    limits = [getattr(layer, "_max_episode_steps", None) for layer in layers]
-    registered = getattr(getattr(layers[0], "spec", None), "max_episode_steps", None)
-    return min(filter(None, limits), default=registered)
-
-
 def _mask_of(layers: list[Any]) -> Any:
     for layer in layers:
         if callable(mask := getattr(layer, "action_mask", None)):
@@ -173,7 +140,7 @@ def _start_of(layers: list[Any]) -> Any:
             if hasattr(layer, attribute):
                 return np.asarray(getattr(layer, attribute))
     seeds = range(_TRIAL_RESETS if hasattr(layers[0], "reset") else 0)
-    starts = {_plain(layers[0].reset(seed=seed)[0]) for seed in seeds}
+    starts = {plain(layers[0].reset(seed=seed)[0]) for seed in seeds}
     if len(starts) != 1:
         raise invalid("this environment does not say where it starts; give `start`", "start")
     return starts.pop()
