@@ -99,7 +99,7 @@ def test_each_condition_has_a_row():
         ({"layout": '["..S.G"]'}, "UCB-H"),
     ]
     _, first, second = found.conclusion.partition("\n\n")[2].splitlines()
-    assert first.split()[:3] == ['["G.S.."]', "use", "Frozen"]
+    assert first.split()[:3] == ['["G.S.."]', "use", "“Frozen”"]
     assert second.split()[:3] == ['["..S.G"]', "use", "UCB-H"]
 
 
