@@ -6,7 +6,7 @@ from functools import partial
 
 from benchmarks import features, kernels, peers, prices, scaling, simulators, solving
 from benchmarks.serving import costly, crowded, experiments, readers
-from benchmarks.studies import advice, intervals, logs, promises
+from benchmarks.studies import advice, intervals, logs, orders, promises
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "kernels": kernels.measure,
@@ -23,6 +23,7 @@ SECTIONS: dict[str, Callable[[], None]] = {
     "costly": costly.measure,
     "crowded": crowded.measure,
     "advice": advice.measure,
+    "orders": orders.measure,
     "logs": logs.measure,
     "promises": promises.measure,
     "intervals": intervals.measure,

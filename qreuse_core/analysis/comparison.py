@@ -80,6 +80,7 @@ def _of_an_assessment(arms: list[Profile], status: Status, level: float) -> dict
         optimum = value * (facts.horizon if facts.continuing else 1)
     counts = first.episodes, facts.afterwards or 0
     advice = advise(trials, *counts, level, costs=facts.costs, optimal_return=optimum)
+    advice = advice.model_copy(update={"assumed_order": arms[1].facts.assumed_order})
     return {"advice": advice} | advice.model_dump(include={"conclusion", "recommended_arms"})
 
 

@@ -91,6 +91,7 @@ class ArmFacts(Report):
     """Of a kept Q table. Where it is empty, that of the visits."""
     own_table: bool = False
     """Whether it reuses a table that the user wrote out."""
+    assumed_order: str | None = None
     horizon: int = 0
     discount: float = 1.0
     continuing: bool = False

@@ -363,7 +363,7 @@ class Solution(Report):
 
         q = np.array(self.q, dtype=np.float64)[..., : len(self.start), :]
         states, actions = (self.state_names or [])[: len(self.start)], self.action_names or []
-        table = Table.of_task(q, states, actions, costs=self.costs)
+        table = Table.of_task(q, (states, actions), self.costs, np.inf if self.costs else -np.inf)
         (table.greedy() if what == "policy" else table).save(file, first_id)
 
 

@@ -3,17 +3,14 @@
 import numpy as np
 
 from qreuse_core.analysis.reports import Evaluation, ThinPair
-from qreuse_core.experiment import costs
 from qreuse_core.mdps.assembly import assemble
 from qreuse_core.mdps.log import FEW_SAMPLES, log_of
 from qreuse_core.mdps.logged import weighted
 from qreuse_core.mdps.model import Floats, Outline
-from qreuse_core.mdps.solver import Followed, policy_value
+from qreuse_core.mdps.solver import Followed, policy_regret, solve
 from qreuse_core.specs.logs import Logged
 
-_FEWEST_MODELS, _MOST_MODELS = 40, 400
-_SECONDS = 2
-_MOST_PAIRS = 10
+_MODELS, _MOST_PAIRS = 100, 10
 _FLATTERED = (
     "The optimal value is that of the estimate, which the log's luck flatters. No policy is likely "
     "to earn it in the real task, so the regret is overstated too."
@@ -37,7 +34,7 @@ def with_doubts(
         for at in order[uses[order] > 0]
     ]
     figures = {
-        "interval": _interval(spec, outline, weights),
+        **_intervals(spec, outline, weights),
         "thin_share": float(uses[log.samples < FEW_SAMPLES].sum() / uses.sum()),
         "log_next": pairs,
         "notes": [*report.notes, *[_FLATTERED] * (len(log.pair) > len(log.pairs))],
@@ -45,15 +42,13 @@ def with_doubts(
     return report.model_copy(update=figures)
 
 
-def _interval(spec: Logged, outline: Outline, weights: Floats) -> list[float]:
-    log, random = log_of(spec), np.random.default_rng(0)
-    affordable = _SECONDS / costs.solving(outline).setup_seconds
+def _intervals(spec: Logged, outline: Outline, weights: Floats) -> dict[str, list[float]]:
+    log, random, figures = log_of(spec), np.random.default_rng(0), []
     # Dirichlet(counts) spreads less than a mean of n samples does, by (n - 1) / (n + 1).
     shrunk = log.count * ((log.samples - 2).clip(min=1) / log.samples)[log.group]
-    models = (
-        assemble(outline, weighted(log, random.standard_gamma(shrunk) + 1e-300), spec.start)
-        for _ in range(int(np.clip(affordable, _FEWEST_MODELS, _MOST_MODELS)))
-    )
-    values = [outline.sign * policy_value(model, weights) for model in models]
-    ends: list[float] = np.quantile(values, [0.025, 0.975], method="weibull").tolist()
-    return ends
+    for _ in range(_MODELS):
+        drawn = weighted(log, random.standard_gamma(shrunk) + 1e-300)
+        regret = policy_regret(solved := solve(assemble(outline, drawn, spec.start)), weights)
+        figures.append((outline.sign * (solved.start_value - regret), regret))
+    values, regrets = np.quantile(figures, [0.025, 0.975], axis=0, method="weibull").T.tolist()
+    return {"interval": values, "regret_interval": regrets}

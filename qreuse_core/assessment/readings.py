@@ -1,148 +1,126 @@
-"""Is a table's order or sign another than it seems? Its greedy policy is tried under each.
+"""Is a table's order or sign another than it seems? The user is asked, and nothing is picked.
 
-The best reading is never picked, since that would flatter the table. The user is asked instead.
+A learned table is nearly its own backup, Q ≈ r + γ P max Q, even on a task that has changed so much
+that its policy fails. So another order is likelier if the table agrees better with its backup.
 """
 
 import json
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from contextlib import suppress
 from itertools import permutations, product
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from qreuse_core.analysis.wording import listed, number
-from qreuse_core.experiment import costs
-from qreuse_core.experiment.tasks import ResolvedMdp, instance
-from qreuse_core.files.tables.keys import only_count
-from qreuse_core.mdps.building import build
-from qreuse_core.mdps.model import Floats, Integers, Outline
-from qreuse_core.mdps.solver import SolvedMdp, at_random, greedy_weights, policy_regret, solve
-from qreuse_core.specs.errors import invalid
+from qreuse_core.mdps.model import Flags, Floats, Mdp, Outline
+from qreuse_core.mdps.solver import SolvedMdp, at_random, greedy_weights, policy_regret
+from qreuse_core.specs.base import LARGEST_NUMBER
+from qreuse_core.specs.errors import SpecError, invalid
 from qreuse_core.specs.reuse import Reuse
-from qreuse_core.specs.sources import StateOrder, TableSource
+from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import labels
+from qreuse_core.transfer.written import line_up, on_task
 
-# A reading is far better if it leaves at most this share of the regret, and of what is at stake.
-# The bar is high because many readings are tried, and one often does fairly well by luck.
-_FAR_BETTER = 0.25, 0.02
-# A table that loses less than this share of what is at stake is read well enough.
+# For each guess that a reading changes, it must agree better by this many standard errors, or else
+# leave only this share of the regret.
+_CLEAR_LEAD, _FAR_BETTER = 1.5, 0.25
+# A table that loses less than this share of what random play loses is read well enough.
 _GOOD_ENOUGH = 0.1
-# Beyond this, guesses are changed one at a time.
-_COMBINING_SECONDS = 1
-# Among orders that do equally well, these are the likelier.
-_USUAL_ORDERS = [
-    ("up", "down", "left", "right"),
-    ("up", "right", "down", "left"),
-    ("left", "right", "up", "down"),
-    ("left", "down", "right", "up"),
-]
+_MOST_OFFERED, _USUAL_DISCOUNT = 4, 0.95
+_USUAL_ORDERS = "udlr", "urdl", "lrud", "ldru", "udrl", "rdlu", "rlud", "durl", "dlru"
+_OPPOSITES = {"up": "down", "down": "up", "left": "right", "right": "left"}
+
+_Reading = dict[str, Any]
+"""The fields of the source that confirm it."""
 
 
-class _Change(NamedTuple):
-    meaning: str
-    option: str
-    """That confirms it."""
-    present: str
-    """The option that confirms the present reading instead."""
-    apply: Callable[[Floats], Floats]
-
-
-def check_reading(source: TableSource, reuse: Reuse, q: Floats, task: ResolvedMdp) -> None:
-    """`q` is the table on the task's cells. Raises `SpecError` if another reading is far better."""
-    outline = task.outline
-    guesses = [
-        list(_signs(source, outline)),
-        [] if reuse.action_map else list(_action_orders(source, outline)),
-        [] if reuse.state_map else list(_state_orders(source, outline)),
-    ]
-    readings = [list(filter(None, each)) for each in product(*([None, *g] for g in guesses))][1:]
-    if not readings:
+def check_reading(source: TableSource, reuse: Reuse, solved: SolvedMdp, *, sign: bool) -> None:
+    """Raises `SpecError` if another order, or with `sign` the other sign, is clearly likelier."""
+    mdp, task = solved.mdp, solved.mdp.outline
+    if not (guesses := dict(_guesses(source, reuse, task, sign))):
         return
-    seconds = costs.solving(outline).setup_seconds
-    if len(readings) * seconds > _COMBINING_SECONDS:
-        readings = [reading for reading in readings if len(reading) == 1]
-    solved = solve(build(instance(task.spec, 0)))
-    present, stake = _regret(solved, q, []), _stake(solved)
-    if present <= _GOOD_ENOUGH * stake:
-        return
-    tried = ((_regret(solved, q, reading), reading) for reading in readings)
-    far_better = [
-        (regret, reading)
-        for regret, reading in tried
-        if regret <= _FAR_BETTER[len(reading) > 1] * min(present, stake)
-    ]
-    if far_better:
-        regret, best = min(far_better, key=lambda each: (len(each[1]), round(each[0] / present, 2)))
-        doubts = (change.present for _, reading in far_better for change in reading)
+
+    def regret(q: Floats) -> float:
+        return policy_regret(solved, greedy_weights(q, mdp.available))
+
+    present, random = on_task(source, reuse, task), policy_regret(solved, at_random(mdp.available))
+    # Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too.
+    scale = min(random, max(abs(solved.start_value), float(mdp.rewards.max())) or random)
+    lost, agreement, rivals = regret(present), _agreement(mdp, present), []
+    is_poor = lost > _GOOD_ENOUGH * scale
+    for values in product(*guesses.values()) if lost > 0 else ():
+        reading = {f: v for f, v in zip(guesses, values, strict=True) if v != guesses[f][0]}
+        with suppress(SpecError):
+            q, changes = on_task(source.model_copy(update=reading), reuse, task), len(reading)
+            # A negated table agrees with its backup about as well, so only its regret tells.
+            leads = (_agreement(mdp, q) - agreement) * ("costs" not in reading)
+            if reading and (errors := leads.mean() * len(leads) ** 0.5 / (leads.std() + 1e-9)) >= 0:
+                left = regret(q)
+                is_likelier = errors > _CLEAR_LEAD * changes and (is_poor or left < lost)
+                is_better = is_poor and left <= _FAR_BETTER**changes * min(lost, scale)
+                rivals.append((is_likelier or is_better, -changes, leads.mean(), -left, reading))
+    rivals.sort(key=lambda rival: rival[:4], reverse=True)
+    if asked := {field: guesses[field][0] for each in rivals if each[0] for field in each[4]}:
+        offers = [f"{_options(each[4])} (it then loses {number(-each[3])})" for each in rivals]
         raise invalid(
-            f"followed greedily, the table loses {number(present)} as it is read, but only "
-            f"{number(regret)} if {listed(change.meaning for change in best)}. If that is how it "
-            f"is meant, give {listed(change.option for change in best)}; if it is meant as it was "
-            f"read, give {listed(doubts)}",
+            f"followed greedily, the table loses {number(lost)} as it is read, and another reading "
+            f"fits the task better. If that is how it is meant, give "
+            f"{', or '.join(offers[:_MOST_OFFERED])}; if it is meant as it was read, give "
+            f"{_options(asked)}",
             "source",
         )
 
 
-def _regret(solved: SolvedMdp, q: Floats, reading: list[_Change]) -> float:
-    for change in reading:
-        q = change.apply(q)
-    return policy_regret(solved, greedy_weights(q, solved.mdp.available))
+def _guesses(
+    source: TableSource, reuse: Reuse, task: Outline, sign: bool
+) -> Iterator[tuple[str, list[Any]]]:
+    """The fields that were left to a guess, each with the guess and then its rivals."""
+    by_position, names = line_up(source, reuse, task).by_position, task.action_names
+    if sign and source.costs is None:
+        yield "costs", [task.costs, not task.costs]
+    if names and "action" in by_position:
+        orders = [names, names[::-1], *(permutations(names) if len(names) == 3 else ())]
+        orders += [tuple(sorted(names)), tuple(names[n] for n in labels.in_order(names))]
+        moves = {labels.direction(name): name for name in names}
+        compass = {word[0]: moves.get(word, "") for word in _OPPOSITES}
+        if all(compass.values()):
+            others = [name for name in names if name not in compass.values()]
+            orders[1:] = [(*(compass[move] for move in order), *others) for order in _USUAL_ORDERS]
+        yield "action_names", list(map(list, dict.fromkeys(orders)))
+    if not (source.state_order or reuse.state_map):
+        if task.tiles:
+            yield "state_order", ["index", "transposed"]
+        elif task.state_names and "state" in by_position:
+            yield "state_order", ["index", "natural", "sorted", "transposed"]
 
 
-def _stake(solved: SolvedMdp) -> float:
-    """Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too."""
-    random = policy_regret(solved, at_random(solved.mdp.available))
-    return min(random, max(abs(solved.start_value), float(solved.mdp.rewards.max())) or random)
+def _agreement(mdp: Mdp, table: Floats) -> Floats:
+    """In each state, the correlation of the actions' values with their backups."""
+    dynamics, pairs = mdp.dynamics, mdp.available.size
+    known = mdp.available & (table[0] > -LARGEST_NUMBER / 2)
+    values = np.nan_to_num(np.fmax.reduce(np.where(known, table[0], np.nan), axis=1))
+    entries = dynamics.probabilities, dynamics.successors, dynamics.offsets[: pairs + 1]
+    later = csr_array(entries, shape=(pairs, len(values))) @ values
+    backups = (mdp.rewards[:pairs] + _USUAL_DISCOUNT * later).reshape(known.shape)
+    moves = list(map(labels.direction, mdp.outline.action_names))
+    fits = [_correlations(table[0], backups, known)]
+    if sorted(moves) == sorted(_OPPOSITES):
+        # On ice, a move goes anywhere but backwards. So the table may be of a task with such ice
+        # where this has none, or the reverse, and then a move is as good as its opposite is bad.
+        opposites = [moves.index(_OPPOSITES[move]) for move in moves]
+        fits.append(_correlations(table[0], -backups[:, opposites], known))
+    return max(fits, key=np.mean)
 
 
-def _signs(source: TableSource, outline: Outline) -> Iterator[_Change]:
-    if source.costs is None:
-        other, present = (
-            f"`costs: {str(flag).lower()}`" for flag in (not outline.costs, outline.costs)
-        )
-        kind = "rewards, of which more" if outline.costs else "costs, of which less"
-        yield _Change(f"it holds {kind} is better", other, present, np.negative)
+def _correlations(one: Floats, other: Floats, known: Flags) -> Floats:
+    both = np.ma.array([one, other], mask=[~known, ~known])
+    one, other = (both - both.mean(axis=2, keepdims=True)).filled(0)
+    sizes = np.linalg.norm(one, axis=1) * np.linalg.norm(other, axis=1)
+    return np.asarray((one * other).sum(axis=1) / (sizes + 1e-12))
 
 
-def _action_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
-    names, given = outline.action_names, source.action_names
-    if not names or (given and (not only_count(given) or only_count(names))):
-        return
-    orders = [labels.in_order(names, naturally=naturally) for naturally in (False, True)]
-    if outline.tiles and len(names) == 4:
-        usual = [list(map(names.index, each)) for each in _USUAL_ORDERS if set(each) == set(names)]
-        orders = list(map(np.array, [*usual, *permutations(range(4))]))
-    for order in _new(orders):
-        theirs = [names[action] for action in order]
-        other, present = (f"`action_names: {json.dumps(each)}`" for each in (theirs, names))
-        meaning = f"its columns are {', '.join(theirs)}"
-        yield _Change(meaning, other, present, partial(_moved, order, axis=2))
-
-
-def _state_orders(source: TableSource, outline: Outline) -> Iterator[_Change]:
-    if source.state_order:
-        return
-    given, q = source.state_names, np.array(source.q)
-    is_bare = not given or (only_count(given) and not set(given) <= set(outline.state_names))
-    meanings: dict[StateOrder, str] = {}
-    is_square = len(outline.tiles) == outline.grid_width
-    if outline.tiles and (is_square or (is_bare and q.shape[-2] >= outline.own_states)):
-        meanings["transposed"] = "its states go column by column"
-    if outline.state_names and is_bare:
-        meanings["natural"] = "its rows are in the natural order of the states' names"
-        meanings["sorted"] = "its rows are in the alphabetical order of the states' names"
-    for name, meaning in meanings.items():
-        for order in _new([labels.states_in(name, outline)]):
-            options = f"`state_order: {name}`", "`state_order: index`"
-            yield _Change(meaning, *options, partial(_moved, order, axis=1))
-
-
-def _new(orders: list[Integers]) -> list[Integers]:
-    distinct = {order.tobytes(): order for order in orders}.values()
-    return [order for order in distinct if (np.diff(order) < 0).any()]
-
-
-def _moved(places: Integers, q: Floats, axis: int) -> Floats:
-    """With each row or column at its place. The added state in which episodes end stays last."""
-    return q.take([*places.argsort(), *range(len(places), q.shape[axis])], axis=axis)
+def _options(reading: _Reading) -> str:
+    values = (json.dumps(value, ensure_ascii=False).strip('"') for value in reading.values())
+    return listed(map("`{}: {}`".format, reading, values))

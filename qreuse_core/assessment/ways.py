@@ -14,10 +14,11 @@ from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
 from qreuse_core.experiment.tasks import ResolvedMdp, instance, written_out
 from qreuse_core.learners.base import as_seen_by
-from qreuse_core.mdps.building import build
+from qreuse_core.mdps.building import build, written_tables
 from qreuse_core.mdps.log import log_of
 from qreuse_core.mdps.model import Floats, Outline
 from qreuse_core.mdps.planned import planned_table
+from qreuse_core.mdps.solver import solve
 from qreuse_core.specs.algorithms import Algorithm, QLearning, UcbH
 from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.base import Role
@@ -47,7 +48,7 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
     if isinstance(asked.source, TableSource):
         table = on_task(asked.source, reuse, task.outline)
         if not later:
-            check_reading(asked.source, reuse, table, task)
+            check_reading(asked.source, reuse, solve(build(instance(task.spec, 0))), sign=True)
     learner = asked.learner or _default_learner(reuse, task.outline)
     if isinstance(learner, QLearning):
         with under("learner"):
@@ -97,12 +98,20 @@ def _over_all_models(mdp: BaseMdp) -> BaseMdp:
 
 def _check_start(task: ResolvedMdp) -> None:
     spec = written_out(task.spec)
-    if isinstance(spec, Sparse | Logged) and spec.start is None and task.outline.absorbing:
+    if isinstance(spec, Sparse | Logged) and spec.start is None and _has_ends(task):
         raise invalid(
             "episodes end in this task, so the answer depends on where they begin; give `start`: "
             "a state, a probability for each, or `uniform` if they do begin anywhere",
             "start",
         )
+
+
+def _has_ends(task: ResolvedMdp) -> bool:
+    """A state that no action leaves is an end too, unless every state is such."""
+    tables, outline = written_tables(instance(task.spec, 0)), task.outline
+    origins = tables.pairs // outline.actions
+    left = np.unique(origins[(tables.successors != origins) & (tables.probabilities > 0)])
+    return outline.absorbing or not np.isin(tables.successors[np.isin(origins, left)], left).all()
 
 
 def _default_learner(reuse: Reuse, outline: Outline) -> Algorithm:

@@ -12,6 +12,7 @@ from qreuse_core.mdps.building import single
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.algorithms import Algorithm, Planner, QLearning
 from qreuse_core.specs.sources import TableSource
+from qreuse_core.transfer.written import assumed_order
 
 
 def problem_of(arm: ArmSpec) -> str:
@@ -26,6 +27,7 @@ def facts_of(
     learners = [each for variant in variants for _, each in variant.learners()]
     ceilings = {each.has_lower_ceiling() for each in learners}
     reuses = filter(None, (each.reused() for each in learners))
+    own = next((each for each in reuses if isinstance(each.source, TableSource)), None)
     return ArmFacts(
         **known,
         problem=problem_of(arm),
@@ -39,7 +41,8 @@ def facts_of(
         lower_ceiling=ceilings.pop() if len(ceilings) == 1 else None,
         learners=labels([each for place, each in written.learners() if place]),
         table_shape=as_seen_by(learners[0], outline).shape_for_users,
-        own_table=any(isinstance(reuse.source, TableSource) for reuse in reuses),
+        own_table=bool(own),
+        assumed_order=assumed_order(own, outline) if own and written.role else None,
         horizon=outline.horizon,
         discount=outline.discount,
         continuing=outline.continuing,

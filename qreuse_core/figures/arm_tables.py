@@ -127,7 +127,7 @@ class ArmTables:
             q = np.where(
                 np.isin(np.arange(q.shape[-2]), log_of(task).live_states)[:, None], q, np.nan
             )
-        table = as_given(q, self.outline, reuse, policy=what == "policy", array=format == "npy")
+        table = as_given(q, self.outline, reuse, what == "policy", array=format == "npy")
         ids = (getattr(each, "first_id", None) for each in (reuse and reuse.source, task))
         return content(table, format, next(filter(None, ids), 0) if first_id is None else first_id)
 

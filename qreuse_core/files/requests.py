@@ -101,9 +101,9 @@ def _source(table: object) -> Any:
     ):
         return _as_json(table)
     # Imported here, so that a client which only names a source does not wait for NumPy.
-    from qreuse_core.files.tables import load_table
+    from qreuse_core.files.tables import source_of
 
-    return load_table(table).source()
+    return source_of(table)
 
 
 def _state(start: object, mdp: dict[str, Any], first_id: int | None) -> object:

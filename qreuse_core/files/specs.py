@@ -113,5 +113,5 @@ def _imported(kind: str, path: Path, first_id: int | None) -> dict[str, Any]:
     if kind == "packed":
         return read_matrix(path)
     if kind in _SOURCES:
-        return read_table(path.read_bytes(), pickles=True).source()
+        return read_table(path.read_bytes(), pickles=True)
     return read_transitions(path.read_bytes(), first_id=first_id).document()

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qreuse_core.analysis.advice import ROLES
-from qreuse_core.files.tables.writing import as_lists
+from qreuse_core.files.tables.sources import as_lists
 from qreuse_core.library.assessing import assess
 from qreuse_core.mdps.model import Floats
 from qreuse_core.simulators.experience import Experience

@@ -198,6 +198,7 @@ class Results(Shown):
         name, summary, comparisons = self.spec.name, self.summary(), self.comparison()
         remarks = [f"Note: {note}" for note in self.notes]
         if advice := comparisons.advice:
+            name = ". ".join(filter(None, [name, advice.assumed_order]))
             return name, rows_of_ways(advice), list(map(printable, [advice.conclusion, *remarks]))
         remarks += [f"Finding: {each.detail}" for each in summary.findings + comparisons.findings]
         conclusion = [f"Conclusion: {comparisons.conclusion}"] * (len(self.arms) > 1)

@@ -2,19 +2,19 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from qreuse_core.specs.base import Fraction, Items, Spec
 from qreuse_core.specs.mdp_parts import IndexOrName, Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
-from qreuse_core.specs.sources import FirstId, Nested, OptimalSource, TableSource, absent
+from qreuse_core.specs.sources import ANY_LIST, FirstId, Nested, OptimalSource, TableSource, absent
 
 
 class PolicySource(Spec):
     """What to do in each state."""
 
     kind: Literal["policy"]
-    actions: Nested[IndexOrName | None] | None = None
+    actions: Annotated[Nested[IndexOrName | None], WithJsonSchema(ANY_LIST)] | None = None
     """An action's index or name for each state: `[S]`, `[H][S]`, or with an axis for each part of
     the state. Null is any, at random."""
     probabilities: Items[Items[Fraction]] | None = None

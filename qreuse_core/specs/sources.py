@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
 from typing_extensions import TypeAliasType
 
 from qreuse_core.registry import SOURCES
@@ -30,17 +30,17 @@ def absent() -> Any:
 
 
 StateOrder = Literal["index", "transposed", "sorted", "natural"]
-Layout = Literal["array", "lists", "nested", "pairs", "source", "wide", "long"]
+Layout = Literal["array", "lists", "nested", "pairs", "wide", "long"]
 FirstId = Annotated[Index, Field(le=1)]
 Cell = TypeVar("Cell")
-Nested = TypeAliasType(
+_Cells = Annotated[Items[Cell], Tag("cells")]
+Nested = TypeAliasType(  # type: ignore[misc]
     "Nested",
-    Annotated[
-        Annotated[Items[Cell], Tag("cells")] | Annotated[Items["Nested[Cell]"], Tag("lists")],
-        Discriminator(_holds),
-    ],
+    Annotated[_Cells[Cell] | Annotated[Items["Nested[Cell]"], Tag("lists")], Discriminator(_holds)],  # type: ignore[misc]
     type_params=(Cell,),
 )
+# Generators of clients cannot follow a schema that holds itself.
+ANY_LIST = {"type": "array", "items": {}}
 
 
 class Form(Spec):
@@ -102,7 +102,7 @@ class TableSource(Source):
     """A Q table, written out."""
 
     kind: Literal["table"]
-    q: Items[Nested[Number | None]]
+    q: Annotated[Items[Nested[Number | None]], WithJsonSchema(ANY_LIST | {"items": ANY_LIST})]
     """`[S][A]`, `[H][S][A]`, or with an axis for each part of the state; null is unknown."""
     state_names: Names | None = None
     """Of the rows, to match them with an MDP's named states."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -41,10 +42,10 @@ def place(labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None
     """Totals and remarks are passed over, unless the task has such names."""
     found, own = by_name(labels, axis, task), task.own_count(axis)
     is_unnamed = axis == "action" and not task.action_names
-    spare = [n for n in np.flatnonzero(found == UNPLACED) if _is_furniture(labels[n])]
+    spare = [n for n in np.flatnonzero(found == UNPLACED).tolist() if _is_furniture(labels[n])]
     kept = np.delete(np.arange(len(labels)), [] if is_unnamed and len(labels) == own else spare)
     if len(kept) < len(labels):
-        labels = [labels[n] for n in kept]
+        labels = [labels[n] for n in kept.tolist()]
         found[kept] = by_name(labels, axis, task)
     by_position = False
     if UNPLACED in found[kept] and (numbered := _by_number(labels, axis, task, first_id)):
@@ -84,6 +85,16 @@ def names_of(axis: Axis, task: Outline) -> Sequence[str]:
     if axis == "state" and task.tiles:
         return list(map(str, np.ndindex(len(task.tiles), len(task.tiles[0]))))
     return task.names(axis)
+
+
+def keys_of(
+    axis: Axis, task: Outline, order: StateOrder | None, by_id: bool, first_id: int
+) -> list[str]:
+    """What a table in this order calls each of the task's states or actions."""
+    if (names := names_of(axis, task)) and not by_id:
+        return list(map(swapped if order == "transposed" else str, names))
+    ids = states_in(order, task).argsort() if axis == "state" else np.arange(task.actions)
+    return list(map(str, ids + first_id))
 
 
 def by_name(labels: Sequence[str], axis: Axis, task: Outline) -> Integers:
@@ -126,7 +137,7 @@ def states_in(order: StateOrder | None, task: Outline) -> Integers:
     if order == "transposed" and task.tiles:
         return states.reshape(len(task.tiles), -1).T.ravel()
     if order == "transposed" and names and all(map(keys.coordinates, names)):
-        return in_order(list(map(swapped, names)), naturally=True)
+        return in_order(list(map(swapped, names)))
     if order == "transposed" or not names:
         lack = (
             "is no grid, so it has no columns to go by"
@@ -137,7 +148,7 @@ def states_in(order: StateOrder | None, task: Outline) -> Integers:
     return in_order(names, naturally=order == "natural")
 
 
-def in_order(names: Sequence[str], *, naturally: bool) -> Integers:
+def in_order(names: Sequence[str], *, naturally: bool = True) -> Integers:
     """The indices that sort the names. Naturally, numbers go by their value: s2 before s10."""
 
     def natural(index: int) -> list[object]:
@@ -161,7 +172,7 @@ def _is_furniture(label: str) -> bool:
 
 def _check_strays(labels: Sequence[str], found: Integers, axis: Axis, task: Outline) -> None:
     """A table may have keys that the task lacks, but not mostly those, nor misspelt ones."""
-    strays, names = [labels[n] for n in np.flatnonzero(found == UNPLACED)], names_of(axis, task)
+    strays, names = list(compress(labels, found == UNPLACED)), names_of(axis, task)
     left = [names[n] for n in np.setdiff1d(np.arange(len(names))[: task.own_count(axis)], found)]
     if axis == "state" and UNPLACED not in by_name(labels, "action", task):
         raise invalid("the rows are named for the MDP's actions, so the table is transposed")
@@ -212,6 +223,6 @@ def _by_number(
     if task.estimated:
         return Placed(np.where(numbers < own, numbers, UNPLACED), by_position=True)
     if numbers.max() >= task.count(axis):
-        missing = no_such(axis, labels[numbers.argmax()], task.count(axis), names)
+        missing = no_such(axis, labels[int(numbers.argmax())], task.count(axis), names)
         raise invalid(f"{missing} (for a table of another task, give a `{axis}_map`)")
     return Placed(numbers, by_position=True)

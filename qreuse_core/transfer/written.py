@@ -1,13 +1,12 @@
 """Lining a table that the user wrote up with the task, by what it says, or refusing it."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.files.tables import Table, keys, table_of
+from qreuse_core.files.tables import Table, keys
 from qreuse_core.mdps.model import AXES, TIE_TOLERANCE, Axis, Floats, Integers, Outline
 from qreuse_core.specs.base import LARGEST_NUMBER
 from qreuse_core.specs.caching import once_for_each
@@ -17,8 +16,6 @@ from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import labels
 from qreuse_core.transfer.labels import UNPLACED
 from qreuse_core.transfer.maps import carry_over, check_maps
-
-_table_of = once_for_each(table_of)
 
 
 class Lineup(NamedTuple):
@@ -33,15 +30,20 @@ class Lineup(NamedTuple):
     """Of the table, once it is in that order."""
 
 
+@once_for_each
+def table_of(spec: TableSource) -> Table:
+    return Table.of(dict(spec))
+
+
 def line_up(spec: TableSource, reuse: Reuse, task: Outline) -> Lineup:
-    table = _with_all_actions(_table_of(spec), task)
-    cells = _cells(table.q, spec, reuse, task) if not table.states else None
+    table = table_of(spec := _with_all_actions(spec, task))
+    cells = None if table.states else _cells(table, spec, reuse, task)
     has_steps = table.q.ndim == 3 and cells is None
     q = table.q.reshape(len(table.q) if has_steps else 1, -1, table.width)
     if has_steps and len(q) == 1 < task.horizon:
         cause = "if it is one [S][A] table for all steps, remove its outermost list"
         raise invalid(f"the table has 1 step, and the task {task.horizon}; {cause}", "q")
-    indices, by_position, notes = {}, list[Axis](), []
+    indices, by_position, notes = {}, list[Axis](), list[str]()
     for axis, count in zip(AXES, q.shape[1:], strict=True):
         if getattr(reuse, f"{axis}_map"):
             indices[axis] = np.arange(count)
@@ -72,7 +74,7 @@ def laid_out(spec: TableSource, reuse: Reuse, task: Outline) -> tuple[Floats, Ou
     """The table as rewards, [layers, S, A], in the task's order wherever no map does that."""
     _, q, indices, by_position, outline = line_up(spec, reuse, task)
     for axis in by_position:
-        _check_order(spec, axis, q, task)
+        _check_order(spec, axis, q.shape[1], task)
     q = np.pad(q, [(0, 0), (0, 1), (0, 1)], constant_values=np.nan)
     q = q.take(indices["state"], axis=1).take(indices["action"], axis=2)
     if task.costs if spec.costs is None else spec.costs:
@@ -96,6 +98,19 @@ def on_task(spec: TableSource, reuse: Reuse, target: Outline) -> Floats:
     target = replace(target, one_layer=outline.one_layer)
     list(check_maps(reuse, outline, target))
     return carry_over(reuse, q, outline, target)
+
+
+def assumed_order(reuse: Reuse, task: Outline) -> str | None:
+    """What to say first of a table whose labels do not show the order of the task's names."""
+    if not isinstance(spec := reuse.source, TableSource):
+        return None
+    by_position, parts = line_up(spec, reuse, task).by_position, []
+    if "action" in by_position and task.action_names:
+        parts.append(f"actions in the order {_some(task.action_names)}")
+    if "state" in by_position and not spec.state_order and (task.tiles or task.state_names):
+        names = _some(task.state_names[: task.own_states])
+        parts.append("cells row by row" if task.tiles else f"states in the order {names}")
+    return f"The table is read with its {' and its '.join(parts)}." if parts else None
 
 
 def value_notes(spec: TableSource, reuse: Reuse, seen: Outline, ceilings: Floats) -> Iterator[str]:
@@ -122,95 +137,75 @@ def _count_above(q: Floats, limits: Floats) -> int:
     return int(np.sort(limits.ravel()).searchsorted(q[~np.isnan(q)]).sum())
 
 
-def _with_all_actions(table: Table, task: Outline) -> Table:
+def _with_all_actions(spec: TableSource, task: Outline) -> TableSource:
     """A CSV's first columns seemed to be labels, but the task has actions such as `s` or `x`."""
-    headings = table.form.headings if table.form.layout == "wide" else []
-    actions = [*headings, *table.actions]
-    if not headings or len(actions) != task.actions or headings[0] in ("", "state"):
-        return table
+    table, form = table_of(spec), table_of(spec).form
+    actions = [*form.headings, *table.actions]
+    if form.layout != "wide" or len(actions) != task.actions or actions[0] in ("", "state"):
+        return spec
     values = [keys.coordinates(state) for state in table.states]
     places = set(labels.by_name(actions, "action", task).tolist()) - {UNPLACED}
-    if set(map(len, values)) != {len(headings)} or len(places) != len(task.action_names):
-        return table
-    table = replace(table, q=np.hstack([values, table.q]))
-    return table.reformed(states=[], actions=actions, headings=[])
+    if set(map(len, values)) != {len(form.headings)} or len(places) != len(task.action_names):
+        return spec
+    form = form.model_copy(update={"states": [], "actions": actions, "headings": []})
+    fields = {"q": np.hstack([values, table.q]), "state_names": None, "action_names": actions}
+    return spec.model_copy(update=fields | {"form": form})
 
 
-def _cells(q: Floats, spec: TableSource, reuse: Reuse, task: Outline) -> Integers | None:
+def _cells(table: Table, spec: TableSource, reuse: Reuse, task: Outline) -> Integers | None:
     """Where the array has an axis for each part of the state: the row of each state."""
-    box, order = q.shape[:-1], -1 if spec.state_order == "transposed" else 1
+    box, order = table.q.shape[:-1], -1 if spec.state_order == "transposed" else 1
     if reuse.state_map:
         is_beyond = any(isinstance(row, int) and row >= box[-1] for row in reuse.state_map)
-        return np.arange(math.prod(box)) if box[2:] or (box[1:] and is_beyond) else None
-    is_grid = bool(task.tiles) and box[::order] == (len(task.tiles), task.grid_width)
-    if len(box) == 1 or (
-        len(box) == 2 and box[1] in (task.own_states, task.states) and len(q) > 1 and not is_grid
-    ):
+        return np.arange(0) if box[2:] or (box[1:] and is_beyond) else None
+    if task.tiles and box[::order] == (len(task.tiles), task.grid_width):
+        return np.arange(0)
+    if len(box) == 1 or (len(box) == 2 and box[0] > 1 and box[1] in (task.own_states, task.states)):
         return None
-    states = [
-        keys.coordinates(name)[::order]
-        for name in labels.names_of("state", task)[: task.own_states]
-    ]
-    if (is_grid or not task.tiles) and states and set(map(len, states)) == {len(box)}:
-        for state in np.flatnonzero((np.abs(np.add(states, 0.5)) > box).any(axis=1))[:1]:
-            raise invalid(
-                f"the table is {list(q.shape)}, and lacks the state {task.named('state', state)}",
-                "q",
-            )
-        rows = np.ravel_multi_index(tuple(np.transpose(states)), box, mode="wrap")
-        return np.append(rows, [UNPLACED] * task.absorbing).astype(np.int64)
-    if box[2:]:
-        raise invalid(
-            f"the table is {list(q.shape)}, but states are no tuples of {len(box)} integers",
-            "q",
-        )
+    names = task.state_names[: task.own_states]
+    rows = [table.place(keys.coordinates(name)[::order]) for name in names]
+    if rows and None not in rows:
+        return np.array(rows + [UNPLACED] * task.absorbing)
+    if box[2:] or (names and keys.coordinates(names[0])[1:] and box[1] != task.own_states):
+        state = task.named("state", rows.index(None) if rows else 0)
+        raise invalid(f"the table is {list(table.q.shape)}, so it has no q[{state}]", "q")
     return None
 
 
 def _placed(spec: TableSource, table: Table, axis: Axis, q: Floats, task: Outline) -> labels.Placed:
     names, own = getattr(spec, f"{axis}_names") or table.names(axis), task.own_count(axis)
     count, order = q.shape[AXES.index(axis) + 1], spec.state_order if axis == "state" else None
+    places, by_position = np.where(np.arange(count) < own, np.arange(count), UNPLACED), True
     if names:
         with under(f"{axis}_names"):
             names = list(map(labels.swapped, names)) if order == "transposed" else names
             places, by_position = labels.place(names, axis, task, spec.first_id)
-    else:
-        places, by_position = np.where(np.arange(count) < own, np.arange(count), UNPLACED), True
-    # A dict has no entry for what its learner never tried, but other tables count all there is.
-    may_lack = axis == "action" and table.form.layout in ("nested", "pairs", "long")
-    is_complete = by_position and 0 in places and places.max() < count
-    is_too_long = not names and count > task.count(axis) and not task.estimated
-    if is_too_long or (
-        is_complete and count < own and not (may_lack or _are_never_left(count, axis, task, names))
-    ):
-        raise invalid(_misfit(q if len(q) > 1 else q[0], task), "q")
+    # A dict has no entry for an action that was never tried, or a cell that was never left.
+    may_lack = bool(names) and table.form.layout not in (None, "wide")
+    if axis == "state" and task.tiles:
+        may_lack = bool(names) and set("".join(task.tiles)[count:]) <= set("GX#")
+    is_short = by_position and places.max() < count < own and not may_lack
+    if is_short or (not names and count > task.count(axis) and not task.estimated):
+        raise invalid(_misfit(q, task), "q")
     if by_position and order:
         places = np.append(labels.states_in(order, task), [UNPLACED] * 2)[places]
     return labels.Placed(places, by_position)
 
 
-def _are_never_left(first: int, axis: Axis, task: Outline, names: object) -> bool:
-    """Whether the cells from this one on are all such as a learner's dict has no entry for."""
-    return bool(names and axis == "state" and task.tiles) and set(
-        "".join(task.tiles)[first:]
-    ) <= set("GX#")
-
-
-def _check_order(spec: TableSource, axis: Axis, q: Floats, task: Outline) -> None:
-    if axis == "state" and task.estimated and task.state_names and q.shape[1] > task.states:
+def _check_order(spec: TableSource, axis: Axis, count: int, task: Outline) -> None:
+    is_cut = axis == "state" and task.state_names and count > task.states
+    if is_cut or (axis in task.unordered and not (axis == "state" and spec.state_order)):
+        known = _some(task.names(axis)[: task.own_count(axis)])
+        others = ", or give a `state_order`, or an array with an axis for each part of a tuple"
         raise invalid(
-            f"the table has {q.shape[1]:,} rows, for {task.own_states:,} named states; give "
-            "`state_names`, or for states that are tuples, an array with an axis for each part",
-            "state_names",
-        )
-    if axis in task.unordered and not (axis == "state" and spec.state_order):
-        raise invalid(
-            f"the order of a log's {axis}s is luck; give `{axis}_names` in "
-            f"the table's order (the log has {', '.join(task.names(axis)[:10])})"
-            + ", or a `state_order`"
-            * (axis == "state"),
+            f"the table does not name its {axis}s, and the order in which a log has met its own "
+            f"({known}) is luck; list the table's as `{axis}_names`{others * (axis == 'state')}",
             f"{axis}_names",
         )
+
+
+def _some(names: tuple[str, ...]) -> str:
+    return ", ".join([*names[:8], "…"] if names[8:] else names)
 
 
 def _on_gaps(places: Integers, axis: Axis, task: Outline) -> Iterator[str]:
@@ -222,40 +217,16 @@ def _on_gaps(places: Integers, axis: Axis, task: Outline) -> Iterator[str]:
 
 
 def _misfit(q: Floats, task: Outline) -> str:
-    needed = [task.own_states, task.actions]
-    shapes = f"the table is {list(q.shape)}, and the MDP needs [S, A] = {needed}"
-    if q.ndim == 2:
-        return f"{shapes}: {_likely_cause(q, task)}"
-    if q.shape[2] == task.actions and len(q) * q.shape[1] == task.own_states:
-        return f"{shapes}: if it is rows × columns × actions, reshape it to {needed}"
-    if q.shape[2] == task.actions and task.tiles:
-        return (
-            f"{shapes}: the task's grid is {len(task.tiles)} × {task.grid_width}; for another "
-            "grid, give a `state_map`, and for its columns first, `state_order: transposed`"
-        )
-    return f"{shapes} at each step: {_likely_cause(q[-1], task)}"
-
-
-def _likely_cause(q: Floats, task: Outline) -> str:
-    (rows, columns), states = q.shape, (task.own_states, task.states)
-    if columns in states and rows == task.actions:
-        return "it looks transposed; save it with a row for each state"
-    if rows in states and columns == task.actions + 1 and (np.diff(q[:, 0]) == 1).all():
-        return "its first column looks like an index; remove that column"
-    if rows - 1 in states and (np.diff(q[0, -task.actions :]) == 1).all():
-        return "its first row looks like a header; remove that row, and any index column"
-    if columns == task.actions:
-        side = math.isqrt(rows)
-        size = f"{side} × {side} cells" if task.tiles and side**2 == rows else "another size"
-        return (
-            f"it seems to come from an MDP with other states, such as a grid of {size}; "
-            "choose that MDP, or give a `state_map`, with the table's row (or null) for each state"
-        )
-    if rows in states:
-        return (
-            "it seems to come from an MDP with other actions; "
-            "give an `action_map`, with the table's column (or null) for each action of the MDP"
-        )
-    return (
-        "it seems to come from another MDP; check the file, or give a state_map and an action_map"
-    )
+    (steps, rows, columns), needed = q.shape, [task.own_states, task.actions]
+    field = "state_map" if columns == task.actions else "action_map"
+    cause = f"for other {field[:-4]}s, give `{field}`: the table's index (or null) for each"
+    if [steps * rows, columns] == needed:
+        cause = f"if it is rows × columns × actions, reshape it to {needed}"
+    elif [columns, rows] == needed:
+        cause = "it looks transposed; save it with a row for each state"
+    elif [rows, columns - 1] == needed and (np.diff(q[0, :, 0]) == 1).all():
+        cause = "its first column looks like an index; remove that"
+    elif rows - 1 in (needed[0], task.states) and (np.diff(q[0, 0, -task.actions :]) == 1).all():
+        cause = "its first row looks like a header; remove that"
+    shape = list(q.shape if steps > 1 else q.shape[1:])
+    return f"the table is {shape}, and the MDP needs [S, A] = {needed}: {cause}"

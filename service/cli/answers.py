@@ -11,31 +11,50 @@ from service.cli.tables import print_remarks
 from service.cli.terminal import print_paragraph, print_table
 
 _MOST_STATES = 100
-_LOADERS = {
-    ".npy": "numpy.load({!r})",
-    ".csv": "pandas.read_csv({!r}, index_col=0)",
-    ".json": "json.load(open({!r}))",
-}
+_SUFFIXES = {".npz": ".npy", ".pickle": ".pkl", ".p": ".pkl", ".txt": ".csv", ".tsv": ".csv"}
 
 
 def print_advice(advice: Advice, notes: Sequence[str], table: Path, start: Path | None) -> None:
     """`table` is the user's file, and `start` the one to which the start is saved."""
-    print_paragraph(advice.conclusion)
+    for paragraph in filter(None, [advice.assumed_order, advice.conclusion]):
+        print_paragraph(paragraph)
     print()
     print_table(rows_of_ways(advice))
     print_paragraph(
         f"{'Costs' if advice.costs else 'Returns'} an episode. The score is their mean over "
         f"{counted(advice.episodes, 'episode')} of learning and {advice.afterwards:,} afterwards."
     )
-    way, file = advice.way(advice.recommended), start or Path(f"start{table.suffix}")
-    loading = _LOADERS.get(file.suffix.lower(), _LOADERS[".npy"]).format(str(file))
+    way, file = (
+        advice.way(advice.recommended),
+        start or Path(f"start{_SUFFIXES.get(table.suffix, table.suffix)}"),
+    )
     hint = "" if start else printable(f"  # add --save-start {file} to write it")
-    print(f"\nq = {loading}{hint}")
+    print(f"\nq = {_loading(file, table, advice.costs)}{hint}")
     if way.epsilon is not None:
         alpha = 0 if way.role == "freeze" else way.alpha
         remark = "" if alpha is None else f"  # with α {rate(alpha)} and γ = {way.gamma}"
         print(f"epsilon = {_in_python(way.epsilon)}{remark}")
     print_remarks(notes, [])
+
+
+def _loading(file: Path, table: Path, costs: bool) -> str:
+    """The Python that loads a file that is saved in the form of `table`."""
+    from qreuse_core.files.tables import load_table
+
+    form, name = load_table(table).form, repr(str(file))
+    is_own, is_long = form.layout in ("wide", "long"), form.layout == "long"
+    labels = len(form.headings) - is_long if is_own else 1 + (costs and not form.layout)
+    options = f", index_col={list(range(labels or bool(form.states))) or None}"
+    options += f", sep={form.separator!r}, decimal={form.decimal!r}" * (
+        is_own and form.separator != ","
+    )
+    options += ", header=None" * (is_own and not form.actions)
+    is_dict = form.pickled and bool(form.states)
+    return {
+        ".csv": f"pandas.read_csv({name}{options})",
+        ".json": f"json.load(open({name}))",
+        ".pkl": f"pickle.load(open({name}, 'rb'))",
+    }.get(file.suffix.lower(), f"numpy.load({name}{', allow_pickle=True).item(' * is_dict})")
 
 
 def _in_python(epsilon: float | Mapping[str, Any]) -> str:
@@ -48,12 +67,12 @@ def _in_python(epsilon: float | Mapping[str, Any]) -> str:
 
 
 def print_evaluation(found: Evaluation, first_id: int) -> None:
-    within = " to ".join(f"{end:.4g}" for end in found.interval or ())
-    interval = f" (95% interval {within})" * bool(within)
-    value = f"{'Cost' if found.costs else 'Value'} {found.value:.6g}{interval}"
+    if found.assumed_order:
+        print_paragraph(found.assumed_order)
+    value = f"{'Cost' if found.costs else 'Value'} {found.value:.6g}{_within(found.interval)}"
     print_paragraph(
-        f"{value}, against the optimal {found.optimal_value:.6g}: a regret of {found.regret:.6g}. "
-        f"That of random play is {found.random_regret:.6g}."
+        f"{value}, against the optimal {found.optimal_value:.6g}: a regret of {found.regret:.6g}"
+        f"{_within(found.regret_interval)}. That of random play is {found.random_regret:.6g}."
         if found.unknown_share is None
         else f"{value}. Of its steps, {percent(found.unknown_share)} were in states that it lacks."
     )
@@ -78,6 +97,10 @@ def print_evaluation(found: Evaluation, first_id: int) -> None:
         thin = f"{percent(found.thin_share)} of its steps rest on pairs with few samples."
         details = [f"{thin} Log these next: {listed(pairs)}."]
     print_remarks(found.notes, [], details)
+
+
+def _within(ends: Sequence[float] | None) -> str:
+    return f" (95% interval {ends[0]:.4g} to {ends[1]:.4g})" if ends else ""
 
 
 def print_solution(solution: Solution, step: int, first_id: int) -> None:

@@ -41,7 +41,7 @@ def import_file(
 def _print_table(data: bytes) -> None:
     from qreuse_core.files.tables import read_table
 
-    print(json.dumps(read_table(data, pickles=True).source(), separators=(",", ":")))
+    print(json.dumps(read_table(data, pickles=True), separators=(",", ":")))
 
 
 def _print_mdp(data: bytes, horizon: int | None, first_id: int | None) -> None:

@@ -49,7 +49,7 @@ def test_a_far_better_reading_is_asked_about_and_the_table_comes_back_in_it(how,
     table = rewrite(best_table(ROOM))
     with pytest.raises(SpecError) as refusal:
         assess(ROOM, table, **GIVEN)
-    assert f"If that is how it is meant, give {option};" in str(refusal.value)
+    assert f"If that is how it is meant, give {option} (" in str(refusal.value)
     assess(ROOM, table, **GIVEN, **answer).save_table(tmp_path / "frozen.npy", arm=3)
     assert_array_equal(np.load(tmp_path / "frozen.npy"), table)
     assert assess(ROOM, table, **GIVEN, **CONFIRMED).advice().way("freeze").final_return.mean < 0.5
@@ -67,6 +67,34 @@ def test_a_listed_task_that_ends_needs_its_start():
     with pytest.raises(SpecError, match=r"^/mdp/start: "):
         assess(mdp, [[1, 0], [0, 0]], **GIVEN)
     assert assess(mdp, [[1, 0], [0, 0]], start=0, **GIVEN).summary().arms[0].start_value == 1
+
+
+def test_holes_that_loop_on_themselves_are_ends_too():
+    mdp = sparse((0, 0, 1, 1, 1), (0, 1, 0, 1, 0), (1, 0, 1, 1, 0), (1, 1, 1, 1, 0))
+    with pytest.raises(SpecError, match=r"^/mdp/start: "):
+        assess(mdp, [[1, 0], [0, 0]], **GIVEN)
+
+
+def lake_and_table(trained_at, used_at):
+    old, new = (
+        {"kind": "gymnasium", "id": "FrozenLake-v1", "options": {"success_rate": rate}}
+        for rate in (trained_at, used_at)
+    )
+    return new, best_table(old)
+
+
+def test_another_order_is_questioned_though_no_order_does_well():
+    lake, table = lake_and_table(0.9, 1 / 3)
+    with pytest.raises(SpecError, match='`action_names: \\["up", "down", "left", "right"\\]`'):
+        evaluate(lake, table[:, [3, 1, 0, 2]])
+
+
+def test_a_table_in_the_right_order_is_told_how_it_was_read(helped):
+    found = evaluate(*lake_and_table(1 / 3, 1))
+    assert "left, down, right, up" in found.assumed_order
+    assert helped.advice().assumed_order == found.assumed_order
+    assert found.assumed_order in repr(helped).splitlines()[0]
+    assert evaluate(*lake_and_table(1 / 3, 1), **CONFIRMED).assumed_order is None
 
 
 def test_a_table_by_cell_comes_back_by_cell(tmp_path):

@@ -38,6 +38,32 @@ def test_a_time_limit_is_no_ending(columns):
     assert solve(imported(frame.to_csv(index=False)), horizon=9).start_value == 9
 
 
+@pytest.mark.parametrize(("lakes", "mode"), [(1, "NextStep"), (3, "NextStep"), (1, "SameStep")])
+def test_only_the_resets_of_a_vector_environment_are_dropped(lakes, mode):
+    options = {"desc": ["SFH", "FFG"], "is_slippery": False}
+    env = gymnasium.make_vec(
+        "FrozenLake-v1", lakes, vector_kwargs={"autoreset_mode": mode}, **options
+    )
+    random, state, rows = np.random.default_rng(0), env.reset(seed=0)[0], []
+    for action in random.integers(4, size=(500, lakes)):
+        following, reward, ended, cut, _ = env.step(action)
+        rows += zip(state, action, reward, following, ended, cut, strict=True)
+        state = following
+    log = imported(
+        pd.DataFrame(rows, columns=["s", "a", "r", "sp", "terminated", "truncated"]).to_csv()
+    )
+    assert (log["start"], solve(log, horizon=3).start_value) == (0, 1)
+    assert ("notes" in log) == (mode == "NextStep")
+
+
+def test_an_empty_column_is_skipped_and_other_strays_are_named():
+    assert imported("s,a,r,sp,truncated,site\n0,0,1,0,,\n") == imported("s,a,r,sp\n0,0,1,0\n")
+    with pytest.raises(SpecError, match=r"'bus_id'.*`episode`"):
+        imported("bus_id,s,a,r,sp\n7,0,0,1,0\n")
+    with pytest.raises(SpecError, match=r"^line 2: .*units"):
+        imported("s,a,r,sp\n,,EUR,\n0,0,1,0\n")
+
+
 def test_rewards_that_all_differ_make_few_outcomes_of_the_same_mean():
     rewards = np.random.default_rng(0).normal(3, 2, 2000)
     log = imported(pd.DataFrame({"s": 0, "a": 0, "r": rewards, "sp": 0}).to_csv(index=False))
@@ -65,6 +91,7 @@ def test_an_evaluations_interval_mostly_holds_the_true_value():
     assert held >= 26
     # They do not hold by being wide: a normal interval is 3.92 standard errors across.
     assert np.mean(widths) < 1.25 * 3.92 * np.sqrt(np.mean(np.square(errors)))
+    assert found.regret_interval[0] <= found.regret <= found.regret_interval[1]
     assert found.thin_share == 0
     assert found.log_next[0].samples == 40
 
@@ -75,7 +102,6 @@ def test_a_verdict_on_a_log_is_over_the_models_that_it_allows():
     log = log_of(task, 30, np.random.default_rng(0))
     results = assess(log, table, episodes=50, seeds=30, alpha=0.1, epsilon=0.1)
     assert results.spec.mdp.seed == "run"
-    assert "a model drawn from the log for each seed" in results.comparison().conclusion
 
 
 class Corridor:

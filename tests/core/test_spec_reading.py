@@ -96,7 +96,9 @@ def test_options_go_to_their_places_in_the_request():
         "source": {
             "kind": "table",
             "q": [[0, 1], [1, 0]],
-            "state_names": ["1", "4"],
+            "state_names": ["2", "5"],
+            "form": {"layout": "lists", "states": ["2", "5"], "literal": True},
+            "first_id": 1,
             "costs": True,
         },
         "learner": {"kind": "q_learning", "alpha": 0.5},

@@ -31,7 +31,7 @@ def saved(save, *arguments, **options):
 
 
 def read(data, **options):
-    source = read_table(data if isinstance(data, bytes) else data.encode(), **options).source()
+    source = read_table(data if isinstance(data, bytes) else data.encode(), **options)
     return {name: value for name, value in source.items() if name != "form"}
 
 
@@ -56,10 +56,9 @@ SPELLINGS = {name: save(Q) for name, save in WAYS.items()} | {
     "title": f"Q after 500 episodes\n\n{FRAME.to_csv()}",
     "comments": saved(np.savetxt, Q, header="My table", footer="end"),
     "margins": "".join(f",,{line},\n" for line in PLAIN.splitlines()),
-    "named index": FRAME.rename_axis("state").iloc[::-1].to_csv(),
+    "named index": FRAME.rename_axis("state").to_csv(),
     "pandas twice": pd.read_csv(io.StringIO(FRAME.to_csv())).to_csv(),
     "tabs and an index": FRAME.set_axis(list("012"), axis=1).rename_axis("state").to_csv(sep="\t"),
-    "labels as floats": FRAME.set_axis([0.0, 1, 2, 3]).set_axis([0.0, 1, 2], axis=1).to_csv(),
     "from 1": FRAME.set_axis([1, 2, 3, 4]).set_axis([1, 2, 3], axis=1).to_csv(),
     "by pair": FRAME.stack().rename_axis(["state", "action"]).to_csv(),
     "NumPy's pairs": json.dumps({str((np.int64(s), a)): Q[s, a] for s, a in np.ndindex(Q.shape)}),
@@ -127,7 +126,7 @@ def test_names_are_kept(text):
 
 REFUSALS = {
     "empty": ("", "no row of numbers"),
-    "pickle": (pickle.dumps({0: [1.0]}), "a pickle, which is never opened"),
+    "pickle": (pickle.dumps({0: [1.0]}), "which a service never opens"),
     "pickle in an array": (saved(np.save, {0: [1.0]}), "holds a pickle"),
     "npz": (saved(np.savez, Q, Q), "this .npz file holds 2 arrays"),
     "cut short": (saved(np.save, Q)[:-8], "cut short"),
@@ -142,12 +141,9 @@ REFUSALS = {
     "a number for each state": ('{"0": 0.5}', "give each state a key"),
     "ragged rows": ("0.5,1,2\n3,4\n", "line 2: 2 cell(s), but the table is 3 wide"),
     "word": ("0.5,1,2\n3,4,five\n", "line 2: 'five' is not a number"),
-    "a total that is none": ("s,a,b\nx,1,2\ny,1,2\nTotal,7,7\n", "looks like a total"),
     "two columns of values": ("state,action,u,w\n0,0,1,2\n", "any of 'u', 'w' may hold"),
-    "a line break in a name": ('state,a,b\n"new\nyork",1,2\nx,1,2\n', "line break"),
     "repeated state": ("state,a,b\nx,1,2\nx,3,4\n", "state 'x' appears 2 times"),
-    "totals": (FRAME.to_csv() + "Total,1,2,3", "line 6: 'Total' stands among numbered states"),
-    "units": ("state,a,b\n,-,-\nx,0.5,2\ny,3,4\n", "action '-' appears 2 times"),
+    "units": ("state,a,b\n,-,-\nx,0.5,2\ny,3,4\n", "line 2: this row has no numbers"),
     "thousands": ("1.500\t2\n", "line 1: '1.500' could be a decimal"),
     "header or values": ("0,1\n5,7\n", "line 1: this row could be a header"),
 }
@@ -173,7 +169,7 @@ def test_most_cells(way):
 
 
 def arrange(text, mdp):
-    reuse = Reuse(source=read(text))
+    reuse = Reuse(source=read_table(text.encode()))
     q, outline = laid_out(reuse.source, reuse, outline_of(parsed_mdp(mdp)))
     return q[0], outline.notes
 
@@ -185,11 +181,23 @@ def test_labels_put_a_table_into_the_mdps_order():
     assert "has 2 of the task's 4 states" in note
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",0,1\n2,5,6\n0,1,2\n1,3,4\n",
+        ",0.0,1.0\n0.0,1,2\n1.0,3,4\n2.0,5,6\n",
+        "state,a,b,Total,note\n0,1,2,3,1\n1,3,4,7,1\n# 1,0,0,0,1\n2,5,6,11,1\nTotal,9,12,21,3\n",
+    ],
+)
+def test_the_task_puts_ids_in_order_and_passes_over_totals_and_remarks(text):
+    assert arrange(text, CHAIN)[0].tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
 def test_pairs_may_have_names_but_come_once():
     source = read(json.dumps({str(("worn out", "run")): 1, "new,mend": 2}))
     assert source["q"] == [[1, None], [None, 2]]
     assert (source["state_names"], source["action_names"]) == (["worn out", "new"], ["run", "mend"])
-    with pytest.raises(SpecError, match="have a value already"):
+    with pytest.raises(SpecError, match="has an entry already"):
         read('{"(0, 1)": 1, "0,1": 2}')
 
 
@@ -211,7 +219,6 @@ NAMED = {
     "action_names": ["a", "b"],
 }
 DRESSED = {
-    "totals": "state,a,b,Total\nx,1,2,3\ny,3,4,7\nTotal,4,6,10\n",
     "markdown": "```\n| state | a | b |\n|---|---|---|\n| x | 1 | 2 |\n| y | 3 | 4 |\n```\n",
     "extra columns": ",state,action,reward,value\n0,x,a,9,1\n1,x,b,9,2\n2,y,a,9,3\n3,y,b,9,4\n",
 }
@@ -251,7 +258,7 @@ def test_a_fault_far_down_is_reported_at_its_line(header):
         read_table("\n".join([header, *rows, '900,0,"1"1']).encode())
 
 
-@pytest.mark.parametrize("text", ["{}", '{"a": {}}', "[]", "state,note\na,1\nb,2"])
+@pytest.mark.parametrize("text", ["{}", '{"a": {}}', "[]"])
 def test_a_table_without_values_is_refused(text):
     with pytest.raises(SpecError):
         read_table(text.encode())

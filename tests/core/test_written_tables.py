@@ -60,7 +60,7 @@ def test_one_table_serves_every_step_and_may_leave_out_the_absorbing_state():
         (Q.T, [4, 16], "transposed"),
         (np.c_[np.arange(16), Q], [16, 5], "first column looks like an index"),
         (np.r_[[np.arange(4)], Q, [np.zeros(4)]], [18, 4], "first row looks like a header"),
-        (np.zeros((64, 4)), [64, 4], "grid of 8 × 8 cells"),
+        (np.zeros((64, 4)), [64, 4], "other states"),
         (Q[:, :3], [16, 3], "other actions"),
     ],
 )

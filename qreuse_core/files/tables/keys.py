@@ -3,14 +3,15 @@
 import ast
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from qreuse_core.mdps.model import Axis
+from qreuse_core.specs.sources import Form
+
+_QUOTES = "'", '"'
 _NUMPY_TYPE = re.compile(r"np\.\w+\(([^()]*)\)")
 _PUNCTUATION = re.compile(r"""np\.\w+(?=\()|[][()'"]|(?<=,) +|,(?=\))|(?<=\d)\.0*(?![\de])""")
 _TRUTH = re.compile(r"(?:np\.|\b)(?:(true)|false)_?\b", re.IGNORECASE)
@@ -20,15 +21,6 @@ _ACTION = (
 )
 PAIR = re.compile(rf"(\()?(.{{1,300}})(, *+)({_ACTION})(?(1)\))")
 """A key `(state, action)`: its bracket, its state, its comma and its action."""
-
-Labels = tuple[list[str], NDArray[np.int64]]
-"""The distinct keys, and each entry's place among them."""
-
-
-def numbered(entries: Iterable[str]) -> Labels:
-    known = defaultdict[str, int](count().__next__)
-    places = np.fromiter(map(known.__getitem__, entries), np.int64)
-    return list(known), places
 
 
 def plain(key: Any) -> Any:
@@ -46,10 +38,13 @@ def evaluated(text: str) -> Any:
     return value
 
 
-def unquoted(written: str) -> str:
-    """What `str` prints for a key that `repr` printed."""
-    text = _NUMPY_TYPE.sub(r"\1", written)
-    return str(evaluated(text)) if text.startswith(("'", '"')) else text
+def names(form: Form, axis: Axis) -> list[str]:
+    """The keys as `str` prints them, which in some forms `repr` has printed."""
+    written: list[str] = list(getattr(form, f"{axis}s"))
+    if not (form.literal or form.bracketed):
+        return written
+    texts = (_NUMPY_TYPE.sub(r"\1", key) for key in written)
+    return [str(evaluated(text)) if text.startswith(_QUOTES) else text for text in texts]
 
 
 def canonical(name: str) -> str:
@@ -64,12 +59,12 @@ def coordinates(name: str) -> tuple[int, ...]:
     return tuple(map(int, parts)) if all(re.fullmatch(r"-?\d{1,9}", p) for p in parts) else ()
 
 
-def spelled_like(example: str, name: str) -> str:
-    """A new key of whole numbers in the spelling of an old one, such as `s7` or `2,3`."""
+def spelled_like(example: str, name: str, form: Form) -> str:
+    """A new key in the spelling of an old one, such as `s7`, `2,3` or `'worn'`."""
     parts, pieces = coordinates(name), _INTEGER.split(example)
-    if len(parts) != len(pieces) - 1:
-        return name
-    return "".join(f"{piece}{part}" for piece, part in zip(pieces, [*parts, ""], strict=True))
+    if parts and len(parts) == len(pieces) - 1:
+        return "".join(f"{piece}{part}" for piece, part in zip(pieces, [*parts, ""], strict=True))
+    return repr(name) if (form.literal or form.bracketed) and example.startswith(_QUOTES) else name
 
 
 def only_count(names: Sequence[str]) -> bool:

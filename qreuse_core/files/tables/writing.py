@@ -6,153 +6,111 @@ import pickle
 import re
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qreuse_core.files.formats import TableFile, inert
+from qreuse_core.files.formats import inert
 from qreuse_core.files.sheets import is_number
 from qreuse_core.files.tables import keys
-from qreuse_core.files.tables.headings import roles_of
-from qreuse_core.mdps.model import Floats
+from qreuse_core.files.tables.columns import roles_of
+from qreuse_core.files.tables.sources import as_lists, policy_source
 from qreuse_core.specs.errors import invalid
 
 if TYPE_CHECKING:
     from qreuse_core.files.tables.table import Table
 
+_Keys = Sequence[Any]
+
 
 def content(table: "Table", format: str, first_id: int = 0) -> bytes:
-    if format not in get_args(TableFile):
-        raise invalid("give a file that ends in .npy, .csv, .json or .pkl")
+    form, q, in_python = table.form, table.q, format in ("npy", "pkl")
+    states = table.states or range(first_id, first_id + q.shape[-2])
+    actions = table.actions or range(first_id, first_id + table.width)
     if format == "csv":
-        return _csv(table, first_id).encode()
+        return _csv(table, states, actions).encode()
     if format == "json":
-        return json.dumps(_document(table, first_id, in_python=False)).encode()
+        return json.dumps(_document(table, states, actions, in_python)).encode()
+    if not in_python:
+        raise invalid("give a file that ends in .npy, .csv, .json or .pkl")
+    saved = (q.argmax(axis=-1) + first_id).astype(np.uint32) if table.is_policy else q
+    is_dict = form.layout and (form.pickled or not keys.only_count(table.states))
+    if (table.states and (is_dict or format == "pkl")) or (form.layout, format) == ("lists", "pkl"):
+        if form.literal:
+            states = list(map(keys.evaluated, form.states))
+            actions = list(map(keys.evaluated, form.actions)) or actions
+        saved = _document(table, states, actions, in_python)
     if format == "pkl":
-        return pickle.dumps(_document(table, first_id, in_python=True))
-    is_dict = table.states and (table.form.pickled or not keys.only_count(table.states))
-    saved = _document(table, first_id, True) if is_dict and table.form.layout else None
-    np.save(file := io.BytesIO(), saved or _array(table, first_id))
+        return pickle.dumps(saved)
+    np.save(file := io.BytesIO(), saved)
     return file.getvalue()
 
 
-def as_lists(q: Floats) -> list[Any]:
-    """With null for what JSON cannot hold."""
-    lists: list[Any] = (
-        q if np.isfinite(q).all() else np.where(np.isfinite(q), q, np.array(None))
-    ).tolist()
-    return lists
-
-
-def chosen(policy: "Table", actions: Sequence[object]) -> Any:
-    """Lists of the action that a policy takes in each state."""
-    places = np.where(policy.q.any(axis=-1), policy.q.argmax(axis=-1), -1)
-    return np.fromiter([*actions, None], dtype=object)[places].tolist()
-
-
-def _array(table: "Table", first_id: int) -> Any:
-    return (table.q.argmax(axis=-1) + first_id).astype(np.uint32) if table.is_policy else table.q
-
-
-def _document(table: "Table", first_id: int, in_python: bool) -> Any:
+def _document(table: "Table", states: _Keys, actions: _Keys, in_python: bool) -> Any:
     form, q = table.form, table.q
-    states, actions = _keys(table, first_id, literally=in_python and form.literal)
-    names = {f"{axis}_names": each for axis in ("state", "action") if (each := table.names(axis))}
-    if in_python and not table.states and (table.is_policy or form.layout != "lists"):
-        return _array(table, first_id)
     if table.is_policy:
-        # Plain integers under keys such as (0, 1) would be read as the values of pairs.
-        as_action = np.int64 if in_python else str if keys.PAIR.fullmatch(table.example) else int
-        taken = chosen(table, [as_action(a) if type(a) is int else str(a) for a in actions])
+        # Integers under keys such as (0, 1) would be read as the values of pairs.
+        spell = str if keys.PAIR.fullmatch(table.example) and table.states else int
+        choices = [str(a) if table.actions and not in_python else a for a in actions]
+        choices = [spell(a) if type(a) is int else str(a) for a in choices]
+        places = np.where(q.any(axis=-1), q.argmax(axis=-1), -1)
+        taken = np.array([*choices, None], dtype=object)[places].tolist()
         if q.ndim > 2:
-            names.pop("action_names", None)
-            return {"kind": "policy", "actions": taken, **names}
+            return policy_source(taken, table.states)
         return dict(zip(states, taken, strict=True)) if table.states else taken
+    rows = q.tolist() if in_python else as_lists(q)
+    names = {"state_names": table.states or None, "action_names": table.actions or None}
     says_costs = table.costs and form.layout in (None, "long") and not in_python
-    if form.layout == "source" or says_costs or (q.ndim > 2 and names):
+    if says_costs or (q.ndim > 2 and any(names.values())):
         return {"kind": "table", "q": as_lists(q), "costs": table.costs, **names}
-    rows: Any = as_lists(q) if not in_python else q.tolist()
-    if not names:
-        return (
-            dict.fromkeys(form.headings, rows) if form.layout == "lists" and form.headings else rows
-        )
-    if not table.actions:
-        return dict(
-            zip(
-                states,
-                map(np.array, q) if in_python and form.layout != "lists" else rows,
-                strict=True,
-            )
-        )
-    known = np.argwhere(~np.isnan(q)).tolist()
-    if form.layout == "pairs":
-        pair = "({}{}{})" if form.bracketed else "{}{}{}"
-        cells = {
-            pair.format(form.states[s], form.separator, form.actions[a]): rows[s][a]
-            for s, a in known
-        }
-        return (
-            {keys.evaluated(k): v for k, v in cells.items()}
-            if in_python and form.literal
-            else cells
-        )
-    nested: dict[object, dict[object, float]] = {state: {} for state in states}
-    for state, action in known:
-        nested[states[state]][actions[action]] = rows[state][action]
-    return nested
-
-
-def _keys(table: "Table", first_id: int, literally: bool = False) -> list[Sequence[Any]]:
-    form = table.form
-    axes = zip(
-        (form.states, form.actions), (table.states, table.actions), table.q.shape[-2:], strict=True
-    )
-    return [
-        (list(map(keys.evaluated, written)) if literally else names)
-        or range(first_id, first_id + count)
-        for written, names, count in axes
+    if not table.states and (form.layout == "lists" or not table.actions):
+        return dict.fromkeys(form.headings[: form.layout == "lists"], rows) or rows
+    if not table.actions or form.layout in ("array", "lists"):
+        return dict(zip(states, q if in_python and form.layout != "lists" else rows, strict=True))
+    cells = [
+        (state, {n: value for n, value in enumerate(row) if is_known[n]})
+        for state, (row, is_known) in enumerate(zip(rows, (~np.isnan(q)).tolist(), strict=True))
     ]
+    if form.layout != "pairs":
+        return {states[s]: {actions[a]: value for a, value in row.items()} for s, row in cells}
+    pair = ("({}{}{})" if form.bracketed else "{}{}{}").format
+    read = keys.evaluated if in_python and form.literal else str
+    return {
+        read(pair(form.states[s], form.separator, form.actions[a])): value
+        for s, row in cells
+        for a, value in row.items()
+    }
 
 
-def _csv(table: "Table", first_id: int) -> str:
-    form, q, is_own = table.form, table.q, table.form.layout in ("wide", "long")
-    separator, has_steps = (
-        form.separator if is_own else ",",
-        q.ndim > 2 and bool(table.has_steps or table.states),
-    )
-    states, actions = _keys(table, first_id)
-    if q.ndim > 2 and not has_steps:
-        states, q = list(np.ndindex(q.shape[:-1])), q.reshape(-1, table.width)
+def _csv(table: "Table", states: _Keys, actions: _Keys) -> str:
+    form, is_own = table.form, table.form.layout in ("wide", "long")
+    separator, rows = form.separator if is_own else ",", table.q.reshape(-1, table.width).tolist()
+    if table.q.ndim > 2 and not table.has_steps:
+        states = list(np.ndindex(table.q.shape[:-1]))
 
     def line(labels: Iterable[object], values: Iterable[float] = ()) -> str:
         cells = [_cell(str(label), separator, is_own) for label in labels]
-        return (
-            separator.join([*cells, *(repr(v).replace(".", form.decimal) for v in values)]) + "\n"
-        )
+        numbers = (repr(value).replace(".", form.decimal) for value in values)
+        return separator.join([*cells, *numbers]) + "\n"
 
-    def parts(state: object, count: int) -> Sequence[object]:
-        return str(state).strip("()").split(", ", count - 1) if count > 1 else [state] * count
+    def split(count: int) -> list[list[str]]:
+        return [str(s)[1:-1].split(", ", count - 1) if count > 1 else [s] * count for s in states]
 
-    headings = form.headings if is_own else ["state"]
-    is_long = (
-        form.layout == "long"
-        or (table.costs and not form.layout)
-        or roles_of(["state", *map(str, actions)])
-    )
-    if not (table.is_policy or has_steps or (is_long and form.layout != "wide")):
+    looks_long = not is_own and roles_of(["state", *map(str, actions)])
+    says_costs = table.costs and not form.layout
+    if not (
+        form.layout == "long" or table.is_policy or table.has_steps or looks_long or says_costs
+    ):
+        headings = form.headings if is_own else ["state"]
         header = line([*headings, *actions]) if table.actions or not is_own else ""
-        count = len(headings) or bool(table.states)
-        return header + "".join(
-            line(parts(s, count), row) for s, row in zip(states, q.tolist(), strict=True)
-        )
-    if form.layout != "long":
-        headings = ["step"] * has_steps + ["state", "action", "cost" if table.costs else "value"]
-    steps = [[form.first_step + step] for step in range(len(q))] if has_steps else [[]]
-    places = product(steps, (parts(state, len(headings) - has_steps - 2) for state in states))
-    rows = zip(places, q.reshape(-1, table.width).tolist(), strict=True)
+        return header + "".join(map(line, split(len(headings) or bool(table.states)), rows))
+    headings = ["step"] * table.has_steps + ["state", "action", "cost" if table.costs else "value"]
+    headings = form.headings if form.layout == "long" else headings
+    steps = [[form.first_step + step] * table.has_steps for step in range(len(rows) // len(states))]
+    places = product(steps, split(len(headings) - table.has_steps - 2))
     return line(headings[:-1] if table.is_policy else headings) + "".join(
-        line([*step, *state, action], [value] * (not table.is_policy))
-        for (step, state), row in rows
+        line([*step, *state, action], [] if table.is_policy else [value])
+        for (step, state), row in zip(places, rows, strict=True)
         for action, value in zip(actions, row, strict=True)
         if (value == 1 if table.is_policy else not np.isnan(value))
     )
@@ -162,5 +120,5 @@ def _cell(label: str, separator: str, is_own: bool) -> str:
     """A label from the user's own CSV stays as it was, unless a spreadsheet could run it."""
     if not is_number(label) and not (is_own and re.fullmatch(r"[-+][\w .%]*", label)):
         label = inert(label)
-    needs_quotes = label != label.strip() or re.search(f'["\r\n#{separator}]', label)
+    needs_quotes = re.search(rf'["\r\n#{separator}]|\A\s|\s\Z', label)
     return '"{}"'.format(label.replace('"', '""')) if needs_quotes else label

@@ -4,13 +4,14 @@ What could be read in two ways is refused, with its line and the cause.
 """
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 
 from qreuse_core.files.sheets import Sheet, is_number, shown
 from qreuse_core.files.transitions.header import OUTCOME, with_header
 from qreuse_core.logs.counting import Columns
-from qreuse_core.mdps.model import Flags, Floats, Integers
+from qreuse_core.mdps.model import Flags, Integers
 from qreuse_core.specs.base import LARGEST_INTEGER, LARGEST_NUMBER
 from qreuse_core.specs.mdp_parts import LONGEST_NAME, SUM_TOLERANCE
 
@@ -28,16 +29,18 @@ def read_delimited(data: bytes, first_id: int) -> tuple[Columns, dict[str, list[
     columns: Columns = {}
     names: dict[str, list[str]] = {}
     for fields in ("state", "next_state"), ("action",):
-        labels, indices = sheet.distinct(sheet.codes[:, [places[field] for field in fields]])
+        labels, indices = sheet.distinct([places[field] for field in fields])
         # A word among numbers is more likely a slip than a name.
         if 2 * sum(map(is_number, labels)) < len(labels):
-            names[f"{fields[0]}_names"], indices = _named(sheet, fields[0], labels, indices)
+            names[f"{fields[0]}_names"], indices = _named(
+                sheet, fields[0], labels, indices.reshape(-1, len(fields))
+            )
             columns |= zip(fields, indices.T, strict=True)
     if "episode" in places:
-        columns["episode"] = sheet.distinct(sheet.codes[:, places["episode"]])[1]
+        columns["episode"] = sheet.distinct([places["episode"]])[1]
     numeric = {f: n for f, n in places.items() if f not in (*columns, *_SWITCHES)}
     small = [numeric["probability"]] if "probability" in numeric else []
-    sheet.check_numbers([n for n in numeric.values() if n not in small], small)
+    sheet.check_marks([n for n in numeric.values() if n not in small], small)
     for field, place in places.items():
         if field not in columns:
             columns[field] = _column(sheet, field, place, first_id)
@@ -71,13 +74,13 @@ def _named(sheet: Sheet, axis: str, labels: list[str], at: Integers) -> tuple[li
     return list(names), np.array(merged)[at]
 
 
-def _column(sheet: Sheet, field: str, place: int, first_id: int) -> Floats | Flags | Integers:
+def _column(sheet: Sheet, field: str, place: int, first_id: int) -> Any:
     def refuse(wrong: Flags, cause: str) -> None:
         sheet.refuse(wrong, place, f"{field} {{}} {cause}")
 
     values = sheet.values[sheet.codes[:, place]]
     if field in _SWITCHES:
-        words, indices = sheet.distinct(sheet.codes[:, place])
+        words, indices = sheet.distinct([place])
         flags = np.array([_FLAGS.get(word.lower(), np.nan) for word in words])[indices]
         values = np.where(np.isnan(values), flags, values)
         refuse((values != 0) & (values != 1), "is not true, false, 1 or 0")

@@ -45,18 +45,18 @@ def with_header(data: bytes) -> tuple[Sheet, dict[str, int]]:
     header, delimiter = _find(head)
     names = header.cells(delimiter)
     # NumPy writes the header as it was typed, whatever delimiter it gives the rows.
-    for first in head[head.index(header) + 1 :][:1]:
-        delimiter = next((d for d in delimiter + DELIMITERS if _is_row(first, d)), delimiter)
-    sheet = Sheet(data, header.end, delimiter, padded=True)
+    first = next((line for line in head if line.number > header.number), header)
+    delimiter = next((each for each in delimiter + DELIMITERS if _is_row(first, each)), delimiter)
+    sheet = Sheet(data, header, delimiter, padded=True)
+    sheet.keep(slice(1, None))
     # Those may also be the states of a one-action MDP, but then the next column is constant.
-    if sheet.has_row_names(len(names)) and np.ptp(sheet.codes[:, 1]):
+    if sheet.has_row_names(len(names)) and sheet.distinct([1])[0][1:]:
         sheet.codes = sheet.codes[:, 1:]
-    sheet.codes = np.pad(sheet.codes, [(0, 0), (0, max(0, len(names) - sheet.codes.shape[1]))])
+    sheet.fit(max(len(names), sheet.codes.shape[1]))
     places = _places(names, header.number, sheet.codes.any(axis=0).tolist())
     sheet.keep(~_comments(sheet, places))
     if not len(sheet.codes):
         raise on_line(header.number, "no transitions follow the header")
-    sheet.refuse_units(list(places.values()))
     sheet.fit(len(names), least=max(places.values()) + 1)
     # Only the first column may go unnamed: it is the index that pandas and R write.
     for place in (n for n, name in enumerate(names) if n and not name):
@@ -67,14 +67,15 @@ def with_header(data: bytes) -> tuple[Sheet, dict[str, int]]:
 
 def _comments(sheet: Sheet, places: dict[str, int]) -> Flags:
     """Behind `#`: a remark, or a row that was struck out. What the file leads to is a state."""
-    firsts, successors = sheet.codes[:, 0], sheet.codes[:, places["next_state"]]
-    is_marked = sheet.matching(firsts, "#")
-    labels = {"", *sheet.distinct(np.append(firsts, successors))[0]} if is_marked.any() else set()
-    is_comment = is_marked & (sheet.codes[:, max(places.values())] == 0)
-    for row in np.flatnonzero(is_marked & (0 in places.values())):
-        mark, _, rest = sheet.texts[firsts[row]].partition(" ")
-        is_comment[row] |= mark == "#" and (rest in labels or not sheet.words[successors[row]])
-    return is_comment & ~np.isin(firsts, successors[~is_marked])
+    is_marked, last = sheet.matching("#")[:, 0], max(places.values())
+    firsts, successors = sheet.texts[sheet.codes[:, [0, places["next_state"]]]].T
+    labels, reached = ({"", *each[~is_marked]} for each in (firsts, successors))
+    for row in np.flatnonzero(is_marked):
+        mark, _, rest = firsts[row].partition(" ")
+        is_struck = mark == "#" and (rest in labels or sheets.is_number(successors[row]))
+        is_remark = not sheet.codes[row, last] or (is_struck and 0 in places.values())
+        is_marked[row] = is_remark and firsts[row] not in reached
+    return is_marked
 
 
 def _find(head: list[Line]) -> tuple[Line, str]:

@@ -103,7 +103,7 @@ def import_table(service: Service, body: Body) -> object:
     `.npz`, or JSON (lists, or an object by state). Its media type is not read. A pickle is
     refused.
     """
-    return read_table(body.read(), most_cells=service.limits.answer_numbers).source()
+    return read_table(body.read(), most_cells=service.limits.answer_numbers)
 
 
 def _encoded(read: Transitions, horizon: int | None) -> Iterator[bytes]:
