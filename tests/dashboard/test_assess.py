@@ -40,7 +40,7 @@ def test_the_assumed_order_is_told_and_another_lake_needs_a_map(
     page.keyboard.type("left, down, up, right")
 
     tab.choose("id", "FrozenLake8x8-v1")
-    expect(answer.locator(".bad:visible")).to_have_text(re.compile("^The table: .*4 × 4 cells"))
+    expect(answer.locator(".bad:visible")).to_have_text(re.compile("^The table: .*state_map"))
     corner = [row * 4 + at if max(row, at) < 4 else None for row, at in np.ndindex(8, 8)]
     page.get_by_label("state_map").fill(str(corner))
     tab.unfold("3. The answer")

@@ -101,7 +101,7 @@ export function submission({ signal, address, verb, body, ...hooks }) {
 function price({ arms, runs, runs_left: left, steps, cpu_seconds_left: seconds }) {
   const work =
     left < runs
-      ? `${count(left, "run")}. The others are stored already`
+      ? `${count(left, "run")} beside those that are stored already`
       : `${count(runs, "run")}, ${count(steps, "step")}`;
   const ready = `Ready to run: ${count(arms.length, "arm")}, ${work}.`;
   return html("p", { class: "notice good" }, `${ready} Estimated CPU time: ${duration(seconds)}.`);
