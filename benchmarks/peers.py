@@ -32,7 +32,7 @@ def measure() -> None:
     spec = experiment(_RAIN, {"kind": "q_learning"}, _EPISODES, seeds=_SEEDS, rewards="drawn")
     steps = _SEEDS * qreuse_core.run(spec | {"keep_q": True, "seeds": 20}).visits(0).sum() / 20
     theirs = partial(_peer, "jax", _built(_RAIN))
-    compare("q_learning, against JAX", theirs, lambda: _warm(qreuse_core.run, spec) / steps, 4, 5)
+    compare("q_learning, against JAX", theirs, lambda: _warm(qreuse_core.run, spec) / steps, 5, 5)
 
     garnet = _built(_GARNET)
     theirs = partial(_peer, "quantecon", garnet)
@@ -45,7 +45,7 @@ def measure() -> None:
         "an assessment, in runs of the Gymnasium loop (fewer is better)",
         partial(_timed, assess),
         partial(_timed, _gymnasium_loop, 3000),
-        10,
+        5,
         turns=3,
     )
 

@@ -10,9 +10,11 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 def _prepare() -> None:
     # Collections would walk the libraries, for a quarter of the time before the first run.
     gc.disable()
-    from worker.simulation import start_numba
+    import worker.simulation  # noqa: F401
+    from qreuse_core import solve
 
-    start_numba()
+    # Numba's first kernel takes far longer to load than any other.
+    solve({"kind": "chain", "horizon": 2})
     # A collection in a child would copy every page that it shares with the server.
     gc.freeze()
     gc.enable()

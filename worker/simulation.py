@@ -10,9 +10,6 @@ from pydantic_core import from_json
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import PreparedArm
 from qreuse_core.experiment.tasks import MdpCache
-from qreuse_core.mdps.building import build
-from qreuse_core.mdps.solver import solve
-from qreuse_core.specs.mdps import Chain
 from qreuse_core.specs.stored import read_stored
 from service.store.codec import PackedRun, pack
 
@@ -44,8 +41,3 @@ def _runs(arms: Arms, job: Job, deadline: float) -> list[PackedRun]:
 @lru_cache(maxsize=4)
 def _arms(spec: bytes) -> Arms:
     return Arms(read_stored(from_json(spec)))
-
-
-def start_numba() -> None:
-    """Its first kernel takes far longer to load than any other."""
-    solve(build(Chain(kind="chain", horizon=2)))

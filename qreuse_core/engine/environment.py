@@ -5,10 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from qreuse_core.engine.streams import Keys, ticks, uniform
-from qreuse_core.jit import inline, signed, unsigned
-from qreuse_core.mdps.model import Dynamics, Floats, Indices, Integers, Mdp, draw_entry, in_ticks
+from qreuse_core.jit import inline, prefetch, signed, unsigned
+from qreuse_core.mdps.model import (
+    SCANNED,
+    Dynamics,
+    Floats,
+    Indices,
+    Integers,
+    Mdp,
+    entries,
+    in_ticks,
+)
 
 NOWHERE = -1
+
+Move = tuple[int, int, int, float, int]
+"""A step's number, state, action, reward in own units, and successor."""
 
 
 class Episode(NamedTuple):
@@ -66,23 +78,20 @@ def first_state(environment: Environment, keys: Keys, time: int) -> int:
 
 @inline
 def draw_start(environment: Environment, keys: Keys, time: int) -> int:
-    # A binary search without a branch, which a random outcome would keep mispredicting.
-    drawn, low, count = ticks(keys.starts, time), 0, len(environment.starts)
-    while count > 1:
-        half = count // 2
-        low += half * (environment.start_ticks[unsigned(low + half - 1)] <= drawn)
-        count -= half
-    return signed(environment.starts[unsigned(low)])
+    starts, drawn = environment.starts, ticks(keys.starts, time)
+    return signed(starts[_first_above(environment.start_ticks, 0, len(starts), drawn)])
 
 
 @inline
 def move(
     environment: Environment, keys: Keys, time: int, step: int, state: int, action: int
-) -> tuple[float, int]:
+) -> Move:
     """Draw the reward and the successor of an action, and write the step into the episode."""
     dynamics, episode, at = environment.dynamics, environment.episode, unsigned(step)
     pair = state * dynamics.actions + action
-    entry = draw_entry(dynamics, step, pair, ticks(keys.transitions, time))
+    (first, stop), drawn = entries(dynamics, step, pair), ticks(keys.transitions, time)
+    prefetch(dynamics.successors, first)
+    entry = _first_above(dynamics.cumulative, signed(first), signed(stop - first), drawn)
     reward: float = dynamics.rewards[unsigned(step * dynamics.reward_stride + pair)]
     successor = signed(dynamics.successors[entry])
     if len(dynamics.outcome_rewards):
@@ -92,4 +101,17 @@ def move(
         reward = low + span * (uniform(keys.rewards, time) < (reward - low) / span)
     episode.states[at], episode.actions[at] = state, action
     episode.rewards[at], episode.successors[at] = reward, successor
-    return reward, successor
+    return step, state, action, reward, successor
+
+
+@inline
+def _first_above(sums: Integers, low: int, count: int, drawn: int) -> int:
+    """Among so many sums from `low`. It takes no branch that a random number would decide."""
+    while count > SCANNED:
+        half = count // 2
+        low, count = low + (half & (sums[unsigned(low + half - 1)] - drawn - 1) >> 63), count - half
+    found, beyond = low, True
+    for ahead in range(SCANNED - 1):
+        beyond &= drawn >= sums[unsigned(low + ahead)]
+        found += beyond
+    return unsigned(found)

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from qreuse_core.engine.environment import Environment, draw_start, first_state, move
+from qreuse_core.engine.environment import Environment, Move, draw_start, first_state, move
 from qreuse_core.engine.learner import CompiledLearner
 from qreuse_core.engine.log import PolicyLog, is_full, log_given, log_greedy
-from qreuse_core.engine.measures import Measures, measure_episode, measure_optimism
+from qreuse_core.engine.measures import Measures, fetch_gap, measure_episode, measure_optimism
 from qreuse_core.engine.policy import Step, choose
 from qreuse_core.engine.streams import Keys, uniform
 from qreuse_core.jit import inline, kernel, signed
@@ -36,10 +36,10 @@ def play(agent: Agent, environment: Environment, keys: Keys, first: int, stop: i
         for step in range(horizon):
             time = number * horizon + step
             action = choose(policy, step * policy.step_rows + state, keys.actions, time)
-            reward, successor = move(environment, keys, time, step, state, action)
-            seen = _as_seen(agent, environment, keys, time, step, state, action, reward, successor)
-            agent.learner.observe(seen)
-            state = successor
+            moved = move(environment, keys, time, step, state, action)
+            fetch_gap(agent.measures, environment, step)
+            _show(agent, environment, keys, time, moved)
+            state = moved[-1]
             if state == environment.end:
                 if not environment.continuing:
                     break
@@ -58,28 +58,16 @@ def watch(agent: Agent, environment: Environment, keys: Keys, number: int) -> No
         time = number * environment.dynamics.horizon + step
         state, action = signed(episode.states[step]), signed(episode.actions[step])
         reward, successor = episode.rewards[step], signed(episode.successors[step])
-        seen = _as_seen(agent, environment, keys, time, step, state, action, reward, successor)
-        agent.learner.observe(seen)
+        _show(agent, environment, keys, time, (step, state, action, reward, successor))
 
 
 @inline
-def _as_seen(
-    agent: Agent,
-    environment: Environment,
-    keys: Keys,
-    time: int,
-    step: int,
-    state: int,
-    action: int,
-    reward: float,
-    successor: int,
-) -> Step:
-    paid = (reward - agent.reward_low) * agent.reward_factor
-    terminated = successor == environment.end
-    is_last = (step + 1 == environment.dynamics.horizon) | (
-        terminated & (not environment.continuing)
-    )
-    return Step(step, state, action, paid, successor, terminated, is_last, keys.learner, time)
+def _show(agent: Agent, environment: Environment, keys: Keys, time: int, moved: Move) -> None:
+    step, state, action, reward, successor = moved
+    paid, ended = (reward - agent.reward_low) * agent.reward_factor, successor == environment.end
+    is_last = (step + 1 == environment.dynamics.horizon) | (ended & (not environment.continuing))
+    seen = Step(step, state, action, paid, successor, ended, is_last, keys.learner, time)
+    agent.learner.observe(seen)
 
 
 @kernel
@@ -99,7 +87,7 @@ def play_given(
     for step in range(horizon):
         time = number * horizon + step
         action = _draw_action(given[step * states + state], uniform(keys.actions, time))
-        _, state = move(environment, keys, time, step, state, action)
+        state = move(environment, keys, time, step, state, action)[-1]
         if state == environment.end:
             break
     environment.episode.length[0] = step + 1

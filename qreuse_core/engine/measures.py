@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from qreuse_core.engine.environment import Environment
 from qreuse_core.engine.policy import Policy
-from qreuse_core.jit import inline, signed, smaller, unsigned
+from qreuse_core.jit import inline, prefetch, signed, smaller, unsigned
 from qreuse_core.mdps.model import Floats, Indices
 
 
@@ -25,6 +25,13 @@ class Measures(NamedTuple):
     """By cell, Q* in learner units, and -∞ where the cell does not learn."""
     min_optimism: Floats
     """One element: the least Q - Q* so far."""
+
+
+@inline
+def fetch_gap(measures: Measures, environment: Environment, step: int) -> None:
+    """Otherwise `measure_episode` would wait for the gaps of the later steps to leave memory."""
+    if step > measures.alike_until:
+        prefetch(measures.gaps, _cell(environment, step, step))
 
 
 @inline

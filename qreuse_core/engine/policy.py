@@ -61,6 +61,10 @@ class Step(NamedTuple):
     """With `key`, gives the learner a `uniform` of its own."""
 
 
+_Lead = tuple[int, float, float]
+"""Among some of a row's actions: a best one, its value, and the second best value."""
+
+
 def greedy_policy(
     q: Floats, step_rows: int, first_of_ties: bool, tolerance: float, ceiling: float, epsilon: float
 ) -> Policy:
@@ -128,9 +132,13 @@ def set_value(policy: Policy, row: int, action: int, value: float) -> None:
 
 @inline
 def set_unsteady_value(policy: Policy, row: int, action: int, value: float) -> None:
-    """The same, for a learner whose choices change so often that guessing they stay is slower."""
-    policy.q[unsigned(row * policy.actions + action)] = value
-    _refresh(policy, row, policy.actions)
+    """The same where choices change often. It lists no row, so it is for a table without steps."""
+    cell = unsigned(row * policy.actions + action)
+    # The other actions come first, while the processor is still working out the value.
+    policy.q[cell] = -np.inf
+    others = _lead(policy, row, policy.actions)
+    policy.q[cell] = value
+    _rank(policy, row, policy.actions, _joined(others, action, value))
 
 
 @inline
@@ -204,21 +212,31 @@ def write_all_weights(policy: Policy, weights: Floats) -> None:
 @inline
 def _refresh(policy: Policy, row: int, actions: int) -> None:
     """Follow any change to a row of Q, and list the row if its greedy actions changed."""
-    if _rank(policy, row, actions) > policy.is_listed[unsigned(row)]:
+    if _rank(policy, row, actions, _lead(policy, row, actions)) > policy.is_listed[unsigned(row)]:
         policy.is_listed[unsigned(row)] = True
         policy.changed_rows[unsigned(policy.changed_count[0])] = row
         policy.changed_count[0] += 1
 
 
 @inline
-def _rank(policy: Policy, row: int, actions: int) -> bool:
+def _lead(policy: Policy, row: int, actions: int) -> _Lead:
+    lead = 0, policy.q[unsigned(row * actions)], -np.inf
+    for action in range(1, actions):
+        lead = _joined(lead, action, policy.q[unsigned(row * actions + action)])
+    return lead
+
+
+@inline
+def _joined(lead: _Lead, action: int, value: float) -> _Lead:
+    choice, best, second = lead
+    choice = action if value > best else choice
+    return choice, larger(best, value), larger(second, smaller(best, value))
+
+
+@inline
+def _rank(policy: Policy, row: int, actions: int, lead: _Lead) -> bool:
     """Derive what the policy keeps of a row, and return whether its greedy actions changed."""
-    first, at = row * actions, unsigned(row)
-    best, second, choice = -np.inf, -np.inf, 0
-    for action in range(actions):
-        value = policy.q[unsigned(first + action)]
-        choice = action if value > best else choice
-        best, second = larger(best, value), larger(second, smaller(best, value))
+    (choice, best, second), first, at = lead, row * actions, unsigned(row)
     policy.values[at] = smaller(policy.ceiling, best)
     before = signed(policy.choices[at])
     if second < best - policy.tolerance:
@@ -242,4 +260,4 @@ def _rank(policy: Policy, row: int, actions: int) -> bool:
 def _rank_all(policy: Policy) -> None:
     for row in range(len(policy.choices)):
         policy.choices[row] = -1
-        _rank(policy, row, policy.actions)
+        _rank(policy, row, policy.actions, _lead(policy, row, policy.actions))

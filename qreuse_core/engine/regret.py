@@ -183,7 +183,12 @@ def _back_up(
         if (evaluator.weights[cell] > 0) | (evaluator.latest_edit[cell] >= 0):
             (first, stop), gap = entries(dynamics, step, pair), evaluator.gaps[cell]
             for entry in range(signed(first), signed(stop), 4):
-                terms = _four_terms(dynamics, later, entry, signed(stop))
+                terms = (
+                    _term(dynamics, later, entry, signed(stop)),
+                    _term(dynamics, later, entry + 1, signed(stop)),
+                    _term(dynamics, later, entry + 2, signed(stop)),
+                    _term(dynamics, later, entry + 3, signed(stop)),
+                )
                 _add(evaluator, cell, gap, terms, so_far, total, blocks)
                 gap, so_far = 0.0, total
 
@@ -216,18 +221,6 @@ def _add(
         one = p0 * load(d0, block) + p1 * load(d1, block)
         other = p2 * load(d2, block) + p3 * load(d3, block)
         store(total, block, load(so_far, block) + weights * (spread(total, gap) + (one + other)))
-
-
-@inline
-def _four_terms(
-    dynamics: Dynamics, later: LanesArray, entry: int, stop: int
-) -> tuple[Term, Term, Term, Term]:
-    return (
-        _term(dynamics, later, entry, stop),
-        _term(dynamics, later, entry + 1, stop),
-        _term(dynamics, later, entry + 2, stop),
-        _term(dynamics, later, entry + 3, stop),
-    )
 
 
 @inline

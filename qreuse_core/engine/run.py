@@ -109,7 +109,7 @@ class Simulation:
         is_exact = self._pacing.lanes > 0 and task.outline.has_steps
         log = empty_log(task.outline, self._pacing.chunk * is_exact)
         gaps = np.empty(0) if is_exact else self._solved.discounted_gaps
-        alike_until = 0 if is_exact else self._solved.last_step_like_the_first
+        alike_until = task.outline.horizon if is_exact else self._solved.last_step_like_the_first
         shared = self._regret, gaps, alike_until, self._visits, self._total_reward
         measures = Measures(*shared, optimal=np.empty(0), min_optimism=np.full(1, np.inf))
         if not is_compiled(learner):

@@ -7,8 +7,8 @@ class Snapshot:
     """Of all the arrays in a nest of tuples."""
 
     def __init__(self, state: object) -> None:
-        arrays = (leaf for leaf in _leaves(state) if isinstance(leaf, np.ndarray))
-        self._saved = [(array, array.copy()) for array in arrays if array.size]
+        arrays = {id(leaf): leaf for leaf in _leaves(state) if isinstance(leaf, np.ndarray)}
+        self._saved = [(array, array.copy()) for array in arrays.values() if array.size]
 
     def restore(self) -> None:
         for array, saved in self._saved:

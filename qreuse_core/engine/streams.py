@@ -10,7 +10,7 @@ import numpy as np
 from qreuse_core.jit import inline, signed, unsigned
 from qreuse_core.mdps.model import TICKS
 
-# The constants of SplitMix64 (Steele, Lea and Flood 2014).
+# SplitMix64 (Steele, Lea and Flood 2014), without its last step, which stirs only the low bits.
 _INCREMENT, _FIRST_FACTOR, _SECOND_FACTOR = map(
     unsigned, (0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 )
@@ -43,8 +43,7 @@ def ticks(key: int, time: int) -> int:
     # NumPy's functions, unlike its operators, wrap around in silence when kernels are not compiled.
     bits = np.add(unsigned(key), np.multiply(unsigned(time), _INCREMENT))
     bits = np.multiply(bits ^ (bits >> unsigned(30)), _FIRST_FACTOR)
-    bits = np.multiply(bits ^ (bits >> unsigned(27)), _SECOND_FACTOR)
-    return signed((bits ^ (bits >> unsigned(31))) >> unsigned(11))
+    return signed(np.multiply(bits ^ (bits >> unsigned(27)), _SECOND_FACTOR) >> unsigned(11))
 
 
 @inline

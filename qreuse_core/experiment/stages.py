@@ -65,7 +65,7 @@ class Design(BaseModel, frozen=True):
             growing = (FIRST_ROUND_SEEDS * _ROUND_GROWTH**n for n in range(count.bit_length()))
             return [*(each for each in growing if each < count), count]
         shrinking = (count // _ROUND_GROWTH**n for n in range(_MOST_HALVINGS, 0, -1))
-        return [*(each for each in shrinking if each > 1), count]
+        return [*(each for each in shrinking if each), count]
 
     def entrants(self, race: Race, round: int) -> int:
         """At most. A lone candidate has won after the first round."""

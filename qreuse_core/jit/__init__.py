@@ -6,6 +6,7 @@ leave out reference counting; with it, passing a tuple of arrays costs more than
 
 import threading
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import update_wrapper
 from typing import Any, TypeVar, cast
 
@@ -17,6 +18,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 signed = cast(Callable[[Any], int], np.int64)
 # Numba tests a signed index for being negative, which in a hot loop is much of the work.
 unsigned = cast(Callable[[Any], int], np.uint64)
+
+interpreting = ContextVar("interpreting", default=False)
+"""Whether kernels run as plain Python, which gives the same results."""
 
 _loading = threading.RLock()
 # What `compiler` has yet to tell numba about. Each is called with that module.
@@ -38,10 +42,10 @@ class _Compiled:
 
     def __init__(self, function: Callable[..., Any], make: Callable[[Any], Any]) -> None:
         update_wrapper(self, function)
-        self._make, self._made = make, None
+        self._function, self._make, self._made = function, make, None
 
     def __call__(self, *arguments: object) -> object:
-        return self.made()(*arguments)
+        return (self._function if interpreting.get() else self.made())(*arguments)
 
     @property
     def _numba_type_(self) -> object:
@@ -85,6 +89,10 @@ def compile_method(prototype: Callable[..., Any]) -> None:
     Numba tells such types apart by name: give each class a name of its own.
     """
     _extensions.append(lambda compiler: compiler.add_method(prototype))
+
+
+def prefetch(array: Any, index: int) -> None:
+    """Have the processor fetch an element, without waiting for it. The index need not exist."""
 
 
 @inline

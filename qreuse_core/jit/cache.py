@@ -59,5 +59,5 @@ def saving_lock() -> AbstractContextManager[object]:
     return FileLock(cache_folder() / "saving.lock")
 
 
-def is_empty() -> bool:
-    return not any(cache_folder().rglob("*.nbi"))
+def has_a_learner() -> bool:
+    return any(cache_folder().rglob("episodes.*.nbi"))

@@ -1,4 +1,4 @@
-"""The functions of `lanes`, as LLVM's instructions."""
+"""The functions of `lanes`, and `prefetch`, as LLVM's instructions."""
 
 import operator
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from qreuse_core.jit import lanes
+from qreuse_core.jit import lanes, prefetch
 
 
 class _LanesType(types.Type):
@@ -72,6 +72,17 @@ def _replace_first(builder: Any, vector: Any, count: Any, value: Any) -> Any:
     return builder.select(is_replaced, _repeated(builder, value, width), vector)
 
 
+@lower_builtin(prefetch, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    address = builder.bitcast(builder.gep(data, values[1:]), ir.IntType(8).as_pointer())
+    arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # To read, into all caches, as data.
+    kind = ir.FunctionType(ir.VoidType(), [each.type for each in arguments])
+    builder.call(builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), arguments)
+    return context.get_dummy_value()
+
+
+type_callable(prefetch)(lambda context: lambda array, index: types.none)
 _compile(lanes.spread, _spread, types.Array, types.Float)
 _compile(lanes.load, _load, types.Array, types.Integer)
 _compile(lanes.store, _store, types.Array, types.Integer, _LanesType)

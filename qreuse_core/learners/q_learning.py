@@ -16,27 +16,24 @@ _NONE = -1
 
 
 class Rate(NamedTuple):
-    """A constant has a `decay` of 1, and a line has `episodes`."""
+    """After each episode it becomes rate × `decay` + `slope`, within its bounds."""
 
-    start: float
-    end: float = 0.0
+    now: Floats
+    """One element."""
     decay: float = 1.0
-    episodes: int = 0
+    slope: float = 0.0
+    least: float = 0.0
+    most: float = 1.0
 
 
 class Updates(NamedTuple):
-    """All that the updates of a table need."""
+    """All that the updates need beside the table."""
 
-    policy: Policy
     gamma: float
     power: float
     """ω, for a step size of 1 / n^ω; otherwise 0."""
-    alpha: Floats
-    """One element: this episode's step size."""
-    alphas: Rate
-    epsilons: Rate
-    episode: Integers
-    """One element."""
+    alpha: Rate
+    epsilon: Rate
     counts: Indices
     limits: Floats
 
@@ -55,7 +52,7 @@ class QLearner(NamedTuple):
         if self.is_expected:
             epsilon = self.policy.epsilon[0]
             value = (1 - epsilon) * value + epsilon * mean_value(self.policy, step.successor)
-        _update(self.updates, step.state, step.action, step.reward, value)
+        _update(self.policy, self.updates, step.state, step.action, step.reward, value)
         if step.is_last:
             _next_episode(self.updates)
 
@@ -77,24 +74,24 @@ class SarsaLearner(NamedTuple):
         policy, waiting = self.policy, self.waiting
         if waiting[0] != _NONE:
             value = policy.q[step.state * policy.actions + step.action]
-            _update(self.updates, waiting[0], waiting[1], self.waiting_reward[0], value)
+            _update(policy, self.updates, waiting[0], waiting[1], self.waiting_reward[0], value)
         waiting[0], waiting[1], self.waiting_reward[0] = step.state, step.action, step.reward
         if step.terminated or (step.is_last and not self.continuing):
             # No step follows, so it draws the action that it would have taken.
             action = choose(policy, step.successor, step.key, step.time)
             value = policy.q[step.successor * policy.actions + action]
-            _update(self.updates, step.state, step.action, step.reward, value)
+            _update(policy, self.updates, step.state, step.action, step.reward, value)
             waiting[0] = _NONE
         if step.is_last:
             _next_episode(self.updates)
 
 
 @inline
-def _update(updates: Updates, state: int, action: int, reward: float, value: float) -> None:
+def _update(
+    policy: Policy, updates: Updates, state: int, action: int, reward: float, value: float
+) -> None:
     """Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a))."""
-    q = updates.policy.q
-    cell = unsigned(state * updates.policy.actions + action)
-    alpha = updates.alpha[0]
+    q, cell, alpha = policy.q, unsigned(state * policy.actions + action), updates.alpha.now[0]
     if updates.counts[cell] == FROZEN:
         return
     if updates.power:
@@ -103,39 +100,26 @@ def _update(updates: Updates, state: int, action: int, reward: float, value: flo
     updated = q[cell] + alpha * (reward + updates.gamma * value - q[cell])
     if len(updates.limits):
         updated = smaller(updated, updates.limits[cell])
-    set_unsteady_value(updates.policy, state, action, updated)
+    set_unsteady_value(policy, state, action, updated)
 
 
 @inline
 def _next_episode(updates: Updates) -> None:
-    updates.episode[0] += 1
-    updates.alpha[0] = _rate_in(updates.alphas, updates.episode[0])
-    updates.policy.epsilon[0] = _rate_in(updates.epsilons, updates.episode[0])
-
-
-@inline
-def _rate_in(rate: Rate, episode: int) -> float:
-    if rate.episodes:
-        return rate.start + (rate.end - rate.start) * smaller(1.0, episode / rate.episodes)
-    if rate.decay < 1:
-        return larger(rate.end, rate.start * rate.decay ** float(episode))
-    return rate.start
+    for rate in updates.alpha, updates.epsilon:
+        rate.now[0] = smaller(rate.most, larger(rate.least, rate.now[0] * rate.decay + rate.slope))
 
 
 def start(spec: QLearning, task: Task) -> QLearner | SarsaLearner:
-    alphas, epsilons = _rate(spec.alpha), _rate(spec.epsilon)
     initial = (
         task.best_return() if spec.initial == "optimistic" else task.outline.sign * spec.initial
     )
-    policy = policy_of(spec, task, first_table(task, initial), epsilon=epsilons.start)
+    epsilon = _rate(spec.epsilon)
+    policy = policy_of(spec, task, first_table(task, initial))._replace(epsilon=epsilon.now)
     updates = Updates(
-        policy=policy,
         gamma=task.outline.discount,
         power=spec.alpha.power if isinstance(spec.alpha, Power) else 0.0,
-        alpha=np.full(1, alphas.start),
-        alphas=alphas,
-        epsilons=epsilons,
-        episode=np.zeros(1, dtype=np.int64),
+        alpha=_rate(spec.alpha),
+        epsilon=epsilon,
         counts=first_counts(spec, task),
         limits=first_limits(spec, task),
     )
@@ -146,7 +130,9 @@ def start(spec: QLearning, task: Task) -> QLearner | SarsaLearner:
 
 
 def _rate(given: float | Schedule | Power) -> Rate:
-    if isinstance(given, Schedule):
-        decay = 1.0 if given.decay is None else given.decay
-        return Rate(given.start, given.end, decay, given.episodes or 0)
-    return Rate(1.0 if isinstance(given, Power) else given)
+    if not isinstance(given, Schedule):
+        return Rate(np.full(1, 1.0 if isinstance(given, Power) else given))
+    # A decay alone would never reach 0, but stay among the numbers that are slow to multiply.
+    slope = (given.end - given.start) / given.episodes if given.episodes else -1e-300
+    decay = 1.0 if given.decay is None else given.decay
+    return Rate(np.full(1, given.start), decay, slope, *sorted([given.start, given.end]))

@@ -8,7 +8,6 @@ from pydantic import TypeAdapter
 from qreuse_core.analysis.options import among, checked
 from qreuse_core.analysis.reports import Solution
 from qreuse_core.experiment.tasks import written_out
-from qreuse_core.figures.arm_tables import check_step
 from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
@@ -77,6 +76,7 @@ def solution(spec: BaseMdp) -> Solution:
 
 
 def drawing(spec: BaseMdp, step: int, frame: FrameOptions, ax: "Axes | None" = None) -> Any:
+    from qreuse_core.figures.arm_tables import check_step
     from qreuse_core.figures.maps import draw_solution
 
     mdp = build(spec)

@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 
 from qreuse_core.jit import kernel
 from qreuse_core.mdps.model import (
-    SCANNED_ENTRIES,
     Dynamics,
     Flags,
     Floats,
@@ -94,7 +93,7 @@ def assemble(outline: Outline, tables: Tables, start: Start | None, *, drawn: bo
     else:
         entries = _by_successor(tables, shape)
     offsets = entries.offsets.astype(np.uint32)
-    cumulative = np.ones(len(entries.successors) + SCANNED_ENTRIES)
+    cumulative = np.empty(len(entries.successors))
     _normalise(offsets, entries.probabilities, cumulative)
     rewards = np.ascontiguousarray(tables.rewards, dtype=np.float64).ravel()
     dynamics = Dynamics(

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array, vstack
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 from qreuse_core.mdps import markov, sweeps
 from qreuse_core.mdps.model import Floats, Integers, Mdp
@@ -93,7 +93,7 @@ class ContinuingTask:
 
     def has_one_end(self) -> bool:
         """Whether all policies end up in one set of states that all lead to each other."""
-        _, parts = connected_components(self._links, connection="strong")
+        _, parts = sparse.csgraph.connected_components(self._links, connection="strong")
         (pairs, successors), stays = self._moves.nonzero(), self._mdp.available.copy()
         stays.flat[pairs[parts[pairs // stays.shape[1]] != parts[successors]]] = False
         met = self.reachable()
@@ -110,11 +110,9 @@ class ContinuingTask:
     def _by_modified_policy_iteration(self, policy: Integers) -> tuple[float, Floats] | None:
         """The g and h for which g + h = max (r + γ P h), or None if it stalls. Sets `policy`."""
         relative, passes, previous = np.zeros(len(self._states)), 0, None
+        rows = sweeps.rows_of(self._moves, self._rewards, self._discount)
         while passes < _MOST_PASSES:
-            best = np.empty_like(relative)
-            sweeps.choose(
-                sweeps.rows_of(self._moves), self._rewards, self._discount, relative, policy, best
-            )
+            sweeps.choose(rows, relative, policy, best := np.empty_like(relative))
             change, sizes = best - relative, np.abs(best)
             # Each state is held to its own size, so that one huge value blurs no other.
             gain, slack = change[sizes.argmin()], _ROUNDING * (sizes + self._mdp.reward_unit)
@@ -123,27 +121,23 @@ class ContinuingTask:
             is_settled = previous is not None and (policy == previous).all()
             enough = max(_EVALUATED_TO * np.ptp(change) * (not is_settled), slack.min())
             if not is_settled:
-                chain = self._following(policy)
-            relative, used = self._evaluate_roughly(*chain, best, enough / 2)
+                chain = sweeps.rows_of(*self._following(policy), self._discount)
+            relative, used = self._roughly(chain, best, enough / 2)
             passes, previous = passes + used + 1, policy.copy()
         return None
 
-    def _evaluate_roughly(
-        self, moves: csr_array, rewards: Floats, values: Floats, enough: float
-    ) -> tuple[Floats, int]:
+    def _roughly(self, chain: sweeps.Rows, values: Floats, enough: float) -> tuple[Floats, int]:
         """Values less that of the likeliest start, which keeps them small; and the passes used."""
         start = int(self._mdp.start.argmax())
         earlier, change, passes = np.empty_like(values), np.inf, 0
         while passes < _MOST_PASSES_A_POLICY and change > enough:
             earlier, values, passes = values, earlier, passes + 1
-            change = sweeps.follow(
-                sweeps.rows_of(moves), rewards, self._discount, earlier, start, values
-            )
+            change = sweeps.follow(chain, earlier, start, values)
         return values - values[start], passes
 
     def _by_policy_iteration(self, policy: Integers, discount: float) -> Floats:
         """Improves `policy` in place, and returns its values."""
-        tried, rows = set[int](), sweeps.rows_of(self._moves)
+        tried, rows = set[int](), sweeps.rows_of(self._moves, self._rewards, discount)
         while True:
             tried.add(_key(policy))
             values = self._values(policy, discount)
@@ -156,7 +150,7 @@ class ContinuingTask:
             heading = self._heading(greedy, values, q.max(axis=1) - q[self._states, policy])
             values = np.maximum(values, self._values(heading, discount))
             order = np.argsort(-values, kind="stable")
-            sweeps.sweep(rows, self._rewards, discount, order, _SWEEPS_A_POLICY, values)
+            sweeps.sweep(rows, order, _SWEEPS_A_POLICY, values)
             ahead = self._backup(values, discount).argmax(axis=1)
             policy[:] = greedy if _key(ahead) in tried else ahead
 
@@ -164,7 +158,7 @@ class ContinuingTask:
         """The policy under which all poorer states make for the one that has improved most."""
         target, lengths = improvements.argmax(), self._links.T.tocsr()
         lengths.data = 1 / lengths.data.clip(min=_ROUNDING)  # An unlikely move is a long way.
-        distances = dijkstra(lengths, indices=[target], min_only=True)
+        distances = sparse.csgraph.dijkstra(lengths, indices=[target], min_only=True)
         is_led = np.isfinite(distances)
         later = self._expected(np.where(is_led, distances, distances[is_led].max() + 1))
         is_led &= (values < values[target] + improvements[target]) & (distances > 0)

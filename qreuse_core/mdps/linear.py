@@ -8,15 +8,14 @@ What is small or narrow is factorised.
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.csgraph import reverse_cuthill_mckee
-from scipy.sparse.linalg import splu
 
 from qreuse_core.jit import kernel
 from qreuse_core.mdps.model import Flags, Floats, Integers
-from qreuse_core.mdps.sweeps import SparseRows, rows_of
 
 _FEW_STATES = 500
 _ROUNDING = 1e-15
@@ -101,15 +100,16 @@ def _bicgstab(
 
 def _is_narrow(matrix: csr_array) -> bool:
     """Whether the states line up with links as short as a grid's, so that factors stay sparse."""
-    places, (origins, successors) = reverse_cuthill_mckee(matrix).argsort(), matrix.nonzero()
+    places = sparse.csgraph.reverse_cuthill_mckee(matrix).argsort()
+    origins, successors = matrix.nonzero()
     return bool(np.abs(places[origins] - places[successors]).max() <= 3 * np.sqrt(len(places)))
 
 
 def _factorised(matrix: csr_array, right: Floats) -> Floats:
     try:
-        factors = splu(matrix.tocsc())
+        factors = sparse.linalg.splu(matrix.tocsc())
     except RuntimeError:  # It is singular in floating point, as some states take for ever to leave.
-        factors = splu((matrix + _ROUNDING * eye_array(len(right))).tocsc())
+        factors = sparse.linalg.splu((matrix + _ROUNDING * eye_array(len(right))).tocsc())
     return np.asarray(factors.solve(right), dtype=np.float64)
 
 
@@ -121,14 +121,14 @@ def _cheapest(matrix: csr_array, most_fill: int) -> Flags:
     chosen, barred = np.zeros((2, states), dtype=np.bool_)
     order = cheap[fill[cheap].argsort(kind="stable")]
     # One is always left, so that there are equations to solve.
-    _choose_unlinked(rows_of(matrix), order[: states - 1], chosen, barred)
+    _choose_unlinked(matrix.indptr, matrix.indices, order[: states - 1], chosen, barred)
     return np.asarray(chosen)
 
 
 @kernel
-def _choose_unlinked(rows: SparseRows, order: Integers, chosen: Flags, barred: Flags) -> None:
+def _choose_unlinked(rows: Any, links: Any, order: Integers, chosen: Flags, barred: Flags) -> None:
     for state in order:
-        successors = rows.successors[rows.offsets[state] : rows.offsets[state + 1]]
+        successors = links[rows[state] : rows[state + 1]]
         for successor in successors:
             barred[state] |= chosen[successor]
         chosen[state] = not barred[state]

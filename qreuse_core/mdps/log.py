@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csgraph, csr_array
+from scipy import sparse
 
-from qreuse_core.mdps.model import Flags, Floats, Integers
+from qreuse_core.mdps.model import Floats, Integers
 from qreuse_core.mdps.sparse import numbered
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.logs import Logged, LoggedRows
@@ -104,8 +104,8 @@ def _lasting(state: Integers, successor: Integers, end: int) -> Integers:
     """The states from which some logged path ends the episode or goes on for ever."""
     ids, places = np.unique(np.concatenate([state, [end], successor, [end]]), return_inverse=True)
     origins, targets = places.reshape(2, -1)
-    backwards = csr_array((np.ones(len(origins)), (targets, origins)), shape=(len(ids),) * 2)
-    component = csgraph.connected_components(backwards, connection="strong")[1]
+    backwards = sparse.csr_array((np.ones(len(origins)), (targets, origins)), shape=(len(ids),) * 2)
+    component = sparse.csgraph.connected_components(backwards, connection="strong")[1]
     on_a_cycle = np.unique(origins[component[origins] == component[targets]])
-    reaches: Flags = np.isfinite(csgraph.dijkstra(backwards, indices=on_a_cycle, min_only=True))
-    return ids[reaches]
+    steps: Floats = sparse.csgraph.dijkstra(backwards, indices=on_a_cycle, min_only=True)
+    return ids[np.isfinite(steps)]

@@ -1,8 +1,8 @@
 """The Markov chain that a policy makes of a continuing task, solved exactly."""
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.csgraph import connected_components, dijkstra
 
 from qreuse_core.mdps.linear import solve_linear
 from qreuse_core.mdps.model import Floats, Integers
@@ -20,7 +20,8 @@ def discounted_visits(moves: csr_array, discount: float, start: Floats) -> Float
 
 
 def reachable(links: csr_array, start: Floats) -> Integers:
-    steps = dijkstra(links, indices=np.flatnonzero(start), min_only=True, unweighted=True)
+    starts = np.flatnonzero(start)
+    steps = sparse.csgraph.dijkstra(links, indices=starts, min_only=True, unweighted=True)
     return np.flatnonzero(np.isfinite(steps))
 
 
@@ -31,7 +32,7 @@ class LongRun:
     """
 
     def __init__(self, moves: csr_array, durations: Floats) -> None:
-        count, classes = connected_components(moves, connection="strong")
+        count, classes = sparse.csgraph.connected_components(moves, connection="strong")
         origins, successors = moves.nonzero()
         is_closed = np.ones(count, dtype=np.bool_)
         is_closed[classes[origins[classes[origins] != classes[successors]]]] = False

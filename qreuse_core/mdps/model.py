@@ -20,7 +20,7 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.jit import inline, signed, unsigned
+from qreuse_core.jit import inline, unsigned
 from qreuse_core.mdps.objective import Objective
 from qreuse_core.specs.errors import invalid
 
@@ -33,7 +33,7 @@ AXES: tuple[Axis, ...] = "state", "action"
 
 DIRECTIONS = {"left": (0, -1), "down": (1, 0), "right": (0, 1), "up": (-1, 0)}
 """The change in row and in column."""
-SCANNED_ENTRIES = 4
+SCANNED = 4
 TICKS = 2**53
 """Uniform numbers are whole ones below this, which a processor compares sooner than floats."""
 # Values that differ by less than this share of a reward are equal. Otherwise rounding would decide.
@@ -107,12 +107,12 @@ class Outline:
         """Whether a table has a layer for each step."""
         return not (self.continuing or self.one_layer)
 
-    @property
+    @cached_property
     def objective(self) -> Objective:
         """What a table's values add up. Without steps, it cannot know that time runs out."""
         return Objective(self.horizon, self.discount, continuing=not self.has_steps)
 
-    @property
+    @cached_property
     def layers(self) -> int:
         return self.objective.layers
 
@@ -181,7 +181,7 @@ class Outline:
     def noting(self, *notes: str) -> Self:
         return replace(self, notes=(*self.notes, *notes))
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int, int]:
         """Of a table."""
         return self.layers, self.states, self.actions
@@ -283,33 +283,13 @@ class Mdp:
         return best
 
 
-def in_ticks(probabilities: Floats) -> Integers:
-    return np.ceil(probabilities * TICKS).astype(np.int64)
+def in_ticks(sums: Floats) -> Integers:
+    """Running sums of probabilities, with room for a scan to read past the last."""
+    return np.append(np.ceil(sums * TICKS).astype(np.int64), [TICKS] * SCANNED)
 
 
 @inline
 def entries(dynamics: Dynamics, step: int, pair: int) -> tuple[int, int]:
     """The range of a pair's entries in `successors` and `probabilities`."""
-    index = step * dynamics.transition_stride + pair
-    return unsigned(dynamics.offsets[unsigned(index)]), unsigned(
-        dynamics.offsets[unsigned(index + 1)]
-    )
-
-
-@inline
-def draw_entry(dynamics: Dynamics, step: int, pair: int, uniform: int) -> int:
-    """The first of a pair's entries whose cumulative probability is above a uniform, in ticks."""
-    begin, end = entries(dynamics, step, pair)
-    low, high, cumulative = signed(begin), signed(end), dynamics.cumulative
-    while high - low > SCANNED_ENTRIES:
-        middle = (low + high) // 2
-        if uniform < cumulative[middle - 1]:
-            high = middle
-        else:
-            low = middle
-    # Without a branch, which a random outcome would keep mispredicting.
-    entry, beyond = low, True
-    for ahead in range(SCANNED_ENTRIES - 1):
-        beyond &= uniform >= cumulative[unsigned(low + ahead)]
-        entry += beyond
-    return unsigned(entry)
+    offsets, index = dynamics.offsets, step * dynamics.transition_stride + pair
+    return unsigned(offsets[unsigned(index)]), unsigned(offsets[unsigned(index + 1)])

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial, reduce
-from itertools import takewhile
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.jit import inline, kernel, larger, signed, unsigned
+from qreuse_core.jit import inline, kernel, larger, prefetch, signed, unsigned
 from qreuse_core.mdps.continuing import ContinuingTask, Optimum
 from qreuse_core.mdps.model import ROUNDING, Dynamics, Flags, Floats, Indices, Mdp, entries
 from qreuse_core.specs.errors import invalid
@@ -49,7 +48,8 @@ class SolvedMdp:
     def last_step_like_the_first(self) -> int:
         """Far from the horizon, the gaps are often the same at every step."""
         first, *later = self.discounted_gaps.reshape(len(self.q), -1)
-        return sum(1 for _ in takewhile(partial(np.array_equal, first), later))
+        unlike = (step for step, gaps in enumerate(later) if not np.array_equal(first, gaps))
+        return next(unlike, self.mdp.outline.horizon - 1)
 
     @property
     def optimal(self) -> Flags:
@@ -302,6 +302,7 @@ def _flow(
             state, pair = taken[0, choice], taken[1, choice]
             if now[state] > _NEVER:
                 share = now[state] * policy[pair]
+                prefetch(amount, len(amount) + pair)  # That of the next step.
                 total[state] += share * amount[pair]
                 arriving = dynamics.discount * share * has_next
                 for entry in range(*entries(dynamics, step, signed(pair))):

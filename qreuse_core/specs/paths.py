@@ -96,7 +96,7 @@ def kinds_in(node: object, path: Path = ()) -> Iterator[tuple[Path, Spec]]:
     if isinstance(node, Spec):
         if hasattr(node, "kind"):
             yield path, node
-        for name, value in node:
+        for name, value in vars(node).items():
             yield from kinds_in(value, (*path, name))
     elif isinstance(node, list) and node and hasattr(node[0], "kind"):
         for number, item in enumerate(node):

@@ -24,7 +24,7 @@ def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experime
         with on_interrupt(lambda: _abandon(client, experiment.id)):
             verb = "has" if experiment.status == "succeeded" else "is"
             say(f"Experiment {experiment.id} {verb} {experiment.status}.")
-            if is_embedded() and cache.is_empty():
+            if is_embedded() and not cache.has_a_learner():
                 say(_COMPILING)
             with _explaining_delays(client, experiment):
                 ended = client.wait(experiment, progress=True)

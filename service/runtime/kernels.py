@@ -9,6 +9,5 @@ def compile_usual(niceness: int = 0) -> None:
     """The solver and the usual learners. Those that are cached are only loaded."""
     os.nice(niceness)
     usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
-    hedge = {"kind": "hedge", "algorithms": usual[:1] * 2}
     mdp = {"kind": "chain", "horizon": 2}
-    qreuse_core.run({"mdp": mdp, "algorithms": [*usual, hedge], "episodes": 1, "seeds": 1})
+    qreuse_core.run({"mdp": mdp, "algorithms": usual, "episodes": 1, "seeds": 1})

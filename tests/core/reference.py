@@ -175,11 +175,11 @@ def _merged(tables, by):
 
 
 def uniform(key, time):
-    """SplitMix64's number at this place in its sequence."""
+    """SplitMix64's number at this place in its sequence, before the low bits are stirred."""
     bits = (key + time * 0x9E3779B97F4A7C15) % 2**64
     bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 % 2**64
     bits = (bits ^ bits >> 27) * 0x94D049BB133111EB % 2**64
-    return ((bits ^ bits >> 31) >> 11) / 2**53
+    return (bits >> 11) / 2**53
 
 
 def draw(probabilities, drawn):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import scipy.sparse.linalg
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
@@ -150,7 +151,7 @@ def test_hard_shapes_agree_with_dense_algebra(shape, discount, monkeypatch):
 
 @pytest.mark.parametrize("shape", HARD_SHAPES)
 def test_hard_shapes_take_few_policies_and_sparse_factors(shape, monkeypatch):
-    systems, entries, solve_linear, splu = [], [0], linear.solve_linear, linear.splu
+    systems, entries, solve_linear, splu = [], [0], linear.solve_linear, scipy.sparse.linalg.splu
 
     def counted(matrix, right):
         systems.append(right.any())
@@ -161,7 +162,7 @@ def test_hard_shapes_take_few_policies_and_sparse_factors(shape, monkeypatch):
         return factors
 
     monkeypatch.setattr(markov, "solve_linear", counted)
-    monkeypatch.setattr(linear, "splu", measured)
+    monkeypatch.setattr(scipy.sparse.linalg, "splu", measured)
     mdp = HARD_SHAPES[shape](4000) | {"continuing": True}
     assert qreuse_core.evaluate(mdp, {"kind": "optimal"}).regret == 0
     assert sum(systems) <= 25
