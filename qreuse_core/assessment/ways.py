@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qreuse_core.analysis.advice import LABELS, ROLES
 from qreuse_core.assessment.grids import left_open, textbook_grids
@@ -32,7 +31,6 @@ from qreuse_core.specs.sources import CombinedSource, TableSource, TrainedSource
 from qreuse_core.transfer.first_table import mean_state_value
 from qreuse_core.transfer.written import laid_out, on_task
 
-_SPEC = TypeAdapter(ExperimentSpec)
 _PLANNED = {"source": {"kind": "planned"}, "freeze": True}
 _Document = dict[str, Any]
 
@@ -65,7 +63,7 @@ def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec
         "keep_q": "median",
     }
     with locating():
-        return parse(_SPEC, document)
+        return parse(ExperimentSpec, document)
 
 
 @contextmanager

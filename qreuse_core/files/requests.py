@@ -9,8 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from pydantic import TypeAdapter
-
 from qreuse_core.files.specs import read_mdp, with_files
 from qreuse_core.specs.base import Spec, plain
 from qreuse_core.specs.errors import Parsed, invalid, parse, under
@@ -82,7 +80,7 @@ def simulator_request(model: type[Parsed], options: Mapping[str, Any]) -> Parsed
     """From the same options. It may hold the user's own functions."""
     fields = _with_learner(_given(options))
     settings = {path.removeprefix("mdp."): value for path, value in fields.pop("set", {}).items()}
-    return parse(TypeAdapter(model), with_settings(fields, settings))
+    return parse(model, with_settings(fields, settings))
 
 
 def _with_learner(fields: dict[str, Any]) -> dict[str, Any]:

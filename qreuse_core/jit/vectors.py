@@ -72,7 +72,6 @@ def _replace_first(builder: Any, vector: Any, count: Any, value: Any) -> Any:
     return builder.select(is_replaced, _repeated(builder, value, width), vector)
 
 
-@lower_builtin(prefetch, types.Array, types.Integer)
 def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     address = builder.bitcast(builder.gep(data, values[1:]), ir.IntType(8).as_pointer())
@@ -82,6 +81,7 @@ def _prefetch(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return context.get_dummy_value()
 
 
+lower_builtin(prefetch, types.Array, types.Integer)(_prefetch)
 type_callable(prefetch)(lambda context: lambda array, index: types.none)
 _compile(lanes.spread, _spread, types.Array, types.Float)
 _compile(lanes.load, _load, types.Array, types.Integer)

@@ -110,10 +110,8 @@ def _next_episode(updates: Updates) -> None:
 
 
 def start(spec: QLearning, task: Task) -> QLearner | SarsaLearner:
-    initial = (
-        task.best_return() if spec.initial == "optimistic" else task.outline.sign * spec.initial
-    )
-    epsilon = _rate(spec.epsilon)
+    sign, epsilon = task.outline.sign, _rate(spec.epsilon)
+    initial = task.best_return() if spec.initial == "optimistic" else sign * spec.initial
     policy = policy_of(spec, task, first_table(task, initial))._replace(epsilon=epsilon.now)
     updates = Updates(
         gamma=task.outline.discount,

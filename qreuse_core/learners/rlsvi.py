@@ -33,9 +33,8 @@ class RlsviLearner(NamedTuple):
             for pair in range(pairs):
                 if self.learning[pair]:
                     deviation = self.c / math.sqrt(counts.visits[layer, pair] + 1)
-                    reward = (
-                        counts.rewards[layer, pair] + deviation * self.generator.standard_normal()
-                    )
+                    noise = deviation * self.generator.standard_normal()
+                    reward = counts.rewards[layer, pair] + noise
                     q[pair] = reward + self.discount * self.expected[pair]
             refresh_step(policy, step)
 

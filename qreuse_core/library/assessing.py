@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from pydantic import TypeAdapter
-
 from qreuse_core.analysis.reports import Evaluation
 from qreuse_core.assessment.evaluating import evaluation
 from qreuse_core.assessment.ways import experiment_of, locating
@@ -15,8 +13,6 @@ from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.evaluation import EvaluationSpec
 from qreuse_core.specs.simulation import Assessing, Judging
-
-_ASSESSMENT, _EVALUATION = TypeAdapter(Assessment), TypeAdapter(EvaluationSpec)
 
 
 def assess(mdp: object, table: object, *, episodes: int, **options: Any) -> Any:
@@ -34,7 +30,7 @@ def assess(mdp: object, table: object, *, episodes: int, **options: Any) -> Any:
         return SimulatedResults(Judge(mdp, table, asked), asked)
     running = {name: options.pop(name) for name in options.keys() & {"workers", "progress"}}
     document = assessment_document(mdp, table, episodes=episodes, **options)
-    experiment = experiment_of(parse(_ASSESSMENT, document))
+    experiment = experiment_of(parse(Assessment, document))
     with locating():
         return run(experiment, **running)
 
@@ -47,4 +43,4 @@ def evaluate(mdp: object, table: object, **options: Any) -> Evaluation:
     if is_simulator(mdp, options.get("state")):
         asked = simulator_request(Judging, options)
         return Judge(mdp, table, asked).evaluation(Way(), asked.episodes)
-    return evaluation(parse(_EVALUATION, table_request(mdp, table, **options)))
+    return evaluation(parse(EvaluationSpec, table_request(mdp, table, **options)))

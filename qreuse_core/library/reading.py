@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from qreuse_core.analysis.records import Run, binned
 from qreuse_core.analysis.study import KeptTable
@@ -116,7 +116,7 @@ class OpenBundle:
 
     def _model(self, name: str, model: type[Model]) -> Model:
         with naming(name):
-            return parse(TypeAdapter(model), self.document(name))
+            return parse(model, self.document(name))
 
     def _array(self, name: str, dtype: str, runs: list[int], dimensions: list[int]) -> NDArray[Any]:
         size = self._size(name)

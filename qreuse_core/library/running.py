@@ -5,7 +5,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qreuse_core.experiment.planning import plan
 from qreuse_core.experiment.runner import Runner
@@ -13,8 +12,6 @@ from qreuse_core.files.specs import read_spec, with_files
 from qreuse_core.library.results import Results
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
-
-_SPEC = TypeAdapter(ExperimentSpec)
 
 
 def run(
@@ -27,7 +24,7 @@ def run(
     `workers` is the number of cores to use, and changes no result. `progress` shows a bar.
     """
     document = read_spec(spec) if isinstance(spec, str | PathLike) else _without_arrays(spec)
-    planned = plan(parse(_SPEC, with_files(document, ".")))
+    planned = plan(parse(ExperimentSpec, with_files(document, ".")))
     with Runner(planned, workers=workers, progress=progress) as runner:
         return Results(planned.spec, planned.notes, runner.all_arms())
 

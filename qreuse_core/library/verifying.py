@@ -6,7 +6,6 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qreuse_core.analysis.comparison import compare
 from qreuse_core.analysis.options import LEVEL, THRESHOLD
@@ -26,8 +25,6 @@ from qreuse_core.specs.experiment import ExperimentSpec
 TOLERANCE = 1e-9
 """Relative to a figure's size; in an array, to the run's greatest value."""
 
-_SPEC = TypeAdapter(ExperimentSpec)
-
 
 def verify(
     path: str | PathLike[str],
@@ -46,7 +43,7 @@ def verify(
                 "`qreuse_core.load` still opens it"
             )
         with naming("spec.json"):
-            spec = parse(_SPEC, bundle.document("spec.json"))
+            spec = parse(ExperimentSpec, bundle.document("spec.json"))
             planned = plan(spec, guard)
         _agree("manifest.json, notes", bundle.manifest.notes, planned.notes)
         _check_extent(bundle, planned)

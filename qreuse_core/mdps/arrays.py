@@ -4,7 +4,6 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import TypeAdapter
 from scipy.sparse import csr_array, issparse, vstack
 
 from qreuse_core.mdps.building import outline_of
@@ -91,7 +90,7 @@ def _packed(transitions: Any, layout: str, payoffs: Floats, field: str) -> dict[
 
 
 def _checked(kind: type[Kind], document: dict[str, Any]) -> Kind:
-    spec = parse(TypeAdapter(kind), document)
+    spec = parse(kind, document)
     outline_of(spec)
     return spec
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qreuse_core.analysis.wording import listed, number
 from qreuse_core.mdps.building import build
@@ -41,7 +40,7 @@ def mdp_from_simulator(
     its optimal policy earns otherwise in the simulator, unless `average_hidden` is set.
     """
     given = {"steps": steps, "seed": seed, "horizon": horizon} | options
-    asked = parse(TypeAdapter(Estimation), given)
+    asked = parse(Estimation, given)
     simulator = Simulator(env, asked.actions, masked=asked.action_mask is not False)
     shown = is_watched() if asked.progress is None else asked.progress
     # A continuing task goes on past its horizon.

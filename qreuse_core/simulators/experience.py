@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 
 from qreuse_core.logs.counting import as_rows, count_transitions, start_of
 from qreuse_core.mdps.model import Flags, Integers
@@ -61,7 +60,7 @@ class Experience:
         start = start_of(indices[list(self.explorer.starts.elements())], len(states))
         sizes = {"states": len(states), "actions": len(self.explorer.simulator.actions)}
         document = {"kind": "logged", "rows": as_rows(rows), "start": start, **sizes, **fields}
-        return parse(TypeAdapter(Logged), document)
+        return parse(Logged, document)
 
     def notes(self) -> Iterator[str]:
         if self._last_states:

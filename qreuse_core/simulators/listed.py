@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import TypeAdapter
 
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.simulators import adapter
@@ -80,7 +79,7 @@ def mdp_from_gymnasium(
         "state_names": state_names,
         "action_names": action_names,
     }
-    spec = parse(TypeAdapter(Sparse), document)
+    spec = parse(Sparse, document)
     outline_of(spec)
     return spec
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -24,6 +24,7 @@ _DETAILS = {
     "recursion_loop": "this is nested too deeply",
     "string_unicode": "remove the lone surrogate from this text",
 }
+_adapter: Any = cache(TypeAdapter)
 
 
 class Fault(NamedTuple):
@@ -67,13 +68,14 @@ def under(*prefix: str | int) -> Iterator[None]:
         raise SpecError(*(Fault(prefix + path, detail) for path, detail in error.faults)) from None
 
 
-def parse(model: TypeAdapter[Parsed], document: object) -> Parsed:
+def parse(model: type[Parsed] | TypeAdapter[Parsed], document: object) -> Parsed:
     """Validate a document, raising `SpecError`."""
+    adapter: TypeAdapter[Parsed] = model if isinstance(model, TypeAdapter) else _adapter(model)
     try:
-        return model.validate_python(document)
+        return adapter.validate_python(document)
     except ValidationError as error:
         errors = error.errors(include_url=False)[:_MOST_ERRORS]
-    schema = _schema(model, *ALGORITHMS, *MDPS, *RULES, *SOURCES)
+    schema = _schema(adapter, *ALGORITHMS, *MDPS, *RULES, *SOURCES)
     root = Place(document, [schema], schema.get("$defs", {}))
     faults = {_fault(each, root): _is_wrong_form(each) for each in errors}
     # Each form of a field has its own complaint. One that got further than the type says more.

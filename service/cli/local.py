@@ -5,8 +5,6 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from pydantic import TypeAdapter
-
 from qreuse_core.analysis.reports import Evaluation, Solution
 from qreuse_core.assessment.evaluating import evaluation
 from qreuse_core.experiment.limits import Guard, guarded_outline
@@ -29,7 +27,7 @@ class LocalClient(NamedTuple):
     guard: Guard
 
     def evaluate(self, mdp: object, table: object, **options: Any) -> Evaluation:
-        asked = parse(TypeAdapter(EvaluationSpec), table_request(mdp, table, **options))
+        asked = parse(EvaluationSpec, table_request(mdp, table, **options))
         with under("mdp"):
             task = Resolver(self.guard).mdps(asked.mdp, drawn=False)[0].outline
         return _soonest(task, lambda: evaluation(asked, self.guard))

@@ -159,8 +159,20 @@ def test_children_start_under_a_long_temporary_folder(one_service, tmp_path):
     )
 
 
+def test_a_small_task_is_evaluated_without_numba(qreuse):
+    qreuse("solve", "FrozenLake-v1", "--discount", 0.9, "--save-table", "q.npy")
+    asked = ["evaluate", "q.npy", "--mdp", "FrozenLake-v1", "--json"]
+    program = (
+        f"import sys; from service.cli import app; app({asked}, standalone_mode=False); "
+        "assert not {'numba', 'sqlalchemy', 'fastapi', 'scipy.linalg'} & set(sys.modules)"
+    )
+    command, environment = [sys.executable, "-c", program], os.environ | {"QREUSE_URL": ""}
+    printed = subprocess.check_output(command, env=environment, text=True)
+    assert printed == qreuse(*asked).stdout
+
+
 def test_without_a_service_the_library_gives_the_same_answers(qreuse, monkeypatch):
-    np.save("q.npy", np.arange(64.0).reshape(16, 4))
+    qreuse("solve", "FrozenLake-v1", "--discount", 0.9, "--save-table", "q.npy")
     questions = [
         ("evaluate", "q.npy", "--mdp", "FrozenLake-v1", "--json"),
         ("solve", "FrozenLake-v1", "--horizon", 5, "--json", "--plot", "lake.svg"),

@@ -26,6 +26,8 @@ LEARNERS = {
     "sarsa": {"update": "sarsa", "epsilon": 0.4, "alpha": 0.5},
     "expected": {"update": "expected", "epsilon": 0.4, "initial": 2.5},
     "by visit": {"alpha": {"power": 0.7}},
+    "rising": {"epsilon": {"start": 0.1, "end": 0.7, "episodes": 20}},
+    "fading": {"alpha": {"start": 1, "end": 0, "decay": 0.9}},
     "schedules": {
         "alpha": {"start": 1, "end": 0.1, "episodes": 40},
         "epsilon": {"start": 1, "end": 0.2, "decay": 0.95},

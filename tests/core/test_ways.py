@@ -221,6 +221,13 @@ def test_halving_runs_what_the_plan_priced_and_finds_the_best_score():
     assert max(each.params["epsilon"] for each in finalists) <= 0.5
 
 
+def test_halving_begins_with_one_seed_where_there_are_few():
+    learner = {"kind": "q_learning", "tune": {"epsilon": [n / 10 for n in range(10)]}}
+    results = run(CHAIN, learner, afterwards=0, episodes=20, seeds=1, tuning_seeds=9)
+    [arm] = results._study.each()
+    assert sorted(len(each.records) for each in arm.candidates) == [1] * 5 + [3] * 2 + [9] * 3
+
+
 def test_only_an_assessment_has_advice_and_only_a_table_is_used_afterwards():
     with pytest.raises(ValueError, match="no assessment"):
         run(CHAIN, UCB_H).advice()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from qreuse_core.files.documents import is_json, read_json
@@ -50,7 +49,7 @@ class Transitions:
 
     def outline(self, horizon: int) -> Outline:
         if self.fields["kind"] == "logged":
-            return outline_of(parse(TypeAdapter(Logged), self.document() | {"horizon": horizon}))
+            return outline_of(parse(Logged, self.document() | {"horizon": horizon}))
         names = (tuple(self.fields.get(f"{axis}_names", ())) for axis in ("state", "action"))
         columns = listing.Columns._make((*self.columns.values(), *names, "cost" in self.columns))
         return listing.Listing(columns).outline(horizon)

@@ -1,7 +1,6 @@
 """Will my table help, and what does it earn? An assessment queues an ordinary experiment."""
 
 from fastapi import APIRouter, Response
-from pydantic import TypeAdapter
 
 from qreuse_core.analysis.reports import Evaluation
 from qreuse_core.assessment.evaluating import evaluation
@@ -17,7 +16,6 @@ from service.api.openapi import json_body, problems
 
 router = APIRouter(tags=["experiments"])
 
-_ASSESSMENT, _EVALUATION = TypeAdapter(Assessment), TypeAdapter(EvaluationSpec)
 _QUESTION = {
     "mdp": {"kind": "chain", "states": 3, "horizon": 3},
     "source": {"kind": "table", "q": [[0.5, 0.8], [0.5, 0.9], [0.5, 1.0]]},
@@ -40,7 +38,7 @@ def submit_assessment(
 
     The answer is the experiment's `advice`.
     """
-    spec = experiment_of(parse(_ASSESSMENT, body.json()), service.limits.guard)
+    spec = experiment_of(parse(Assessment, body.json()), service.limits.guard)
     with locating():
         plan = admit(spec, service.limits, fresh=fresh)
     if dry_run:
@@ -56,4 +54,4 @@ def submit_assessment(
 @heavy
 def evaluate(service: Service, body: Body) -> Evaluation:
     """What a table's greedy policy, or a policy, earns without learning. Nothing is stored."""
-    return evaluation(parse(_EVALUATION, body.json()), service.limits.guard)
+    return evaluation(parse(EvaluationSpec, body.json()), service.limits.guard)

@@ -33,8 +33,6 @@ class _Search(Report):
     faults: Annotated[list[FieldError], Field(max_length=100, fail_fast=True)]
 
 
-_SEARCH = TypeAdapter(_Search)
-_ASSESSMENT, _EVALUATION = TypeAdapter(Assessment), TypeAdapter(EvaluationSpec)
 # YAML has `.inf` and `.nan`, which JSON lacks.
 _JSON = TypeAdapter(dict[str, JsonValue], config=ConfigDict(allow_inf_nan=False))
 
@@ -51,7 +49,7 @@ def list_examples() -> list[dict[str, str]]:
 @heavy
 def choose_learner(service: Service, body: Body) -> object:
     """The learner that an assessment takes, which may depend on its table."""
-    spec = experiment_of(parse(_ASSESSMENT, body.json()), service.limits.guard)
+    spec = experiment_of(parse(Assessment, body.json()), service.limits.guard)
     return {"kind": spec.algorithms[0].kind}
 
 
@@ -61,7 +59,7 @@ def draw_table(service: Service, body: Body, format: Literal["svg"], width: Widt
     """A table's greedy policy on its task, for the body of an evaluation."""
     from qreuse_core.figures.maps import draw_policy
 
-    found = following(parse(_EVALUATION, body.json()), service.limits.guard)
+    found = following(parse(EvaluationSpec, body.json()), service.limits.guard)
     figure = draw_policy(found.task.outline, found.weights[0], {"width": width})
     return as_image(figure, format)
 
@@ -90,7 +88,7 @@ def read_text(upload: Body) -> Response:
 @heavy
 def locate_faults(body: Body) -> list[Place | None]:
     """The line and column of each fault, where they can be told."""
-    search = parse(_SEARCH, body.json())
+    search = parse(_Search, body.json())
     pointers = [fault.pointer for fault in search.faults]
     worth_reading = any(pointers) and len(search.text) <= _LONGEST_YAML
     places = places_of(pointers, search.text if worth_reading else "")

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, BackgroundTasks, Query, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
@@ -24,7 +23,6 @@ from service.store.tokens import Holder
 router = APIRouter(prefix="/experiments", tags=["experiments"])
 log = logging.getLogger(__name__)
 
-_SPEC = TypeAdapter(ExperimentSpec)
 _AsWritten = Annotated[bool, Query(description="Only the fields that were submitted, to edit.")]
 
 
@@ -39,7 +37,7 @@ def submit_experiment(
     idempotency_key: submitting.IdempotencyKey = None,
 ) -> Response:
     """Check a spec at every point of its sweep, and queue it."""
-    spec = parse(_SPEC, body.json())
+    spec = parse(ExperimentSpec, body.json())
     plan = admit(spec, service.limits, fresh=fresh)
     if dry_run:
         return submitting.estimate(service, plan)
