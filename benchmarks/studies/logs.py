@@ -50,8 +50,10 @@ def measure() -> None:
     _hidden_state()
     _import_of_a_million_rows()
     for samples in 5, 10, 20, 40, 100:
-        held = sum(_holds(seed, samples) for seed in range(_LOGS))
-        print(f"{samples} samples a pair: {held / _LOGS:.1%} of {_LOGS} intervals hold", flush=True)
+        value, regret = np.mean([_holds(seed, samples) for seed in range(_LOGS)], axis=0)
+        print(
+            f"{samples} samples a pair: intervals hold {value:.1%} of values, {regret:.1%} of regrets"
+        )
 
 
 def _hidden_state() -> None:
@@ -94,9 +96,12 @@ def _advice(estimated: object, true: dict[str, Any]) -> str:
     )
 
 
-def _holds(seed: int, samples: int) -> bool:
+def _holds(seed: int, samples: int) -> list[bool]:
+    """The optimal policy of the first step is followed at every step, so it may have regret."""
     task = random_task(seed)
-    actions = task.optimal_q(5)[0].argmax(axis=1)
-    log = log_of(task, samples, np.random.default_rng(seed))
-    low, high = qreuse_core.evaluate(log, {"kind": "policy", "actions": actions}).interval or []
-    return bool(low - 1e-9 <= task.sign * task.value_of(np.eye(3)[actions], 5)[0] <= high + 1e-9)
+    best = task.optimal_q(5)[0]
+    log, actions = log_of(task, samples, np.random.default_rng(seed)), best.argmax(axis=1)
+    found = qreuse_core.evaluate(log, {"kind": "policy", "actions": actions})
+    value = task.value_of(np.eye(3)[actions], 5)[0]
+    truths = (task.sign * value, found.interval), (best[0].max() - value, found.regret_interval)
+    return [bool(ends and ends[0] - 1e-9 <= truth <= ends[1] + 1e-9) for truth, ends in truths]

@@ -70,7 +70,7 @@ class Judge:
             self._key: Callable[[Any], Any] = lambda state: state
             simulator = self.simulator()
             lacking = np.flatnonzero(columns_of(self.table, simulator.actions) < 0)
-            self.table = self.table.widened(simulator.actions[each] for each in lacking)
+            self.table = self.table.extended("action", (simulator.actions[n] for n in lacking))
             self._columns = columns_of(self.table, simulator.actions)
             self._key = self._how_keyed(simulator)
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from qreuse_core.specs.sources import StateOrder
 UNPLACED = -1
 
 _NUMBERED = re.compile(r"(\D*?)(?<!-)(\d{1,10})(?:[.,]0+)?\s*", re.ASCII)
-_TOTAL = re.compile(r"(?:grand)?(?:totals?|sum|mean|average|avg|all)")
+_FURNITURE = re.compile(rf"(?:grand)?(?:totals?|sum|mean|average|avg|all)|{REMARKS_COLUMN.pattern}")
 _DIRECTIONS = {
     word: words[0]
     for words in (
@@ -31,34 +30,31 @@ _DIRECTIONS = {
 }
 
 
-class Placed(NamedTuple):
-    places: Integers
-    """The task's index for each label, or UNPLACED for one that the task lacks."""
-    by_position: bool = False
-    """Whether the labels said no more than an order."""
+def place(
+    labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None, may_differ: bool
+) -> tuple[Integers, bool]:
+    """The task's index for each label, or UNPLACED; and whether the labels gave only an order.
 
-
-def place(labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None = None) -> Placed:
-    """Totals and remarks are passed over, unless the task has such names."""
-    found, own = by_name(labels, axis, task), task.own_count(axis)
+    Totals and remarks are passed over, unless the task has such names. Unless the table and the
+    task `may_differ`, ids that count on must count as many as the task has.
+    """
+    everyone, own = by_name(labels, axis, task), task.own_count(axis)
     is_unnamed = axis == "action" and not task.action_names
-    spare = [n for n in np.flatnonzero(found == UNPLACED).tolist() if _is_furniture(labels[n])]
-    kept = np.delete(np.arange(len(labels)), [] if is_unnamed and len(labels) == own else spare)
-    if len(kept) < len(labels):
-        labels = [labels[n] for n in kept.tolist()]
-        found[kept] = by_name(labels, axis, task)
-    by_position = False
-    if UNPLACED in found[kept] and (numbered := _by_number(labels, axis, task, first_id)):
-        found[kept], by_position = numbered
+    kept = (everyone != UNPLACED) | (is_unnamed and len(labels) == own)
+    kept[~kept] = [not _is_furniture(label) for label in compress(labels, ~kept)]
+    labels = list(compress(labels, kept))
+    found, by_position = everyone if kept.all() else by_name(labels, axis, task), False
+    if UNPLACED in found and (numbered := _by_number(labels, axis, task, first_id, may_differ)):
+        found, by_position = numbered
     elif is_unnamed and (len(labels) == own or (task.estimated and len(labels) > own)):
-        found[kept], by_position = np.append(np.arange(own), [UNPLACED] * (len(labels) - own)), True
-    elif UNPLACED in found[kept]:
-        _check_strays(labels, found[kept], axis, task)
-    for index, count in Counter(found[kept].tolist()).most_common(2):
-        if count > 1 and index != UNPLACED:
-            first, again = (labels[n] for n in np.flatnonzero(found[kept] == index)[:2])
-            raise invalid(f"{first!r} and {again!r} are both {axis} {task.named(axis, index)}")
-    return Placed(found, by_position)
+        found, by_position = inverse(np.arange(own), len(labels)), True
+    elif UNPLACED in found:
+        _check_strays(labels, found, axis, task)
+    for index in np.flatnonzero(np.bincount(found[found != UNPLACED]) > 1)[:1].tolist():
+        first, again, *_ = compress(labels, found == index)
+        raise invalid(f"{first!r} and {again!r} are both {axis} {task.named(axis, index)}")
+    everyone[kept] = found
+    return everyone, by_position
 
 
 def columns_of(table: Table, actions: Sequence[object]) -> Integers:
@@ -67,7 +63,7 @@ def columns_of(table: Table, actions: Sequence[object]) -> Integers:
     is_named = names != tuple(map(str, range(len(names))))
     task = Outline(1, 1, len(names), nonzeros=0, action_names=names * is_named)
     if table.actions:
-        return inverse(place(table.actions, "action", task).places, len(names))
+        return inverse(place(table.actions, "action", task, None, True)[0], len(names))
     if table.width != len(names):
         raise invalid(f"the table has {table.width} columns, and the task {len(names)} actions")
     return np.arange(len(names))
@@ -87,14 +83,12 @@ def names_of(axis: Axis, task: Outline) -> Sequence[str]:
     return task.names(axis)
 
 
-def keys_of(
-    axis: Axis, task: Outline, order: StateOrder | None, by_id: bool, first_id: int
-) -> list[str]:
-    """What a table in this order calls each of the task's states or actions."""
-    if (names := names_of(axis, task)) and not by_id:
+def keys_of(axis: Axis, task: Outline, order: StateOrder | None, first_id: int | None) -> list[str]:
+    """What a table in this order calls each of the task's states or actions: ids, or else names."""
+    if (names := names_of(axis, task)) and first_id is None:
         return list(map(swapped if order == "transposed" else str, names))
     ids = states_in(order, task).argsort() if axis == "state" else np.arange(task.actions)
-    return list(map(str, ids + first_id))
+    return list(map(str, ids + (first_id or 0)))
 
 
 def by_name(labels: Sequence[str], axis: Axis, task: Outline) -> Integers:
@@ -139,12 +133,7 @@ def states_in(order: StateOrder | None, task: Outline) -> Integers:
     if order == "transposed" and names and all(map(keys.coordinates, names)):
         return in_order(list(map(swapped, names)))
     if order == "transposed" or not names:
-        lack = (
-            "is no grid, so it has no columns to go by"
-            if order == "transposed"
-            else "has no names to sort"
-        )
-        raise invalid(f"the MDP {lack}", "state_order")
+        raise invalid(f"the MDP's states have no {order} order; leave this out", "state_order")
     return in_order(names, naturally=order == "natural")
 
 
@@ -164,10 +153,7 @@ def _plain(label: str) -> str:
 
 
 def _is_furniture(label: str) -> bool:
-    is_aside = label.startswith("#") or label.lower() in UNKNOWN
-    return not label.isdecimal() and (
-        is_aside or bool(_TOTAL.fullmatch(key(label)) or REMARKS_COLUMN.fullmatch(key(label)))
-    )
+    return label.lower() in UNKNOWN or label[0] == "#" or bool(_FURNITURE.fullmatch(key(label)))
 
 
 def _check_strays(labels: Sequence[str], found: Integers, axis: Axis, task: Outline) -> None:
@@ -183,10 +169,8 @@ def _check_strays(labels: Sequence[str], found: Integers, axis: Axis, task: Outl
         return
     words = [label for label in strays[:100] if not re.search(r"\d", label)]
     slips = [word for word in words if get_close_matches(word, left[:1000], cutoff=0.7)]
-    is_foreign = 2 * len(strays) >= len(labels) and (
-        left or not names or len(strays) == len(labels)
-    )
-    if slips or is_foreign or (left and axis == "action"):
+    is_foreign = len(strays) == len(labels) or (left and 2 * len(strays) >= len(labels))
+    if not names or slips or is_foreign or (left and axis == "action"):
         missing = no_such(axis, (slips or strays)[0], task.count(axis), task.names(axis))
         raise invalid(f"{missing} (for a table of another task, give a `{axis}_map`)")
 
@@ -200,29 +184,28 @@ def _numbers(labels: Sequence[str]) -> Integers | None:
 
 
 def _by_number(
-    labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None
-) -> Placed | None:
-    own, names = task.own_count(axis), task.names(axis)
+    labels: Sequence[str], axis: Axis, task: Outline, first_id: int | None, may_differ: bool
+) -> tuple[Integers, bool] | None:
+    own, count = task.own_count(axis), len(labels)
     if (numbers := _numbers(labels)) is None:
         return None
-    ours = _numbers(names[:own])
+    ours = _numbers(task.names(axis)[:own])
     if ours is not None and len(np.unique(ours)) == own and np.isin(numbers, ours).all():
         order = ours.argsort()
-        return Placed(order[ours[order].searchsorted(numbers)])
-    least, is_gapless = int(numbers.min()), np.ptp(numbers) + 1 == len(numbers)
+        return order[ours[order].searchsorted(numbers)], False
+    least, is_gapless = int(numbers.min()), np.ptp(numbers) + 1 == count
+    if is_gapless and least <= 1 and count in (own, task.count(axis)):
+        return numbers - least, True
     if least < (first_id or 0):
         raise invalid(f"the table has a {axis} 0, but `first_id` is 1")
-    if is_gapless and least <= 1 and len(labels) in (own, task.count(axis)):
-        return Placed(numbers - least, by_position=True)
-    if ours is not None or (
-        least > 0 and first_id is None and not labels[0].strip()[0].isdecimal()
-    ):
+    if ours is not None or (least and first_id is None and not labels[0].strip()[0].isdecimal()):
         # These are not the MDP's numbers, or do not show whether they count from 0 or from 1.
         return None
     numbers = numbers - (first_id or 0)
-    if task.estimated:
-        return Placed(np.where(numbers < own, numbers, UNPLACED), by_position=True)
-    if numbers.max() >= task.count(axis):
-        missing = no_such(axis, labels[int(numbers.argmax())], task.count(axis), names)
-        raise invalid(f"{missing} (for a table of another task, give a `{axis}_map`)")
-    return Placed(numbers, by_position=True)
+    beyond = np.count_nonzero(numbers >= task.count(axis)) * (not task.estimated)
+    is_short = is_gapless and numbers.min() == 0 and count < own
+    is_other = (beyond and (task.tiles or not may_differ)) or (is_short and not may_differ)
+    if is_other or 2 * beyond >= count:
+        counts = f"the table's {axis}s reach {labels[int(numbers.argmax())]}, and the MDP has {own}"
+        raise invalid(f"{counts}; for a table of another task, give a `{axis}_map`")
+    return np.where(numbers < own, numbers, UNPLACED), True

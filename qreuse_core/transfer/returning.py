@@ -38,7 +38,8 @@ def _into(
     costs = task.costs if source.costs is None else source.costs
     table, array = replace(given, q=values, costs=costs), array and not given.form.pickled
     is_met = ~lacks.all(axis=1)
-    for axis, wanted in zip(AXES, (is_met, np.full(task.actions, True)), strict=True):
+    for axis in AXES:
+        wanted: Any = is_met if axis == "state" else np.full(task.actions, True)
         is_mapped, own = bool(getattr(reuse, f"{axis}_map")), given.names(axis)
         at = (mapping(reuse, axis, outline, task) if is_mapped else indices[axis])[: len(wanted)]
         new = at == UNMAPPED
@@ -49,7 +50,8 @@ def _into(
         alone = bool(is_unreadable or is_shared or (new.any() and (is_mapped or array or not own)))
         new = np.full(len(at), True) if alone else new & wanted
         order = source.state_order if axis == "state" and not alone else None
-        added = labels.keys_of(axis, task, order, axis in by_position, source.first_id or 0)
+        by_id = axis in by_position or not labels.names_of(axis, task)
+        added = labels.keys_of(axis, task, order, (source.first_id or 0) if by_id else None)
         at[new] = np.arange(new.sum()) + (0 if alone else values.shape[AXES.index(axis) + 1])
         table = table.extended(axis, [added[n] for n in np.flatnonzero(new)], alone=alone)
         indices[axis] = at[wanted]

@@ -50,7 +50,7 @@ def line_up(spec: TableSource, reuse: Reuse, task: Outline) -> Lineup:
         elif axis == "state" and cells is not None and not task.tiles:
             indices[axis] = cells
         else:
-            places, is_assumed = _placed(spec, table, axis, q, task)
+            places, is_assumed = _placed(spec, axis, q, task)
             indices[axis] = labels.inverse(places, task.count(axis))
             by_position += [axis] * is_assumed
             notes += _on_gaps(places, axis, task)
@@ -141,7 +141,8 @@ def _with_all_actions(spec: TableSource, task: Outline) -> TableSource:
     """A CSV's first columns seemed to be labels, but the task has actions such as `s` or `x`."""
     table, form = table_of(spec), table_of(spec).form
     actions = [*form.headings, *table.actions]
-    if form.layout != "wide" or len(actions) != task.actions or actions[0] in ("", "state"):
+    is_wide = form.layout == "wide" and table.q.ndim == 2
+    if not is_wide or len(actions) != task.actions or actions[0] in ("", "state"):
         return spec
     values = [keys.coordinates(state) for state in table.states]
     places = set(labels.by_name(actions, "action", task).tolist()) - {UNPLACED}
@@ -172,24 +173,24 @@ def _cells(table: Table, spec: TableSource, reuse: Reuse, task: Outline) -> Inte
     return None
 
 
-def _placed(spec: TableSource, table: Table, axis: Axis, q: Floats, task: Outline) -> labels.Placed:
-    names, own = getattr(spec, f"{axis}_names") or table.names(axis), task.own_count(axis)
-    count, order = q.shape[AXES.index(axis) + 1], spec.state_order if axis == "state" else None
-    places, by_position = np.where(np.arange(count) < own, np.arange(count), UNPLACED), True
-    if names:
+def _placed(spec: TableSource, axis: Axis, q: Floats, task: Outline) -> tuple[Integers, bool]:
+    table, own, count = table_of(spec), task.own_count(axis), q.shape[AXES.index(axis) + 1]
+    order = spec.state_order if axis == "state" else None
+    if names := getattr(spec, f"{axis}_names") or table.names(axis):
+        # A dict has the keys that its learner met. On a grid, other ids mean another width.
+        may_differ = table.form.layout not in (None, "wide")
+        if axis == "state" and task.tiles:
+            may_differ = count < own and set("".join(task.tiles)[count:]) <= set("GX#")
         with under(f"{axis}_names"):
             names = list(map(labels.swapped, names)) if order == "transposed" else names
-            places, by_position = labels.place(names, axis, task, spec.first_id)
-    # A dict has no entry for an action that was never tried, or a cell that was never left.
-    may_lack = bool(names) and table.form.layout not in (None, "wide")
-    if axis == "state" and task.tiles:
-        may_lack = bool(names) and set("".join(task.tiles)[count:]) <= set("GX#")
-    is_short = by_position and places.max() < count < own and not may_lack
-    if is_short or (not names and count > task.count(axis) and not task.estimated):
+            places, by_position = labels.place(names, axis, task, spec.first_id, may_differ)
+    elif count in (own, task.count(axis)) or (task.estimated and count > own):
+        places, by_position = labels.inverse(np.arange(own), count), True
+    else:
         raise invalid(_misfit(q, task), "q")
     if by_position and order:
         places = np.append(labels.states_in(order, task), [UNPLACED] * 2)[places]
-    return labels.Placed(places, by_position)
+    return places, by_position
 
 
 def _check_order(spec: TableSource, axis: Axis, count: int, task: Outline) -> None:

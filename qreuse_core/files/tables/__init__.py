@@ -59,18 +59,15 @@ def read_table(data: bytes, *, most_cells: int | None = None, pickles: bool = Fa
                 return source_of(read_json(data), most_cells)
             return read_delimited(data, most_cells)
     if not pickles:
-        advice = (
-            "give it to the library or the commands, or convert it with `qreuse import --table`"
-        )
+        advice = "give it to the commands or the library, or to `qreuse import --table`"
         raise invalid(f"this file holds a pickle, which a service never opens; {advice}")
     source = source_of(unpickle(data), _CELLS_OF_A_SMALL_PICKLE + 10 * len(data))
-    return (
-        source | {"form": source.get("form", {}) | {"pickled": True}} if "q" in source else source
-    )
+    form = source.get("form", {}) | {"pickled": True}
+    return source | {"form": form} if source["kind"] == "table" else source
 
 
 def source_of(table: Any, most_cells: int | None = None) -> Source:
-    if hasattr(table, "to_csv"):
+    if hasattr(table, "to_csv") and hasattr(table, "columns"):
         # A DataFrame is read as its CSV is, but with each tuple among its columns in one cell.
         return read_table(table.to_csv(header=list(map(str, table.columns))).encode())
     if hasattr(table, "__array__") and (table := np.asarray(table)).dtype.hasobject:
@@ -88,15 +85,13 @@ def _only_array(data: bytes, most_cells: int | None) -> bytes:
     try:
         archive = zipfile.ZipFile(io.BytesIO(data))
         arrays = [each for each in archive.infolist() if each.filename.endswith(".npy")]
-        is_small = len(arrays) == 1 and arrays[0].file_size <= _HEADER_BYTES + _NUMBER_BYTES * (
-            most_cells or math.inf
-        )
-        if is_small:
-            return archive.read(arrays[0])
+        for array in arrays[: len(arrays) == 1]:
+            check_size((array.file_size - _HEADER_BYTES) // _NUMBER_BYTES, most_cells)
+            return archive.read(array)
+    except SpecError:
+        raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
         raise invalid(f"this zip archive is damaged or locked; give {_READABLE}") from None
-    if len(arrays) == 1:
-        check_size(arrays[0].file_size, most_cells)
     held = f"this .npz file holds {len(arrays)} arrays" if arrays else "this looks like .xlsx"
     raise invalid(f"{held}; save the table alone, as {_READABLE}")
 

@@ -6,22 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qreuse_core.files.sheets import (
-    INDEX_COLUMN,
-    REMARKS_COLUMN,
-    Labels,
-    Sheet,
-    key,
-    numbered,
-    shown,
-)
-from qreuse_core.files.tables.sources import (
-    Source,
-    check_size,
-    of_cells,
-    policy_source,
-    table_source,
-)
+from qreuse_core.files import sheets
+from qreuse_core.files.sheets import INDEX_COLUMN, REMARKS_COLUMN, Sheet, key
+from qreuse_core.files.tables import sources
+from qreuse_core.files.tables.sources import Source, of_cells, table_source
 from qreuse_core.mdps.model import Floats
 from qreuse_core.specs.errors import invalid
 
@@ -51,11 +39,9 @@ def roles_of(headings: list[str]) -> Roles | None:
     action = actions[0] if len(actions) == 1 else 0
     step = [n for n in range(action) if _STEP.fullmatch(keys[n])][:1]
     before = [n for n in range(action) if keys[n] and n not in step]
-    state = [n for n in before if STATE_COLUMN.fullmatch(keys[n])][-1:]
     # `row` and `x` are an index only in pandas's and R's sense, where they stand alone.
-    state = state or [
-        n for n in before if keys[n] in ("row", "x") or not INDEX_COLUMN.fullmatch(keys[n])
-    ]
+    parts = [n for n in before if keys[n] in ("row", "x") or not INDEX_COLUMN.fullmatch(keys[n])]
+    state = [n for n in before if STATE_COLUMN.fullmatch(keys[n])][-1:] or parts
     after = [n for n in range(action + 1, len(keys)) if not REMARKS_COLUMN.fullmatch(keys[n])]
     values = [n for n in after if _VALUE.fullmatch(keys[n])]
     if not state or (not values and (keys[action] == "move" or len(before) > len(state) + 1)):
@@ -65,7 +51,7 @@ def roles_of(headings: list[str]) -> Roles | None:
 
 def read_long(sheet: Sheet, header: list[str], roles: Roles, most_cells: int | None) -> Source:
     if roles.values[1:]:
-        columns = ", ".join(shown(header[n]) for n in roles.values)
+        columns = ", ".join(sheets.shown(header[n]) for n in roles.values)
         raise invalid(f"any of {columns} may hold the values; call just one of them `value`")
     headings = [header[n] for n in (*roles.step, *roles.state, roles.action, *roles.values)]
     states, actions = _labels(sheet, roles.state), _labels(sheet, [roles.action])
@@ -77,7 +63,9 @@ def read_long(sheet: Sheet, header: list[str], roles: Roles, most_cells: int | N
         axes, form["first_step"] = [([f"step {n:g}" for n in steps], places), states], int(steps[0])
     if not roles.values:
         taken = np.array([each or None for each in actions[0]], dtype=object)[actions[1]]
-        return policy_source(of_cells(axes, taken, most_cells, sheet.fault).tolist(), states[0])
+        return sources.policy_source(
+            of_cells(axes, taken, most_cells, sheet.fault).tolist(), states[0]
+        )
     q = of_cells([*axes, actions], _values(sheet, roles.values)[:, 0], most_cells, sheet.fault)
     if key(headings[-1]) in ("p", "prob", "probability"):
         names = {"state_names": states[0], "action_names": actions[0]}
@@ -88,7 +76,7 @@ def read_long(sheet: Sheet, header: list[str], roles: Roles, most_cells: int | N
 
 def read_wide(sheet: Sheet, header: list[str], most_cells: int | None) -> Source:
     labels, values = _labels_and_values(sheet, header)
-    check_size(len(sheet.codes) * len(values), most_cells)
+    sources.check_size(len(sheet.codes) * len(values), most_cells)
     form = _form(sheet, layout="wide", headings=[header[n] for n in labels if header])
     if labels:
         states, rows = _labels(sheet, labels)
@@ -106,31 +94,41 @@ def _labels_and_values(sheet: Sheet, headings: list[str]) -> tuple[list[int], li
     names = [key(each) or each for each in headings] or ["?"] * len(words)
     is_idle = (words > 0) | ~sheet.codes.any(axis=0)
     columns = [n for n, k in enumerate(names) if not (REMARKS_COLUMN.fullmatch(k) and is_idle[n])]
+
+    def are_ids(*parts: int) -> bool:
+        return all(is_whole[[*parts]]) and len(np.unique(values[:, parts], axis=0)) == len(values)
+
+    def heads_states(n: int) -> bool:
+        """A single letter may as well be an action."""
+        is_named = STATE_COLUMN.fullmatch(names[n]) or INDEX_COLUMN.fullmatch(names[n])
+        return bool(is_named and (names[n][1:] or is_text[n] or are_ids(n)))
+
     # pandas and R write their own index before a column of states.
-    is_counter = is_whole[0] and (not names[0] or INDEX_COLUMN.fullmatch(names[0]))
-    if is_counter and names[2:] and re.fullmatch(r"state\w*|unnamed0|obs\w*", names[1]):
+    is_counter = is_whole[0] and re.fullmatch(r"|unnamed0\d*|index", names[0])
+    if is_counter and names[2:] and names[1] not in ("x", "row") and heads_states(1):
         del columns[0]
-    if "state" in names and not is_text[columns[0]]:
+    if "state" in names and (names[0] == "state" or not is_text[columns[0]]):
+        columns = [n for n in columns if n or names[0] not in ("", "x")]
         return [names.index("state")], [n for n in columns if n != names.index("state")]
 
     def is_label(n: int) -> bool:
-        is_named = STATE_COLUMN.fullmatch(names[n]) or INDEX_COLUMN.fullmatch(names[n])
         counts = headings and len(values) > 2 and (values[:, n] == np.arange(len(values))).all()
-        is_first = n == columns[0] and (counts or (is_named and (names[n][1:] or is_whole[n])))
-        is_part = n < 2 and names[:2] in _COORDINATES and is_whole[:2].all()
+        is_first = n == columns[0] and (counts or heads_states(n))
+        is_part = n < 2 and names[:2] in _COORDINATES and are_ids(0, 1)
         is_before_ids = names[n + 1 : n + 3] == ["0", "1"] and is_whole[n]
         return bool(is_text[n] or not names[n] or is_first or is_part or is_before_ids)
 
     leading = takewhile(lambda n: is_whole[n] or is_label(n), columns[:-1])
     count = max((place + 1 for place, n in enumerate(leading) if is_label(n)), default=0)
-    count = 1 if names[0] == "state" else count
     return columns[:count], columns[count:]
 
 
-def _labels(sheet: Sheet, columns: list[int]) -> Labels:
+def _labels(sheet: Sheet, columns: list[int]) -> sheets.Labels:
     """A state that is spread over several columns is named as Python prints a tuple."""
     if columns[1:]:
-        return numbered(f"({', '.join(row)})" for row in sheet.texts[sheet.codes[:, columns]])
+        return sheets.numbered(
+            f"({', '.join(row)})" for row in sheet.texts[sheet.codes[:, columns]]
+        )
     texts, places = sheet.distinct(columns)
     return list(map(_unguarded, texts)), places
 

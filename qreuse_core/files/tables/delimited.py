@@ -42,11 +42,9 @@ def read_delimited(data: bytes, most_cells: int | None) -> Source:
         header = ["", *header]
     width = len(header) or len(np.trim_zeros(sheet.codes.any(axis=0), "b"))
     sheet.fit(width, least=0 if header else width)
-    return (
-        read_long(sheet, header, roles, most_cells)
-        if roles
-        else read_wide(sheet, header, most_cells)
-    )
+    if roles:
+        return read_long(sheet, header, roles, most_cells)
+    return read_wide(sheet, header, most_cells)
 
 
 def _beginning(head: list[Line]) -> tuple[Line, str, bool]:
@@ -66,7 +64,7 @@ def _beginning(head: list[Line]) -> tuple[Line, str, bool]:
         return rows[0], delimiter, True
     width = len(cells := rows[0].cells(delimiter))
     # R's `write.table` starts each row with a name, which has no heading.
-    least = max(2, width - (cells[0].isdecimal() or not is_number(cells[0] or "0")))
+    least = max(2, width - (cells[0].isdecimal() or not _is_value(cells[0])))
     fitting = [(line, line.cells(delimiter)) for line in above[::-1]]
     fitting = [(line, names) for line, names in fitting if len(names) >= least]
     if delimiter == " ":
@@ -88,10 +86,14 @@ def _count_numbers(lines: list[Line], delimiter: str) -> tuple[int, int]:
     return sum(sum(takewhile(bool, row)) for row in rows if row[1:]), sum(map(sum, rows))
 
 
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in sheets.UNKNOWN
+
+
 def _holds_values(line: Line, delimiter: str) -> bool:
     """Whether it belongs to the table, not to a title or to a header of words."""
     cells = line.cells(delimiter)
-    values = [is_number(cell) or cell.lower() in sheets.UNKNOWN for cell in cells if cell]
+    values = [_is_value(cell) for cell in cells if cell]
     follow_labels = (delimiter != " " or len(cells) == 3) and is_number(cells[-1])
     is_row = len(cells) > 1 and (2 * sum(values) >= len(values) or follow_labels)
     return is_row and not line.text.startswith("# ")
@@ -104,19 +106,11 @@ def _is_header(lines: list[Line], delimiter: str, may_be: bool) -> bool:
     counts = keys.only_count(list(map(keys.canonical, names))) and len(names) > 1
     if not (may_be and others) or (is_number(corner) and not counts):
         return False
-    pairs = zip(first[1:], others[0][1:], strict=False)
-    words = [
-        is_number(below) and not is_number(name) and name.lower() not in sheets.UNKNOWN
-        for name, below in pairs
-    ]
-    labelled = [
-        keys.canonical(row[0]).isdecimal() or not is_number(row[0] or "0") for row in others
-    ]
-    if (
-        any(words)
-        or (all(labelled) and not corner)
-        or (STATE_COLUMN.fullmatch(key(corner)) and (corner[1:] or counts))
-    ):
+    below = zip(first[1:], others[0][1:], strict=False)
+    has_words = any(is_number(value) and not _is_value(name) for name, value in below)
+    labels = (keys.canonical(row[0]) for row in others)
+    has_index = not corner and all(each.isdecimal() or not _is_value(each) for each in labels)
+    if has_words or has_index or (STATE_COLUMN.fullmatch(key(corner)) and (corner[1:] or counts)):
         return True
     whole = [cell.lstrip("-").isdecimal() for row in others for cell in row[-len(names) :] if cell]
     if not all(map(str.isdecimal, names)) or not is_number(corner or "0"):

@@ -16,10 +16,8 @@ _NUMPY_TYPE = re.compile(r"np\.\w+\(([^()]*)\)")
 _PUNCTUATION = re.compile(r"""np\.\w+(?=\()|[][()'"]|(?<=,) +|,(?=\))|(?<=\d)\.0*(?![\de])""")
 _TRUTH = re.compile(r"(?:np\.|\b)(?:(true)|false)_?\b", re.IGNORECASE)
 _INTEGER = re.compile(r"(?<![\d.-])(?<!int)-?\d+")
-_ACTION = (
-    r"""(?:np\.\w+)?\((?:[^()]|\([^()]*\))*+\)|'(?:[^'\\]|\\.)*+'|"[^"]*+"|[^\s,()'"][^,()'"]*+"""
-)
-PAIR = re.compile(rf"(\()?(.{{1,300}})(, *+)({_ACTION})(?(1)\))")
+_TUPLE, _QUOTED = r"(?:np\.\w+)?\((?:[^()]|\([^()]*\))*+\)", r"""'(?:[^'\\]|\\.)*+'|"[^"]*+\""""
+PAIR = re.compile(rf"""(\()?(.{{1,300}})(, *+)({_TUPLE}|{_QUOTED}|[^\s,()'"][^,()'"]*+)(?(1)\))""")
 """A key `(state, action)`: its bracket, its state, its comma and its action."""
 
 

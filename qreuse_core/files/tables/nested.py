@@ -8,18 +8,12 @@ from typing import Any
 import numpy as np
 
 from qreuse_core.files.sheets import numbered, shown
-from qreuse_core.files.tables import keys
-from qreuse_core.files.tables.sources import (
-    Source,
-    check_size,
-    of_cells,
-    policy_source,
-    table_source,
-)
+from qreuse_core.files.tables import keys, sources
+from qreuse_core.files.tables.sources import Source, check_size, policy_source, table_source
 from qreuse_core.mdps.model import Floats
 from qreuse_core.specs.errors import invalid
 
-_MOST_AXES = 32
+_LISTS, _MOST_AXES = (list, tuple, np.ndarray), 32
 
 
 def read_nested(document: Any, most_cells: int | None) -> Source:
@@ -31,7 +25,8 @@ def read_nested(document: Any, most_cells: int | None) -> Source:
             return policy_source(document.tolist())
         if document.dtype.kind in "fi":
             return table_source(document.astype(np.float64))
-    if isinstance(document, list | np.ndarray) and _are_actions(list(document)):
+        document = document.tolist()
+    if isinstance(document, list) and _are_actions(list(document)):
         return policy_source(list(keys.plain(document)))
     return table_source(_numbers(document, most_cells), layout="lists")
 
@@ -60,13 +55,11 @@ def _by_key(document: Mapping[Any, Any], most_cells: int | None) -> Source:
             # One key, such as "q", above the whole table.
             return table_source(q[0], layout="lists", headings=states)
         if q.ndim != 2:
-            advice = (
-                "give each state a key, and under it its actions' values, as a list or by action"
-            )
+            advice = "give each state a key, and under it its values, as a list or by action"
             raise invalid(f"the key {shown(states[0])} holds no list of numbers; {advice}")
         layout = "array" if isinstance(rows[0], np.ndarray) else "lists"
         return table_source(q, layout=layout, states=states, **form)
-    q = of_cells(axes, _numbers(rows, most_cells, axes=1), most_cells)
+    q = sources.of_cells(axes, _numbers(rows, most_cells, axes=1), most_cells)
     return table_source(q, states=axes[0][0], actions=axes[1][0], **form)
 
 
@@ -77,11 +70,7 @@ def _are_actions(entries: list[Any]) -> bool:
 
 def _numbers(lists: object, most_cells: int | None, axes: int = _MOST_AXES) -> Floats:
     level, shape = list[Any]([lists]), list[int]()
-    while (
-        len(shape) < axes
-        and level
-        and all(isinstance(x, list | tuple) or np.ndim(x) for x in level)
-    ):
+    while len(shape) < axes and level and all(isinstance(item, _LISTS) for item in level):
         if (least := min(map(len, level))) < (most := max(map(len, level))):
             advice = "make them equally long, with null for what is unknown"
             raise invalid(f"lists at one depth hold {least} and {most} items; {advice}")

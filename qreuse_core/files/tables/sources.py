@@ -41,10 +41,8 @@ def table_source(q: Floats, **fields: Any) -> Source:
             fields[f"{axis}s"] = [written[n] for n in order]
         if not keys.only_count(names):
             source[f"{axis}_names"] = names
-            if (repeats := Counter(names).most_common(1)[0])[1] > 1:
-                raise invalid(
-                    f"{axis} {shown(repeats[0])} appears {repeats[1]} times; give it once"
-                )
+        if (repeats := Counter(names).most_common(1)[0])[1] > 1:
+            raise invalid(f"{axis} {shown(repeats[0])} appears {repeats[1]} times; give it once")
     fields = Form().model_copy(update=fields).model_dump(exclude_defaults=True)
     return {"kind": "table", "q": as_lists(q), **source} | ({"form": fields} if fields else {})
 

@@ -111,19 +111,14 @@ class Table:
     def extended(self, axis: Axis, added: Iterable[object], *, alone: bool = False) -> Self:
         """With unknown rows or columns, after its own or `alone`, whose keys are like its own."""
         old, dimension = getattr(self.form, f"{axis}s"), AXES.index(axis) - 2
-        new = [
-            keys.spelled_like(old[0] if old else "", str(keys.plain(key)), self.form)
-            for key in added
-        ]
+        example = old[0] if old else ""
+        new = [keys.spelled_like(example, str(keys.plain(key)), self.form) for key in added]
         blank = np.full_like(self.q.take([0] * len(new), dimension), np.nan)
         q = blank if alone else np.concatenate([self.q, blank], axis=dimension)
         return replace(self, q=q).reformed(**{f"{axis}s": old and (new if alone else old + new)})
 
     def reformed(self, **fields: object) -> Self:
         return replace(self, form=self.form.model_copy(update=fields))
-
-    def widened(self, actions: Iterable[object]) -> Self:
-        return self.extended("action", actions)
 
     def greedy(self) -> Self:
         """The policy that takes the first of the best actions, and none where nothing is known."""

@@ -20,8 +20,6 @@ from qreuse_core.specs.errors import invalid
 if TYPE_CHECKING:
     from qreuse_core.files.tables.table import Table
 
-_Keys = Sequence[Any]
-
 
 def content(table: "Table", format: str, first_id: int = 0) -> bytes:
     form, q, in_python = table.form, table.q, format in ("npy", "pkl")
@@ -46,11 +44,14 @@ def content(table: "Table", format: str, first_id: int = 0) -> bytes:
     return file.getvalue()
 
 
-def _document(table: "Table", states: _Keys, actions: _Keys, in_python: bool) -> Any:
+def _document(
+    table: "Table", states: Sequence[Any], actions: Sequence[Any], in_python: bool
+) -> Any:
     form, q = table.form, table.q
     if table.is_policy:
-        # Integers under keys such as (0, 1) would be read as the values of pairs.
-        spell = str if keys.PAIR.fullmatch(table.example) and table.states else int
+        # Plain integers under keys such as (0, 1) would be read as the values of pairs.
+        spell: Any = np.int64 if in_python else str
+        spell = spell if table.states and keys.PAIR.fullmatch(table.example) else int
         choices = [str(a) if table.actions and not in_python else a for a in actions]
         choices = [spell(a) if type(a) is int else str(a) for a in choices]
         places = np.where(q.any(axis=-1), q.argmax(axis=-1), -1)
@@ -67,22 +68,19 @@ def _document(table: "Table", states: _Keys, actions: _Keys, in_python: bool) ->
         return dict.fromkeys(form.headings[: form.layout == "lists"], rows) or rows
     if not table.actions or form.layout in ("array", "lists"):
         return dict(zip(states, q if in_python and form.layout != "lists" else rows, strict=True))
-    cells = [
-        (state, {n: value for n, value in enumerate(row) if is_known[n]})
-        for state, (row, is_known) in enumerate(zip(rows, (~np.isnan(q)).tolist(), strict=True))
-    ]
-    if form.layout != "pairs":
-        return {states[s]: {actions[a]: value for a, value in row.items()} for s, row in cells}
-    pair = ("({}{}{})" if form.bracketed else "{}{}{}").format
-    read = keys.evaluated if in_python and form.literal else str
-    return {
-        read(pair(form.states[s], form.separator, form.actions[a])): value
-        for s, row in cells
-        for a, value in row.items()
-    }
+    known = np.argwhere(~np.isnan(q)).tolist()
+    if form.layout == "pairs" and form.states:
+        pair = ("({}{}{})" if form.bracketed else "{}{}{}").format
+        read = keys.evaluated if in_python and form.literal else str
+        texts = (pair(form.states[s], form.separator, form.actions[a]) for s, a in known)
+        return {read(text): rows[s][a] for text, (s, a) in zip(texts, known, strict=True)}
+    nested: dict[object, dict[object, float]] = {state: {} for state in states}
+    for state, action in known:
+        nested[states[state]][actions[action]] = rows[state][action]
+    return nested
 
 
-def _csv(table: "Table", states: _Keys, actions: _Keys) -> str:
+def _csv(table: "Table", states: Sequence[Any], actions: Sequence[Any]) -> str:
     form, is_own = table.form, table.form.layout in ("wide", "long")
     separator, rows = form.separator if is_own else ",", table.q.reshape(-1, table.width).tolist()
     if table.q.ndim > 2 and not table.has_steps:
@@ -97,10 +95,8 @@ def _csv(table: "Table", states: _Keys, actions: _Keys) -> str:
         return [str(s)[1:-1].split(", ", count - 1) if count > 1 else [s] * count for s in states]
 
     looks_long = not is_own and roles_of(["state", *map(str, actions)])
-    says_costs = table.costs and not form.layout
-    if not (
-        form.layout == "long" or table.is_policy or table.has_steps or looks_long or says_costs
-    ):
+    is_long = form.layout == "long" or table.is_policy or table.has_steps
+    if not (is_long or looks_long or (table.costs and not form.layout)):
         headings = form.headings if is_own else ["state"]
         header = line([*headings, *actions]) if table.actions or not is_own else ""
         return header + "".join(map(line, split(len(headings) or bool(table.states)), rows))

@@ -73,8 +73,7 @@ def read_transitions(data: bytes, *, first_id: int | None = None) -> Transitions
     columns.setdefault(paid, np.zeros(len(columns["state"])))
     if "probability" not in columns:
         rows, fields = counted(columns, paid, len(names.get("state_names", ())))
-        fields |= {"unordered": True, **names} if names else {}
-        return Transitions(rows, {"kind": "logged", **fields})
+        return Transitions(rows, {"kind": "logged", **fields, **names, "unordered": bool(names)})
     columns.setdefault("terminal", columns.get("done", np.zeros(len(columns[paid]), np.bool_)))
     order = "state", "action", "next_state", "probability", paid, "terminal"
     fields = {"kind": "sparse", **({"first_id": 0} if skips_zero else {}), **names}

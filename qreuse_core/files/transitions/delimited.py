@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from qreuse_core.files.sheets import Sheet, is_number, shown
+from qreuse_core.files.sheets import Sheet, is_number, numbered, shown
 from qreuse_core.files.transitions.header import OUTCOME, with_header
 from qreuse_core.logs.counting import Columns
 from qreuse_core.mdps.model import Flags, Integers
@@ -23,18 +23,15 @@ def read_delimited(data: bytes, first_id: int) -> tuple[Columns, dict[str, list[
     """By field; and `state_names` and `action_names`, for those that have names."""
     sheet, places = with_header(data)
     for field, place in places.items():
-        sheet.refuse(
-            sheet.codes[:, place] == 0, place, f"the cell for {field} is empty; fill it in"
-        )
+        sheet.refuse(sheet.codes[:, place] == 0, place, f"the cell for {field} is empty")
     columns: Columns = {}
     names: dict[str, list[str]] = {}
     for fields in ("state", "next_state"), ("action",):
         labels, indices = sheet.distinct([places[field] for field in fields])
         # A word among numbers is more likely a slip than a name.
         if 2 * sum(map(is_number, labels)) < len(labels):
-            names[f"{fields[0]}_names"], indices = _named(
-                sheet, fields[0], labels, indices.reshape(-1, len(fields))
-            )
+            indices = indices.reshape(-1, len(fields))
+            names[f"{fields[0]}_names"], indices = _named(sheet, fields[0], labels, indices)
             columns |= zip(fields, indices.T, strict=True)
     if "episode" in places:
         columns["episode"] = sheet.distinct([places["episode"]])[1]
@@ -45,12 +42,9 @@ def read_delimited(data: bytes, first_id: int) -> tuple[Columns, dict[str, list[
         if field not in columns:
             columns[field] = _column(sheet, field, place, first_id)
     if (models := columns.get(OUTCOME)) is not None:
-        sheet.refuse(
-            models != models[0],
-            places[OUTCOME],
-            f"a second {OUTCOME} starts here: the file holds several models, so its "
-            "probabilities would sum to more than 1; keep the rows of one",
-        )
+        cause = "the file holds several models, so its probabilities would sum to more than 1"
+        cause = f"a second {OUTCOME} starts here: {cause}; keep the rows of one"
+        sheet.refuse(models != models[0], places[OUTCOME], cause)
     if "probability" in columns:
         _check_sums(sheet, places, columns)
     return columns, names
@@ -58,20 +52,16 @@ def read_delimited(data: bytes, first_id: int) -> tuple[Columns, dict[str, list[
 
 def _named(sheet: Sheet, axis: str, labels: list[str], at: Integers) -> tuple[list[str], Integers]:
     """An accent may be saved within its letter or after it, which is the same name."""
+    names, merged = numbered(unicodedata.normalize("NFC", x[: 2 * LONGEST_NAME]) for x in labels)
     looks: dict[str, str] = {}
-    names: dict[str, int] = {}
-    merged = []
-    for index, label in enumerate(labels):
-        name = unicodedata.normalize("NFC", label[: 2 * LONGEST_NAME])
-        like = looks.setdefault(
-            unicodedata.normalize("NFKC", name).casefold().removesuffix("."), name
-        )
-        if like != name or len(name) > LONGEST_NAME:
+    for index, name in enumerate(names):
+        look = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        if (like := looks.setdefault(look, name)) != name or len(name) > LONGEST_NAME:
             cause = f"is nearly {shown(like)}; spell them alike, or if they are two, rename one"
             cause = cause if like != name else f"is longer than {LONGEST_NAME} characters"
-            raise sheet.fault(int(np.argwhere(at == index)[0, 0]), f"{axis} {shown(label)} {cause}")
-        merged.append(names.setdefault(name, len(names)))
-    return list(names), np.array(merged)[at]
+            row = np.argwhere(merged[at] == index)[0, 0]
+            raise sheet.fault(row, f"{axis} {shown(name)} {cause}")
+    return names, merged[at]
 
 
 def _column(sheet: Sheet, field: str, place: int, first_id: int) -> Any:

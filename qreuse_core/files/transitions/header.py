@@ -5,7 +5,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from qreuse_core.files import sheets
-from qreuse_core.files.sheets import DELIMITERS, Line, Sheet, key, on_line, shown
+from qreuse_core.files.sheets import DELIMITERS, INDEX_COLUMN, REMARKS_COLUMN, Line, Sheet, on_line
 from qreuse_core.mdps.model import Flags
 from qreuse_core.specs.errors import invalid
 
@@ -75,7 +75,7 @@ def _comments(sheet: Sheet, places: dict[str, int]) -> Flags:
         is_struck = mark == "#" and (rest in labels or sheets.is_number(successors[row]))
         is_remark = not sheet.codes[row, last] or (is_struck and 0 in places.values())
         is_marked[row] = is_remark and firsts[row] not in reached
-    return is_marked
+    return np.asarray(is_marked)
 
 
 def _find(head: list[Line]) -> tuple[Line, str]:
@@ -97,7 +97,7 @@ def _find(head: list[Line]) -> tuple[Line, str]:
 
 def _spelling(name: str) -> str:
     """Programs write the next state as s' or s_."""
-    return key(name) + "prime" * name.endswith(("'", "′", "’", "_"))
+    return sheets.key(name) + "prime" * name.endswith(("'", "′", "’", "_"))
 
 
 def _missing(names: list[str]) -> list[str]:
@@ -116,9 +116,7 @@ def _places(names: list[str], line: int, is_filled: list[bool]) -> dict[str, int
     places: dict[str, int] = {}
     for place, name in enumerate(names):
         field = _FIELDS.get(spelling := _spelling(name))
-        is_idle = sheets.INDEX_COLUMN.fullmatch(spelling) or sheets.REMARKS_COLUMN.fullmatch(
-            spelling
-        )
+        is_idle = INDEX_COLUMN.fullmatch(spelling) or REMARKS_COLUMN.fullmatch(spelling)
         if is_idle or not name or not (is_filled[place] or field in _NEVER_EMPTY):
             continue
         if not field:
@@ -128,17 +126,14 @@ def _places(names: list[str], line: int, is_filled: list[bool]) -> dict[str, int
                 "`episode` if it tells a log's paths apart, or `note` if nothing depends on it"
             )
             advice = f"did you mean {_FIELDS[close[0]]}?" if close else advice
-            raise on_line(line, f"unknown column {shown(name)}; {advice}")
+            raise on_line(line, f"unknown column {sheets.shown(name)}; {advice}")
         if places.setdefault(field, place) != place:
             both = f"columns {places[field] + 1} and {place + 1}"
             raise on_line(line, f"{both} both give the {field}; remove one")
     if {"reward", "cost"} <= places.keys():
         raise on_line(line, "there is a column of rewards and one of costs; keep one")
     for field in sorted(_ONLY_IN_LOGS & places.keys()) if "probability" in places else ():
-        raise on_line(
-            line,
-            f"rows with probabilities hold at every step, so {shown(names[places[field]])} has no "
-            "place among them; if they depend on it, make it a part of the states' names, and "
-            "otherwise call it `note`",
-        )
+        cause = f"rows with probabilities hold at every step, so {names[places[field]]!r:.40}"
+        advice = "make it a part of the states' names if they depend on it, or else call it `note`"
+        raise on_line(line, f"{cause} has no place among them; {advice}")
     return {field: place for field, place in places.items() if field != "time"}

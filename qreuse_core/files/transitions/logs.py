@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from qreuse_core.logs.counting import Columns, count_transitions, start_of
-from qreuse_core.mdps.model import Flags, Integers
+from qreuse_core.mdps.model import Flags
 from qreuse_core.specs.errors import invalid
 
 # A list of start probabilities is as long as the greatest id, however short the log.
@@ -33,8 +33,7 @@ def counted(log: Columns, paid: str, named_states: int) -> tuple[Columns, dict[s
             raise invalid(f"state ids reach {states - 1:,}; number the states without gaps")
         fields["start"] = start_of(log["state"][begins], states)
         if "truncated" not in log:
-            steps = _steps_of(begins)
-            terminal = terminal & ~_cut_off(log, terminal, steps)
+            terminal = terminal & ~_cut_off(log, terminal, begins)
     columns = log["state"], log["action"], log[paid], log["next_state"], terminal, log.get("count")
     rows = count_transitions(*columns)
     if not len(rows["count"]):
@@ -45,17 +44,15 @@ def counted(log: Columns, paid: str, named_states: int) -> tuple[Columns, dict[s
 def _by_episode(log: Columns) -> Columns:
     """Several environments may have been logged in turns. Each then goes on from its last row."""
     states, successors = log["state"], log["next_state"]
-    if log["ends"].any() and not log.keys() & {"episode", "count"}:
-        counts = range(1, min(_MOST_ENVIRONMENTS, len(states) // 10))
-        if (
-            count := next((n for n in counts if np.array_equal(states[n:], successors[:-n])), 1)
-        ) > 1:
-            log = log | {"episode": np.arange(len(states)) % count}
-    if "episode" not in log:
-        return log
-    # Where an id stands for an environment, its steps count anew in each episode.
-    goes_on = int(log["ends"].sum() > len(np.unique(log["episode"])))
-    order = np.lexsort([log[field] for field in ("step", "episode")[goes_on:] if field in log])
+    if "episode" in log:
+        # Where an id stands for an environment, its steps count anew in each episode.
+        fields = ("step", "episode")[int(log["ends"].sum() > log["episode"].max() + 1) :]
+        order = np.lexsort([log[field] for field in fields if field in log])
+    else:
+        counts = range(1, min(_MOST_ENVIRONMENTS, len(states) // 10) * log["ends"].any())
+        count = next((n for n in counts if np.array_equal(states[n:], successors[:-n])), 1)
+        order = np.argsort(turns := np.arange(len(states)) % count, kind="stable")
+        log = log | {"episode": turns} if count > 1 else log
     return {field: column[order] for field, column in log.items()}
 
 
@@ -65,9 +62,8 @@ def _resets(log: Columns, paid: str) -> Flags:
     resets: Flags = after & (log["state"] == np.roll(log["next_state"], 1)) & ("count" not in log)
     origins, first = log["state"][resets], log["state"][0]
     # Other logs give the next start as an ending's successor, and then the row is a true step.
-    are_starts = first in origins and (
-        (origins == first).all() or first not in log["next_state"][resets]
-    )
+    is_reached = first in log["next_state"][resets] and (origins != first).any()
+    are_starts = first in origins and not is_reached
     are_idle = not (log[paid][resets].any() or log["ends"][resets].any())
     return resets & (are_idle and not are_starts and resets.sum() >= _NEARLY_ALL * after.sum())
 
@@ -86,17 +82,13 @@ def _beginnings(log: Columns) -> Flags | None:
     return np.append(True, ends[:-1]) if is_in_order else None
 
 
-def _steps_of(begins: Flags) -> Integers:
-    rows = np.arange(len(begins))
-    return rows - np.maximum.accumulate(rows * begins)
-
-
-def _cut_off(log: Columns, terminal: Flags, steps: Integers) -> Flags:
+def _cut_off(log: Columns, terminal: Flags, begins: Flags) -> Flags:
     """The endings that are only a time limit, which Gym's `done` does not tell from true ones.
 
     They come at the greatest length, more than once, in a state that never ends an episode sooner
     though it is reached sooner.
     """
+    steps = (rows := np.arange(len(begins))) - np.maximum.accumulate(rows * begins)
     last, arrival = steps == steps.max(), log["next_state"]
     if np.count_nonzero(last) < 2 or not terminal[last].all():
         return np.zeros_like(terminal)

@@ -3,8 +3,10 @@
 import numpy as np
 from pydantic import TypeAdapter
 
+from qreuse_core.files.sheets import numbered
 from qreuse_core.logs.counting import Columns
-from qreuse_core.specs.base import LARGEST_INTEGER, Items, NonNegative, Number
+from qreuse_core.mdps.model import Integers
+from qreuse_core.specs.base import Items, NonNegative, Number
 from qreuse_core.specs.errors import SpecError, invalid, parse
 
 _Id = int | str | tuple[int | str, ...]
@@ -31,17 +33,16 @@ def read_nested(document: object, first_id: int) -> tuple[Columns, dict[str, lis
     state, action, next_state, *numbers = zip(*rows, strict=True)
     names: dict[str, list[str]] = {}
 
-    def indices(axis: str, labels: tuple[str, ...]) -> list[int]:
-        distinct = list(dict.fromkeys(labels))
-        if all(each.isdecimal() and len(each) < len(str(LARGEST_INTEGER)) for each in distinct):
-            if first_id and min(map(int, distinct)) == 0:
-                raise invalid(f"there is a {axis} 0, so the ids do not count from 1")
-            return [int(label) - first_id for label in labels]
-        names[f"{axis}_names"] = distinct
-        places = {label: index for index, label in enumerate(distinct)}
-        return [places[label] for label in labels]
+    def indices(axis: str, labels: tuple[str, ...]) -> Integers:
+        distinct, places = numbered(labels)
+        if not all(each.isdecimal() and not each[9:] for each in distinct):
+            names[f"{axis}_names"] = distinct
+            return places
+        if min(map(int, distinct)) < first_id:
+            raise invalid(f"there is a {axis} 0, so the ids do not count from 1")
+        return np.array(labels, dtype=np.int64) - first_id
 
     states = np.reshape(indices("state", state + next_state), (2, -1))
     columns = dict(zip(("probability", "reward", "terminal"), map(np.array, numbers), strict=True))
-    actions = np.array(indices("action", action))
+    actions = indices("action", action)
     return columns | {"state": states[0], "action": actions, "next_state": states[1]}, names
