@@ -51,9 +51,7 @@ def measure() -> None:
     _import_of_a_million_rows()
     for samples in 5, 10, 20, 40, 100:
         value, regret = np.mean([_holds(seed, samples) for seed in range(_LOGS)], axis=0)
-        print(
-            f"{samples} samples a pair: intervals hold {value:.1%} of values, {regret:.1%} of regrets"
-        )
+        print(f"{samples} samples a pair: {value:.1%} of values and {regret:.1%} of regrets held")
 
 
 def _hidden_state() -> None:

@@ -123,6 +123,9 @@ def measure() -> None:
         )
         found = {
             "rightly ordered, and questioned": bool(_question(mdp, q)),
+            "noise, and questioned": bool(
+                _question(mdp, np.random.default_rng(seed).random(q.shape))
+            ),
             "in another order, which changes the advice": matters,
             "of those, missed": matters and not question,
             "in another order, and questioned": bool(question),

@@ -26,6 +26,8 @@ from qreuse_core.transfer.written import line_up, on_task
 # For each guess that a reading changes, it must agree better by this many standard errors, or else
 # leave only this share of the regret.
 _CLEAR_LEAD, _FAR_BETTER = 1.5, 0.25
+# Noise agrees with its backup in some order, but seldom by this many standard errors.
+_NO_CHANCE = 2.5
 # A table that loses less than this share of what random play loses is read well enough.
 _GOOD_ENOUGH = 0.1
 _MOST_OFFERED, _USUAL_DISCOUNT = 4, 0.95
@@ -55,10 +57,13 @@ def check_reading(source: TableSource, reuse: Reuse, solved: SolvedMdp, *, sign:
         with suppress(SpecError):
             q, changes = on_task(source.model_copy(update=reading), reuse, task), len(reading)
             # A negated table agrees with its backup about as well, so only its regret tells.
-            leads = (_agreement(mdp, q) - agreement) * ("costs" not in reading)
+            leads = ((fits := _agreement(mdp, q)) - agreement) * ("costs" not in reading)
             if reading and (errors := leads.mean() * len(leads) ** 0.5 / (leads.std() + 1e-9)) >= 0:
                 left = regret(q)
-                is_likelier = errors > _CLEAR_LEAD * changes and (is_poor or left < lost)
+                # By chance, a correlation over A actions has the variance 1 / (A - 1).
+                chance = (np.count_nonzero(fits) / max(1, task.actions - 1)) ** 0.5
+                is_clear = errors > _CLEAR_LEAD * changes and fits.sum() > _NO_CHANCE * chance
+                is_likelier = is_clear and (is_poor or left < lost)
                 is_better = is_poor and left <= _FAR_BETTER**changes * min(lost, scale)
                 rivals.append((is_likelier or is_better, -changes, leads.mean(), -left, reading))
     rivals.sort(key=lambda rival: rival[:4], reverse=True)

@@ -12,7 +12,7 @@ LARGEST_INTEGER = 2**31 - 1
 # Small enough that no sum of squared regrets overflows.
 LARGEST_NUMBER = 1e15
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def _describe_kind(schema: dict[str, Any]) -> None:
@@ -35,7 +35,7 @@ class Spec(BaseModel):
 
 
 def storable(text: str) -> str:
-    if _UNSTORABLE.search(text):
+    if UNSTORABLE.search(text):
         raise ValueError("remove the NUL character or lone surrogate from this text")
     return text
 

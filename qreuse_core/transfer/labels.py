@@ -203,7 +203,7 @@ def _by_number(
         return None
     numbers = numbers - (first_id or 0)
     beyond = np.count_nonzero(numbers >= task.count(axis)) * (not task.estimated)
-    is_short = is_gapless and numbers.min() == 0 and count < own
+    is_short = is_gapless and numbers.min() == 0 and count < own and not task.estimated
     is_other = (beyond and (task.tiles or not may_differ)) or (is_short and not may_differ)
     if is_other or 2 * beyond >= count:
         counts = f"the table's {axis}s reach {labels[int(numbers.argmax())]}, and the MDP has {own}"

@@ -176,14 +176,17 @@ def _cells(table: Table, spec: TableSource, reuse: Reuse, task: Outline) -> Inte
 def _placed(spec: TableSource, axis: Axis, q: Floats, task: Outline) -> tuple[Integers, bool]:
     table, own, count = table_of(spec), task.own_count(axis), q.shape[AXES.index(axis) + 1]
     order = spec.state_order if axis == "state" else None
+    is_counted = count >= own and not getattr(spec, f"{axis}_names")
     if names := getattr(spec, f"{axis}_names") or table.names(axis):
         # A dict has the keys that its learner met. On a grid, other ids mean another width.
         may_differ = table.form.layout not in (None, "wide")
         if axis == "state" and task.tiles:
             may_differ = count < own and set("".join(task.tiles)[count:]) <= set("GX#")
+        # Ids from 1 that leave none out count from 1, even where a log has met fewer.
+        first_id = spec.first_id or (1 if table.names(axis)[:1] == ["1"] and is_counted else None)
         with under(f"{axis}_names"):
             names = list(map(labels.swapped, names)) if order == "transposed" else names
-            places, by_position = labels.place(names, axis, task, spec.first_id, may_differ)
+            places, by_position = labels.place(names, axis, task, first_id, may_differ)
     elif count in (own, task.count(axis)) or (task.estimated and count > own):
         places, by_position = labels.inverse(np.arange(own), count), True
     else:

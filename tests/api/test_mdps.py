@@ -1,5 +1,8 @@
 """Solving and importing."""
 
+import io
+
+import numpy as np
 import pytest
 
 from tests.api.helpers import CHAIN, TINY, problem
@@ -93,7 +96,7 @@ def test_solving_notes_that_no_choice_matters(one_service):
 
 def test_importing_a_table(one_service):
     answer = one_service.http.post("/v1/tables/import", content=";0;1\n0;0,5;\n1;2;3\n")
-    assert answer.json() == {"kind": "table", "q": [[0.5, None], [2, 3]]}
+    assert answer.json()["q"] == [[0.5, None], [2, 3]]
     answer = one_service.http.post("/v1/tables/import", content=b"\x80\x04]\x94.")
     assert "pickle" in problem(answer, 422, "invalid_body")["detail"]
 
@@ -107,3 +110,21 @@ def test_an_import_may_leave_the_horizon_open(one_service):
     assert one_service.http.post("/v1/mdps/solve", json=mdp | {"discount": 0.5}).json()[
         "continuing"
     ]
+
+
+def test_an_imported_table_comes_back_in_its_form_and_with_its_first_id(one_service):
+    http, text = one_service.http, ";1;2\n2;0,5;1,5\n1;2,0;0,25\n3;1,0;3,0\n"
+    source = http.post("/v1/tables/import", content=text).json() | {"first_id": 1}
+    learner = {"kind": "q_learning", "reuse": {"source": source, "freeze": True}}
+    spec = {"mdp": {"kind": "chain", "states": 3, "horizon": 3}, "algorithms": [learner]}
+    learned = (
+        f"{one_service.run(spec | {'episodes': 1, 'seeds': 1, 'keep_q': True})}/arms/0/learned"
+    )
+    assert http.get(f"{learned}/table?format=csv").text == text
+    assert http.get(f"{learned}/policy?format=csv").text == "state;action\n2;2\n1;1\n3;2\n"
+    assert np.load(io.BytesIO(http.get(f"{learned}/policy?format=npy").content)).tolist() == [
+        1,
+        2,
+        2,
+    ]
+    problem(http.post("/v1/tables/import", content='{"\\ud800": [1.5]}'), 422, "invalid_body")

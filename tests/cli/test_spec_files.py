@@ -73,7 +73,7 @@ def test_a_file_that_cannot_be_read_gets_its_cause(qreuse, name, data, cause):
 
 def test_importing_a_table(qreuse):
     printed = qreuse("import", "-", "--table", stdin='{"1": [3, 4], "0": [1, 2]}').stdout
-    assert json.loads(printed) == {"kind": "table", "q": [[1, 2], [3, 4]]}
+    assert json.loads(printed)["q"] == [[1, 2], [3, 4]]
     assert "--table" in qreuse("import", "-", "--table", "--horizon", 3, status=2).stderr
 
 

@@ -147,6 +147,6 @@ def _values(sheet: Sheet, columns: list[int]) -> Floats:
 
 
 def _form(sheet: Sheet, **fields: object) -> dict[str, Any]:
-    sample = sheet.texts[sheet.codes[:100, -1]] if sheet.delimiter != "," else ()
+    sample = sheet.texts[sheet.codes[:100, 1:]].flat if sheet.delimiter != "," else ()
     has_commas = any(re.fullmatch(r"-?\d+,[-+\deE]+", cell) for cell in sample)
     return fields | {"separator": sheet.delimiter, "decimal": "," if has_commas else "."}

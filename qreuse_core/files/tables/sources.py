@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from qreuse_core.files.sheets import Labels, shown
 from qreuse_core.files.tables import keys
 from qreuse_core.mdps.model import AXES, Floats
-from qreuse_core.specs.base import LARGEST_NUMBER
+from qreuse_core.specs.base import LARGEST_NUMBER, UNSTORABLE
 from qreuse_core.specs.errors import SpecError, invalid
 from qreuse_core.specs.sources import Form
 
@@ -44,10 +44,12 @@ def table_source(q: Floats, **fields: Any) -> Source:
         if (repeats := Counter(names).most_common(1)[0])[1] > 1:
             raise invalid(f"{axis} {shown(repeats[0])} appears {repeats[1]} times; give it once")
     fields = Form().model_copy(update=fields).model_dump(exclude_defaults=True)
+    _check_text([*form.states, *form.actions, *form.headings])
     return {"kind": "table", "q": as_lists(q), **source} | ({"form": fields} if fields else {})
 
 
 def policy_source(actions: list[Any], states: list[str] | None = None) -> Source:
+    _check_text([*(states or ()), *(each for each in actions if isinstance(each, str))])
     return {"kind": "policy", "actions": actions} | ({"state_names": states} if states else {})
 
 
@@ -72,6 +74,11 @@ def of_cells(
 def as_lists(q: Floats) -> Any:
     """With null for what JSON cannot hold."""
     return (q if np.isfinite(q).all() else np.where(np.isfinite(q), q, np.array(None))).tolist()
+
+
+def _check_text(keys: list[str]) -> None:
+    if UNSTORABLE.search("".join(keys)):
+        raise invalid("a key holds a NUL character or a lone surrogate; remove that")
 
 
 def check_size(cells: int, most_cells: int | None) -> None:
