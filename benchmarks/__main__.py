@@ -4,13 +4,14 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from benchmarks import features, kernels, peers, prices, scaling, simulators, solving
+from benchmarks import commands, features, kernels, peers, prices, scaling, simulators, solving
 from benchmarks.serving import costly, crowded, experiments, readers
 from benchmarks.studies import advice, intervals, logs, orders, promises
 
 SECTIONS: dict[str, Callable[[], None]] = {
     "kernels": kernels.measure,
     "peers": peers.measure,
+    "commands": commands.measure,
     "features": features.measure,
     "prices": prices.measure,
     "scaling": scaling.measure,

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import timeit
 from collections.abc import Callable
 from typing import Any
 
@@ -50,10 +51,8 @@ def quantecon_seconds(moves: Any, rewards: Any, _: Any) -> float:
 
 
 def _warm_seconds(work: Callable[[], object]) -> float:
-    work()
-    began = time.process_time()
-    work()
-    return time.process_time() - began
+    """The best of three runs, of which the first may compile."""
+    return min(timeit.repeat(work, timer=time.process_time, repeat=3, number=1))
 
 
 os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})

@@ -32,7 +32,7 @@ def measure() -> None:
     spec = experiment(_RAIN, {"kind": "q_learning"}, _EPISODES, seeds=_SEEDS, rewards="drawn")
     steps = _SEEDS * qreuse_core.run(spec | {"keep_q": True, "seeds": 20}).visits(0).sum() / 20
     theirs = partial(_peer, "jax", _built(_RAIN))
-    compare("q_learning, against JAX", theirs, lambda: _warm(qreuse_core.run, spec) / steps, 5, 5)
+    compare("q_learning, against JAX", theirs, lambda: _warm(qreuse_core.run, spec) / steps, 5, 3)
 
     garnet = _built(_GARNET)
     theirs = partial(_peer, "quantecon", garnet)
@@ -78,9 +78,8 @@ def _timed(work: Callable[..., object], *arguments: object) -> float:
 
 
 def _warm(work: Callable[..., object], *arguments: object) -> float:
-    """The second of two runs, as for the peers."""
-    work(*arguments)
-    return _timed(work, *arguments)
+    """The best of three runs, as for the peers."""
+    return min(_timed(work, *arguments) for _ in range(3))
 
 
 def _peer(name: str, mdp: Mdp) -> float:

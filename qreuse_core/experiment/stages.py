@@ -19,7 +19,7 @@ from qreuse_core.mdps.model import Floats
 # Each round of tuning has three times the seeds of the one before.
 FIRST_ROUND_SEEDS = 10
 _ROUND_GROWTH = 3
-_MOST_HALVINGS = 3
+_MOST_HALVINGS = 4
 _STANDARD_ERRORS = 2
 # The rule of three: what did not happen in n runs has a probability under 3 / n, at the 95% level.
 _UNSEEN_FAILURES = 3
