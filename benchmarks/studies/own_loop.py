@@ -41,7 +41,7 @@ def pole(length: float = 0.5) -> Task:
         return env
 
     seen = bins((-0.2, 0.2, 8), (-1.5, 1.5, 8))
-    return Task(make, lambda observation: seen(observation[2:]), (8, 8, 2), 100)
+    return Task(make, lambda observation: seen(observation[2:]), (8, 8, 2), 200)
 
 
 class Tank:

@@ -11,7 +11,7 @@ import numpy as np
 
 import qreuse_core
 from benchmarks.studies import own_loop
-from benchmarks.studies.own_loop import Task, car, pole, snake, swinging, tank, trained
+from benchmarks.studies.own_loop import Task, car, pole, snake, tank, trained
 
 _LEARNER = {"alpha": own_loop.ALPHA, "gamma": own_loop.GAMMA, "epsilon": own_loop.EPSILON}
 _EPISODES = 300
@@ -19,8 +19,8 @@ _EPISODES = 300
 
 def measure() -> None:
     random.seed(0)
-    promise("car, stronger", car(0.0013), swinging())
-    promise("pole, longer", pole(1.0), trained(pole(), 500))
+    promise("car, stronger", car(0.0013), trained(car(), 1000))
+    promise("pole, shorter", pole(0.1), trained(pole(), 200))
     promise("tank, leakier", tank(0.6), trained(tank(), 1000))
     promise("snake, more room", snake(6), trained(snake(), 500))
     agreement("Taxi-v4", is_rainy=True)
@@ -32,7 +32,7 @@ def promise(name: str, task: Task, q: Any) -> None:
     results = qreuse_core.assess(task.make, q, **options)
     with tempfile.TemporaryDirectory() as folder:
         results.save_table(file := Path(folder, "best.npy"))
-        plain = [own_loop.play(task, table, 1000) for table in (np.load(file), q)]
+        plain = [own_loop.play(task, table, 2000) for table in (np.load(file), q)]
     best = results.advice().way(results.advice().best_table)
     saved, own = (f"{np.mean(r):.4g} ± {1.96 * np.std(r) / len(r) ** 0.5:.2g}" for r in plain)
     confirmed = f"{results.confirmed.value:.4g} ± {np.ptp(results.confirmed.interval) / 2:.2g}"
