@@ -30,41 +30,31 @@ class _WithoutTable:
 
 
 def measure() -> None:
-    for name, options, horizon in _TASKS:
-        true = {"kind": "gymnasium", "id": name, "options": options, "horizon": horizon}
-        began, simulator = time.perf_counter(), _WithoutTable(name, options)
-        estimated = qreuse_core.mdp_from_simulator(simulator, horizon=horizon, action_mask=False)
-        steps = sum(row.count for row in estimated.rows)
-        took = f"{steps:,} steps in {time.perf_counter() - began:.0f} s"
-        values = (f"{qreuse_core.solve(mdp).start_value:.4g}" for mdp in (estimated, true))
-        print(
-            name,
-            options,
-            took,
-            "V* {} against {}".format(*values),
-            _advice(estimated, true),
-            flush=True,
-        )
-    blackjack = qreuse_core.mdp_from_simulator(gymnasium.make("Blackjack-v1"))
-    print(f"Blackjack-v1: V* {qreuse_core.solve(blackjack).start_value:.4f}", flush=True)
-    _hidden_state()
+    estimates()
     _import_of_a_million_rows()
     for samples in 5, 10, 20, 40, 100:
         value, regret = np.mean([_holds(seed, samples) for seed in range(_LOGS)], axis=0)
         print(f"{samples} samples a pair: {value:.1%} of values and {regret:.1%} of regrets held")
 
 
-def _hidden_state() -> None:
+def estimates() -> None:
+    for name, options, horizon in _TASKS:
+        true = {"kind": "gymnasium", "id": name, "options": options, "horizon": horizon}
+        simulator = _WithoutTable(name, options)
+        estimated = qreuse_core.mdp_from_simulator(simulator, horizon=horizon, action_mask=False)
+        steps = sum(row.count for row in estimated.rows)
+        values = (f"{qreuse_core.solve(mdp).start_value:.4g}" for mdp in (estimated, true))
+        print(name, options, f"{steps:,} steps:", "V* {} against {}".format(*values), flush=True)
+    blackjack = qreuse_core.mdp_from_simulator(gymnasium.make("Blackjack-v1"), 300_000)
+    print(f"Blackjack-v1: V* {qreuse_core.solve(blackjack).start_value:.4f}", flush=True)
     sound = [(name, options) for name, options, _ in _TASKS] + [("Blackjack-v1", {})]
-    refused = [_is_refused(*task, 20_000, seed) for task in sound for seed in range(20)]
+    refused = [_is_refused(*task, seed) for task in sound for seed in range(5)]
     print(f"sound simulators refused for hidden state: {sum(refused)} of {len(refused)}")
-    fickle = [_is_refused("Taxi-v4", {"fickle_passenger": True}, 10**6, seed) for seed in range(3)]
-    print(f"Taxi with a fickle passenger refused: {sum(fickle)} of {len(fickle)}", flush=True)
 
 
-def _is_refused(name: str, options: dict[str, Any], steps: int, seed: int) -> bool:
+def _is_refused(name: str, options: dict[str, Any], seed: int) -> bool:
     try:
-        qreuse_core.mdp_from_simulator(_WithoutTable(name, options), steps, seed, horizon=200)
+        qreuse_core.mdp_from_simulator(_WithoutTable(name, options), 20_000, seed, horizon=200)
     except qreuse_core.SpecError as error:
         if "hidden state" not in str(error):
             raise
@@ -82,16 +72,6 @@ def _import_of_a_million_rows() -> None:
     began = time.process_time()
     outcomes = len(read_transitions(data).columns["state"])
     print(f"{rows:,} rows became {outcomes:,} in {time.process_time() - began:.1f} s", flush=True)
-
-
-def _advice(estimated: object, true: dict[str, Any]) -> str:
-    """For the table that is best where the task is discounted."""
-    table = np.array(qreuse_core.solve(true | {"discount": 0.95, "continuing": True}).q)[:-1]
-    fields: dict[str, Any] = {"episodes": 300, "seeds": 30, "alpha": 0.1, "epsilon": 0.1}
-    results = (qreuse_core.assess(mdp, table, **fields) for mdp in (estimated, true))
-    return "recommends {} against {}".format(
-        *(each.comparison().recommended_arms for each in results)
-    )
 
 
 def _holds(seed: int, samples: int) -> list[bool]:
