@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from qreuse_core.progress import progress_bar
 from qreuse_core.specs.errors import PluginError
@@ -32,7 +32,7 @@ def do_all(
     # Only Linux forks safely. Elsewhere, cloudpickle carries a notebook's classes over.
     context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
     (lifeline, held), results = context.Pipe(duplex=False), []
-    given = CloudpickleWrapper(lambda: jobs), lifeline, held
+    given = CloudpickleWrapper(lambda: cast(Any, jobs)), lifeline, held
     pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _start, given)
     try:
         done = pool.map(_do, range(len(jobs))) if workers > 1 else (job() for job in jobs)
