@@ -127,7 +127,7 @@ def _as_table(policy: PolicySource, task: Outline) -> TableSource:
             stray = next(action for action in table.actions if action not in ids)
             raise invalid(f"there is no action {stray}; give {ids[0]} to {ids[-1]}", "actions")
     fields: dict[str, Any] = {"kind": "table", "q": q, "action_names": names, "costs": False}
-    fields |= policy.model_dump(include={"state_names", "first_id"})
+    fields |= policy.model_dump(include={"state_names", "state_order", "first_id"})
     return TableSource.model_construct(form=Form(layout="long"), **fields)
 
 

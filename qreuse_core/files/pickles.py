@@ -11,6 +11,7 @@ import numpy as np
 
 from qreuse_core.specs.errors import invalid
 
+_CONTAINERS = dict | list | tuple | np.ndarray
 _MOST_GROWTH, _FREE_BYTES = 100, 10**7
 
 
@@ -48,10 +49,10 @@ def _check_growth(data: bytes) -> None:
 
 
 def _check_classes(value: Any, seen: set[int]) -> None:
-    if not isinstance(value, dict | list | tuple | np.ndarray | float | int | str | bytes | None):
+    if not isinstance(value, _CONTAINERS | np.generic | float | int | str | bytes | None):
         name = getattr(value, "__name__", type(value).__name__)
         raise ValueError(f"it holds {name!r}; save only arrays, numbers, text, lists and dicts")
-    if isinstance(value, dict | list | tuple | np.ndarray) and id(value) not in seen:
+    if isinstance(value, _CONTAINERS) and id(value) not in seen:
         seen.add(id(value))
         if isinstance(value, np.ndarray):
             value = value.flat if value.dtype.hasobject else ()
@@ -103,7 +104,7 @@ class _Unpickler(pickle.Unpickler):
             "numpy.dtype": lambda *arguments: _Dtype(*arguments),
             "numpy._reconstruct": lambda *_: _Array(0),
             "numpy._frombuffer": lambda *arguments: _from_buffer(*arguments),
-            "numpy.scalar": lambda kind, content: _from_buffer(content, kind, (), "C").item(),
+            "numpy.scalar": lambda kind, content: _from_buffer(content, kind, (), "C")[()],
             "collections.defaultdict": lambda *_: {},
             "_codecs.encode": lambda text, _: str.encode(text, "latin1"),
         }

@@ -7,7 +7,15 @@ from pydantic import Field, WithJsonSchema, model_validator
 from qreuse_core.specs.base import Fraction, Items, Spec
 from qreuse_core.specs.mdp_parts import IndexOrName, Names
 from qreuse_core.specs.mdps import MdpSpec, refuse_file
-from qreuse_core.specs.sources import ANY_LIST, FirstId, Nested, OptimalSource, TableSource, absent
+from qreuse_core.specs.sources import (
+    ANY_LIST,
+    FirstId,
+    Nested,
+    OptimalSource,
+    StateOrder,
+    TableSource,
+    absent,
+)
 
 
 class PolicySource(Spec):
@@ -23,6 +31,8 @@ class PolicySource(Spec):
     """Of the entries, to match them with an MDP's named states."""
     action_names: Names | None = None
     """Of the indices or columns, to match them with an MDP's named actions."""
+    state_order: StateOrder | None = None
+    """How entries without names are ordered, as for a table."""
     first_id: FirstId | None = absent()
     """1 if its ids count from 1."""
 

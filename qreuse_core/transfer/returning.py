@@ -17,17 +17,19 @@ from qreuse_core.transfer.written import line_up
 def as_given(q: Floats, task: Outline, reuse: Reuse | None, policy: bool, array: bool) -> Table:
     """`q` has NaN for an unavailable action. An `array` will have no place for labels."""
     q = q[..., : task.own_states, :]
+    source = reuse.source if reuse and isinstance(reuse.source, TableSource) else None
+    if reuse and source and q.ndim == 3 and not line_up(source, reuse, task).table.has_steps:
+        # At any one step, a learner knows few states, and a slow way ties with a quick one.
+        q = q.mean(axis=0)
     # An action that a log never showed may yet be tried, so its value must be finite.
     worst = -task.sign * (2 * np.nanmax(np.abs(q)) + 1 if task.estimated else np.inf)
     names = task.state_names[: task.own_states], task.action_names
     table = ours = Table.of_task(q, names, task.costs, worst)
-    if reuse and isinstance(reuse.source, TableSource):
+    if reuse and source:
         if policy:
             # So that neither a tie nor a column that the task lacks changes the choice.
             ours = replace(ours, q=np.where(ours.greedy().q, task.sign * np.inf, 0))
-        table = _into(
-            reuse.source, reuse, ours.q, np.isnan(q[0] if q.ndim == 3 else q), task, array
-        )
+        table = _into(source, reuse, ours.q, np.isnan(q[0] if q.ndim == 3 else q), task, array)
     return table.greedy() if policy else table
 
 
@@ -56,11 +58,11 @@ def _into(
         table = table.extended(axis, [added[n] for n in np.flatnonzero(new)], alone=alone)
         indices[axis] = at[wanted]
 
-    # Steps are matched from the end, and a table without steps gets the first.
-    steps = len(q) if q.ndim == 3 and table.has_steps else 1
+    # Steps are matched from the end.
+    steps = len(q) if q.ndim == 3 else 1
     values = np.pad(table.q, [(max(0, steps - len(table.q)), 0), (0, 0), (0, 0)], mode="edge")
     cells: Any = slice(-steps * (q.ndim == 3), None), *np.ix_(indices["state"], indices["action"])
-    q = q.reshape(-1, *q.shape[-2:])[:steps, is_met]
+    q = q[..., is_met, :]
     is_sparse = table.form.layout in ("nested", "pairs", "long")
     stays = lacks[is_met] & np.where(np.isnan(values[cells]), is_sparse, task.estimated)
     values[cells] = np.where(stays, values[cells], q if costs == task.costs else 0.0 - q)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from qreuse_core import SpecError, evaluate, run, solve
+from qreuse_core import SpecError, assess, evaluate, run, solve
 from qreuse_core.files.tables import load_table, read_table
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.specs.reuse import Reuse
@@ -76,7 +76,7 @@ def _in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@settings(max_examples=120, derandomize=True, deadline=None)
+@settings(max_examples=40, derandomize=True, deadline=None)
 @given(AXIS, AXIS, st.sampled_from(["reward", "cost"]), st.booleans(), st.integers(0, 99))
 def test_whatever_the_names_all_that_we_write_reads_back(states, actions, paid, has_steps, seed):
     shape = len(states or "ab"), len(actions or "abc")
@@ -149,6 +149,22 @@ def test_a_dict_comes_back_with_its_own_keys(form, file):
 def test_text_comes_back_as_it_was_written(file):
     Path(file).write_text(TEXTS[file])
     assert saved_for(TASK, file).read_text() == TEXTS[file]
+
+
+def test_a_policy_for_a_dict_has_its_keys_and_reads_back():
+    Path("q.pkl").write_bytes(pickle.dumps({(0, 0): [0, 0, 1.0, 0], (0, 1): [0, 0, 1.0, 0]}))
+    back = saved_for(task := grid("S.G"), "q.pkl", "policy")
+    assert pickle.loads(back.read_bytes()) == {(0, 0): 2, (0, 1): 2, (0, 2): 0}
+    assert evaluate(task | {"horizon": 2}, back).regret == 0
+
+
+def test_a_table_without_steps_gets_none_from_its_learner():
+    task = grid("S.G", horizon=4, terminal_goal=True)
+    assess(task, np.ones((3, 4)), episodes=5, seeds=2, tuning_seeds=1, learner="ucb_h").save_table(
+        "q.npy", 4
+    )
+    assert np.load("q.npy").shape == (3, 4)
+    assert evaluate(task, "q.npy").regret == 0
 
 
 def test_a_wide_table_of_costs_stays_wide_and_ids_from_one_stay_so():

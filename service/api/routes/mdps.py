@@ -101,7 +101,7 @@ def import_table(service: Service, body: Body) -> object:
 
     The body is CSV (bare numbers, or with a header and an index column), NumPy's `.npy` or
     `.npz`, or JSON (lists, or an object by state). Its media type is not read. A pickle is
-    refused.
+    refused. The `form` in the answer lets what is saved for the table look the same.
     """
     return read_table(body.read(), most_cells=service.limits.answer_numbers)
 
