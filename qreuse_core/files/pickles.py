@@ -11,7 +11,7 @@ import numpy as np
 
 from qreuse_core.specs.errors import invalid
 
-_CONTAINERS = dict | list | tuple | np.ndarray
+_CONTAINERS = dict, list, tuple, np.ndarray
 _MOST_GROWTH, _FREE_BYTES = 100, 10**7
 
 
@@ -49,7 +49,7 @@ def _check_growth(data: bytes) -> None:
 
 
 def _check_classes(value: Any, seen: set[int]) -> None:
-    if not isinstance(value, _CONTAINERS | np.generic | float | int | str | bytes | None):
+    if not isinstance(value, (*_CONTAINERS, np.generic, float, int, str, bytes, type(None))):
         name = getattr(value, "__name__", type(value).__name__)
         raise ValueError(f"it holds {name!r}; save only arrays, numbers, text, lists and dicts")
     if isinstance(value, _CONTAINERS) and id(value) not in seen:

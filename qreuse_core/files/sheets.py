@@ -27,6 +27,7 @@ UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none"}
 _ROWS_AT_ONCE = 250
 # More would make each look-up slow.
 _REMEMBERED_CELLS = 30_000
+_BLOCKS = 50
 _LONGEST_SHOWN, _LONGEST_LINE = 30, 100_000
 # A line goes on through the breaks in a quoted cell.
 _LINE = re.compile(rb'(?:[^\r\n"]++|(?<![^\n,;\t|])"(?:[^"]|""){1,500}+"(?![^\r\n,;\t|])|")++')
@@ -126,7 +127,7 @@ class Sheet:
         self.codes: Any = np.zeros((len(widths), width), dtype=np.int32)
         self.codes[np.arange(width) < self.widths[:, None]] = codes
         self.texts = np.array([*texts, *islice(known, 1, None)], dtype=object)
-        self.values: Any = np.fromiter(map(number, self.texts), np.float64)
+        self.values: Any = np.concatenate(list(map(_numbers, np.array_split(self.texts, _BLOCKS))))
         self.words = np.isnan(self.values)
         self.words[self.words] = [t.strip().lower() not in UNKNOWN for t in self.texts[self.words]]
         self.keep(~self.matching(r"\s*$").all(axis=1))
@@ -148,7 +149,12 @@ class Sheet:
         return bool(is_wider) and len(self.distinct([0])[0]) == len(self.codes)
 
     def distinct(self, columns: list[int]) -> Labels:
-        return numbered(self.texts[self.codes[:, columns].ravel()].tolist())
+        codes = self.codes[:, columns].ravel()
+        places = np.full(len(self.texts), len(codes))
+        np.minimum.at(places, codes, np.arange(len(codes)))
+        found = codes[np.sort(places[places < len(codes)])]
+        texts, places[found] = numbered(self.texts[found].tolist())
+        return texts, places[codes]
 
     def matching(self, pattern: str) -> Any:
         """Which cells are no numbers, and begin so."""
@@ -158,6 +164,8 @@ class Sheet:
 
     def check_marks(self, columns: list[int], fractions: list[int]) -> None:
         """`1,234` is a decimal only in a file whose other numbers all show that it is."""
+        if self.delimiter == "," and b'"' not in self._data:
+            return
         used = (np.bincount(self.codes[:, c].ravel()).nonzero() for c in (columns, fractions))
         text, sure = ("\0".join(["", *self.texts[each].tolist(), ""]) for each in used)
         doubts = {mark: cell for cell, mark in _MAYBE_THOUSANDS.findall(text)[::-1]}
@@ -197,6 +205,14 @@ class Sheet:
         # Strict, or a stray quote in a remark would swallow the rows after it.
         options: dict[str, Any] = {"skipinitialspace": self._padded, "strict": True}
         return csv.reader(lines, delimiter=self.delimiter, **options)
+
+
+def _numbers(cells: Any) -> Any:
+    """Most blocks hold only plain numbers, which are read twice as fast at once."""
+    with suppress(ValueError):
+        if len(cells) and "_" not in (text := "\0".join(cells.tolist())):
+            return np.array(text.replace(",", ".").split("\0"), dtype=np.float64)
+    return np.fromiter(map(number, cells), np.float64)
 
 
 def _line_at(data: bytes, offset: int) -> int:
