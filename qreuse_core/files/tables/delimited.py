@@ -23,6 +23,9 @@ def read_delimited(data: bytes, most_cells: int | None) -> Source:
     check_size(data.count(b"\n") - sheets.MOST_TITLE_LINES, most_cells)
     head = [line for line in sheets.head(data) if not re.match(_DECORATION, line.text)]
     first, delimiter, has_header = _beginning(head)
+    if not (has_header or b'"' in data or 2 * delimiter.encode() in data):
+        # Among bare numbers, a value comes with every delimiter.
+        check_size(data.count(delimiter.encode()), most_cells)
     # Spaces belong to a label, unless they pad the first line too.
     bare = re.sub(r'"[^"]*"?', "_", first.text)
     padded = delimiter == " " or f" {delimiter}" in bare or f"{delimiter} " in bare
