@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import qreuse_core
-from qreuse_core.experiment.planning import Plan, plan
+from qreuse_core.experiment.planning import plan
+from qreuse_core.experiment.plans import Plan
 
 Spec = dict[str, Any]
 

@@ -1,7 +1,7 @@
 """What an arm runs, and the key that names its runs."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic_core import to_json
 
@@ -17,12 +17,14 @@ from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import Plugin
 
+_LABELS = {"label", "role"}
+
 
 @once_for_each
 def digest_of(spec: Spec) -> str:
     """Of every field but labels. A table that many variants of a spec share is read once."""
-    names = (name for name in sorted(type(spec).model_fields) if not _changes_no_run(spec, name))
-    fields = {name: _reduced(getattr(spec, name)) for name in names}
+    names = type(spec).model_fields.keys() - (_LABELS if isinstance(spec, Algorithm) else set())
+    fields = {name: _reduced(getattr(spec, name)) for name in sorted(names)}
     return digest(fields, spec.code_version if isinstance(spec, Plugin) else None)
 
 
@@ -30,10 +32,6 @@ def _reduced(value: object) -> object:
     if isinstance(value, list) and value and hasattr(value[0], "kind"):
         return [digest_of(item) for item in value]
     return digest_of(value) if isinstance(value, Spec) else value
-
-
-def _changes_no_run(spec: Spec, field: str) -> bool:
-    return field in ("label", "role") and isinstance(spec, Algorithm)
 
 
 def digest(*values: object) -> str:
@@ -75,11 +73,13 @@ class Arms:
     def spec(self, arm: int, candidate: int = 0) -> ArmSpec:
         """An arm that is not tuned is its own candidate 0."""
         index, number = divmod(arm, len(self.experiment.algorithms))
-        point = self.sweep.point(index)
-        tuning = Candidates(self.sweep.algorithm(point, number))
-        return self.at(point, tuning.algorithm(tuning.point(candidate)))
+        written = self.at(self.sweep.point(index), number)
+        tuning = Candidates(written.algorithm)
+        return replace(written, algorithm=tuning.algorithm(tuning.point(candidate)))
 
-    def at(self, point: Point, algorithm: Algorithm) -> ArmSpec:
-        mdp, episodes = self.sweep.mdp(point), self.sweep.episodes(point)
-        spec = self.experiment
+    def at(self, point: Point, number: int) -> ArmSpec:
+        """With the algorithm as it is written, before any tuning."""
+        spec, part = self.experiment, self.sweep.part
+        episodes, algorithm = part(point, "episodes"), part(point, "algorithms", number)
+        mdp = part(point, "mdp")
         return ArmSpec(mdp, algorithm, episodes, spec.regret, spec.rewards, spec.afterwards)

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 from qreuse_core.experiment.arms import digest
-from qreuse_core.experiment.priced import ArmPlan
-from qreuse_core.experiment.stages import Race
+from qreuse_core.experiment.limits import Guard
+from qreuse_core.experiment.plans import ArmPlan
+from qreuse_core.experiment.stages import Design, Race
 from qreuse_core.experiment.sweep import Sweep
 from qreuse_core.specs.experiment import ExperimentSpec
 
@@ -47,7 +49,24 @@ def _affordable(seeds: float, fewest: int) -> int:
     return max(fewest, min(_MOST_SEEDS, int(seeds) // 10 * 10))
 
 
-def races(sweep: Sweep, arms: Sequence[ArmPlan]) -> list[Race]:
+def design_of(spec: ExperimentSpec, sweep: Sweep, arms: Sequence[ArmPlan], guard: Guard) -> Design:
+    seeds, tuning = spec.seed_list(), _races(sweep, arms)
+    guard("seeds", len(seeds), "seeds")
+    guard("runs", len(arms) * len(seeds), "seeds")
+    if tuning:
+        guard("seeds", int(spec.tuning_seeds), "tuning_seeds")
+    best_score: Any = "lowest score" if arms[0].facts.costs else "highest score"
+    return Design(
+        arms=len(arms),
+        seeds=list(seeds),
+        tuning_seeds=spec.tuning_seed_list() if tuning else [],
+        races=tuning,
+        keep_q=spec.keep_q,
+        goal="least regret" if spec.afterwards is None else best_score,
+    )
+
+
+def _races(sweep: Sweep, arms: Sequence[ArmPlan]) -> list[Race]:
     tuned = [arm for arm in arms if arm.facts.tuned]
     if sweep.spec.tuning == "each" or not tuned:
         return [_race([arm]) for arm in tuned]

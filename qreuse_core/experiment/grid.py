@@ -16,7 +16,7 @@ class Varied(NamedTuple):
     """A path as the user wrote it, with its values."""
 
     name: str
-    values: list[JsonValue]
+    values: Sequence[JsonValue]
     origin: Path
     """Where it is written in the spec."""
     fields: list[Path]

@@ -1,15 +1,11 @@
 """From an arm's spec to the tree that is both priced and run."""
 
-from dataclasses import dataclass, field, replace
-from functools import reduce
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-from qreuse_core.experiment import costs
 from qreuse_core.experiment.arms import ArmSpec, digest_of
-from qreuse_core.experiment.learner_costs import learner_cost
 from qreuse_core.experiment.limits import Guard, allow_all, guarded_outline
 from qreuse_core.experiment.pacing import pacing_of
-from qreuse_core.experiment.price import Price
+from qreuse_core.experiment.prices import Price, episode_seconds
 from qreuse_core.experiment.tasks import (
     ResolvedMdp,
     common_scale,
@@ -35,13 +31,6 @@ from qreuse_core.transfer.first_table import selected
 from qreuse_core.transfer.written import value_notes
 
 
-class ResolvedArm(NamedTuple):
-    trainings: list[Training]
-    """One for each task."""
-    in_sequence: bool
-    price: Price
-
-
 class Resolver:
     """Of one experiment's arms. An MDP that they share is checked once, and notes are gathered."""
 
@@ -50,7 +39,6 @@ class Resolver:
         self.guard, self._checks_gain, self._parts = guard, checks_gain, 0
         self.notes: dict[str, None] = {}
         self._mdps: dict[object, list[ResolvedMdp]] = {}
-        self._sequences: set[str] = set()
 
     def tasks(self, arm: ArmSpec) -> list[ResolvedMdp]:
         """Those of a sequence, or the one MDP."""
@@ -63,18 +51,16 @@ class Resolver:
             raise invalid(f"{detail}, such as {ways}", "episodes")
         return tasks
 
-    def arm(self, arm: ArmSpec) -> ResolvedArm:
-        """Faults are located within the algorithm."""
+    def arm(self, arm: ArmSpec) -> tuple[list[Training], Price]:
+        """A training for each task, and their price. Faults are located within the algorithm."""
         if arm.afterwards is not None and arm.algorithm.why_no_table():
             raise invalid("it ends with no table to use afterwards; leave `afterwards` out", "kind")
-        tasks, shared = self.tasks(arm), dict[str, Price]()
-        in_sequence, trainings, prices = digest_of(arm.mdp) in self._sequences, [], []
+        tasks, price, trainings = self.tasks(arm), Price(), []
         for task in tasks:
-            scope = Scope(self, arm, task, in_sequence, shared)
+            price.add_mdp(task)
+            scope = Scope(self, arm, task, price)
             trainings.append(scope.training(arm.algorithm, arm.episodes // len(tasks)))
-            prices.append(scope.solving(task).plus(trainings[-1].price))
-        price = reduce(Price.plus, shared.values(), reduce(Price.then, prices))
-        return ResolvedArm(trainings, in_sequence, price.plus(costs.ARM_OVERHEAD))
+        return trainings, price
 
     def mdps(
         self, mdp: BaseMdp, target: ResolvedMdp | None = None, *, drawn: bool
@@ -84,7 +70,6 @@ class Resolver:
         if key not in self._mdps:
             spec = written_out(mdp, target.spec if target else None)
             if isinstance(spec, Sequence) and not target:
-                self._sequences.add(digest_of(mdp))
                 self._mdps[key] = self._sequence(spec, drawn)
             else:
                 self._mdps[key] = [self._single(spec, drawn, "Source MDP: " * bool(target))]
@@ -109,7 +94,9 @@ class Resolver:
         tasks: list[ResolvedMdp] = []
         for number, task in enumerate(sequence.tasks):
             with under("tasks", number):
-                tasks.append(self._single(task, drawn))
+                if isinstance(spec := written_out(task), Sequence):
+                    raise invalid("sequences do not nest; list all the tasks in one")
+                tasks.append(self._single(spec, drawn)._replace(position=number))
                 maps.check_alike(tasks[0].outline, tasks[-1].outline, "task")
         scale = common_scale(task.outline for task in tasks)
         return [task._replace(outline=replace(task.outline, scale=scale)) for task in tasks]
@@ -122,51 +109,43 @@ class Scope:
     resolver: Resolver
     arm: ArmSpec
     task: ResolvedMdp
-    in_sequence: bool
-    shared: dict[str, Price] = field(default_factory=dict)
-    """The price of each distinct MDP that all of the arm's runs share."""
+    price: Price
+
+    @property
+    def keeps_tables(self) -> bool:
+        """From run to run. A sequence may have a thousand tasks, too many to keep one for each."""
+        return not (self.task.in_sequence or self.task.differs_by_run)
 
     def training(self, algorithm: Algorithm, episodes: int) -> Training:
-        outline, learners, needs = self.task.outline, [], []
-        price = Price(steps=episodes * outline.horizon)
+        learners = []
         for place, spec in algorithm.learners():
             with under(*place):
-                learners.append(learner := self._learner(spec))
-            needs.append(cost := learner_cost(spec, learner.seen, episodes))
-            learning = costs.learning(outline, learner.seen, cost, episodes)
-            price = price.plus(learner.price).plus(learning)
+                learners.append(self._learner(spec))
         # Without steps, regret is always a sum of gaps, which needs no evaluator.
         exact = self.arm.measure == "exact" and any(each.seen.has_steps for each in learners)
-        episode_seconds = sum(cost.episode_seconds for cost in needs)
-        pacing = pacing_of(outline, episodes, episode_seconds, exact=exact)
-        if exact:
-            price = price.plus(costs.exact_regret(outline, episodes, pacing, needs))
-        return Training(self.arm.rewards, self.task, algorithm, episodes, learners, pacing, price)
+        seconds = sum(episode_seconds(each, episodes) for each in learners)
+        pacing = pacing_of(self.task.outline, episodes, seconds, exact=exact)
+        training = Training(self.arm.rewards, self.task, algorithm, episodes, learners, pacing)
+        self.price.add_training(training)
+        return training
 
     def source(self, source: Source, reuse: Reuse, target: Outline) -> ResolvedSource:
         self.resolver.count_part()
         resolved: ResolvedSource = SOURCES.code(source.kind)(source, self, reuse, target)
         return resolved
 
-    def other_mdp(self, mdp: BaseMdp | None, *, drawn: bool = False) -> tuple[ResolvedMdp, Price]:
-        """One that a source or an experience names, by default the task, and what it adds."""
+    def other_mdp(self, mdp: BaseMdp | None, *, drawn: bool = False) -> ResolvedMdp:
+        """One that a source or an experience names, by default the task."""
         if mdp is None:
-            return self.task, Price()
+            return self.task
         with under("mdp"):
             (resolved,) = self.resolver.mdps(mdp, self.task, drawn=drawn)
-        return resolved, self.solving(resolved)
-
-    def solving(self, mdp: ResolvedMdp) -> Price:
-        price = costs.solving(mdp.outline)
-        if mdp.differs_by_run:
-            return price.in_every_run()
-        self.shared[mdp.digest] = price
-        return Price()
+        self.price.add_mdp(resolved)
+        return resolved
 
     def _learner(self, spec: Algorithm) -> ResolvedLearner:
         self.resolver.count_part()
         seen, source, past = as_seen_by(spec, self.task.outline), None, None
-        price = Price()
         if not spec.in_own_units and seen.scale != Scale():
             low, span = seen.scale
             self.resolver.note(
@@ -175,14 +154,12 @@ class Scope:
             )
         if reuse := spec.reused():
             source = self._reuse(spec, reuse, seen)
-            price = source.price
         if isinstance(spec, Planner) and spec.experience:
             with under("experience"):
-                past, solving = self.other_mdp(spec.experience.mdp)
+                past = self.other_mdp(spec.experience.mdp)
                 with under("mdp"):
                     maps.check_alike(seen, past.outline, "MDP", first_is="the task")
-            price = price.plus(solving).plus(costs.first_counts(past.outline))
-        return ResolvedLearner(spec, seen, source, past, price)
+        return ResolvedLearner(spec, seen, source, past)
 
     def _reuse(self, learner: Algorithm, reuse: Reuse, seen: Outline) -> ResolvedSource:
         for path, selector in learner.selectors():
@@ -194,7 +171,6 @@ class Scope:
             self.resolver.note(*maps.check_maps(reuse, source.outline, seen))
         if isinstance(reuse.source, TableSource) and not (reuse.rescale or learner.in_own_units):
             self.resolver.note(*value_notes(reuse.source, reuse, seen, ceilings(learner, seen)))
-        # A sequence may have a thousand tasks, too many to keep a table for each.
-        is_fixed = source.is_fixed and not (self.in_sequence or self.task.differs_by_run)
-        price = source.price.plus(costs.first_table(seen, len(reuse.unknown)))
-        return source._replace(is_fixed=is_fixed, price=price if is_fixed else price.in_every_run())
+        is_fixed = source.is_fixed and self.keeps_tables
+        self.price.add(5e-6 * len(reuse.unknown) + 50e-9 * seen.cells, once=is_fixed)
+        return source._replace(is_fixed=is_fixed)

@@ -15,8 +15,7 @@ import numpy as np
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns, Run, RunRecord
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.experiment.arms import Arms
-from qreuse_core.experiment.planning import Plan
-from qreuse_core.experiment.priced import ArmPlan, Candidate
+from qreuse_core.experiment.plans import ArmPlan, Candidate, Plan
 from qreuse_core.experiment.simulate import PreparedArm
 from qreuse_core.experiment.stages import Batch, Score, Stage, final_batches, next_stage
 from qreuse_core.experiment.tasks import MdpCache
@@ -79,7 +78,7 @@ class Runner:
     def all_arms(self) -> list[ArmResults]:
         while batches := self._next_stage().batches:
             self._simulate(batches)
-        return [self._results(arm, self._plan.seeds) for arm in self._plan.arms]
+        return [self._results(arm, self._plan.design.seeds) for arm in self._plan.arms]
 
     def arm(self, arm: ArmPlan, seeds: Sequence[int]) -> ArmResults:
         """On these seeds only, after the experiment's whole tuning. Its runs are not kept here."""
@@ -104,7 +103,7 @@ class Runner:
         tried = self._stage.tried.get(arm.arm.index, [])
         for candidate, count in zip(arm.candidates, tried, strict=False):
             records = self._tuning_records[candidate.key]
-            own = [records[seed] for seed in self._plan.tuning_seeds[:count]]
+            own = [records[seed] for seed in self._plan.design.tuning_seeds[:count]]
             candidates.append(CandidateRuns(candidate.params, own))
         runs = [self._runs[arm.candidates[chosen or 0].key][seed] for seed in seeds]
         return ArmResults(arm.arm, arm.facts, arm.episodes, runs, candidates, chosen)

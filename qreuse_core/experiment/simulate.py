@@ -8,13 +8,12 @@ import numpy as np
 from qreuse_core.analysis.advice import score_of
 from qreuse_core.analysis.records import Run, RunRecord, binned
 from qreuse_core.engine.run import Checkpoint, Played
-from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.arms import ArmSpec
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import MdpCache, ResolvedMdp, RunContext
+from qreuse_core.experiment.tasks import MdpCache, RunContext
 from qreuse_core.experiment.training import Outcome
 from qreuse_core.mdps.model import TIE_TOLERANCE, Floats
-from qreuse_core.mdps.solver import SolvedMdp, policy_regret, policy_value
+from qreuse_core.mdps.solver import policy_regret, policy_value
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.sources import PreviousSource
@@ -38,46 +37,44 @@ class PreparedArm:
     """Runs one arm, for any seed. What the seeds share is prepared once."""
 
     def __init__(self, arm: ArmSpec, *, keep_q: bool = False, cache: MdpCache | None = None):
-        self._trainings, self._in_sequence, _ = Resolver().arm(arm)
+        self._trainings, _ = Resolver().arm(arm)
         self._keep_q, self._cache, self._afterwards = keep_q, cache or MdpCache(), arm.afterwards
         self._cache.next_arm()
-        self._reuses_previous = [
-            any(isinstance(each, PreviousSource) for _, each in kinds_in(learner))
-            for _, learner in arm.algorithm.learners()
+        self._reusing_previous = [
+            number
+            for number, (_, learner) in enumerate(arm.algorithm.learners())
+            if any(isinstance(each, PreviousSource) for _, each in kinds_in(learner))
         ]
 
     def run(self, seed: int, checkpoint: Checkpoint = lambda: None) -> Run:
-        earlier = [Merger() for _ in self._reuses_previous] if self._in_sequence else []
-        count_visits, tasks = self._keep_q or any(self._reuses_previous), []
-        for position, training in enumerate(self._trainings):
-            mdp_seed, streams = _seeds_of_task(seed, position if self._in_sequence else None)
-            context = RunContext(self._cache, mdp_seed, checkpoint)
-            outcome = training.run(context, streams, earlier, count_visits=count_visits)
-            for number, tables in enumerate(earlier):
-                if self._reuses_previous[number]:
-                    tables.add(outcome.known_q(number))
+        earlier, tasks = {number: Merger() for number in self._reusing_previous}, []
+        count_visits = self._keep_q or bool(earlier)
+        for training in self._trainings:
+            context = RunContext(training.mdp, seed, self._cache, checkpoint)
+            outcome = training.run(context, context.streams, earlier, count_visits=count_visits)
+            for number, tables in earlier.items():
+                tables.add(outcome.known_q(number))
             tasks.append(_figures(outcome))
         return self._recorded(seed, tasks, outcome)
 
     def first_q(self, seed: int) -> Floats | None:
         """The table that this run starts with, in the form of a kept one."""
-        mdp_seed, streams = _seeds_of_task(seed, 0 if self._in_sequence else None)
-        context = RunContext(self._cache, mdp_seed, lambda: None)
-        return self._trainings[0].start(0, context, streams, Merger()).q_for_users()
+        context = RunContext(self._trainings[0].mdp, seed, self._cache)
+        return self._trainings[0].start(0, context, context.streams, Merger()).q_for_users()
 
     def _recorded(self, seed: int, tasks: list[_TaskFigures], last: Outcome) -> Run:
         regrets = [task.played.regret for task in tasks]
         regret = np.concatenate(regrets) if regrets[1:] else regrets[0]
         bins = binned(regret)
         outline = last.solved.mdp.outline
-        is_alone = not last.learners[1:]
+        is_alone, in_sequence = not last.learners[1:], self._trainings[0].mdp.in_sequence
         record = RunRecord(
             seed=seed,
             **_of_regret(regret, bins),
             **_of_tasks(tasks, outline.scale.span, outline.sign),
             **(_of_learner(last) if is_alone else {}),
-            bound=last.learners[0].bound if is_alone and not self._in_sequence else None,
-            task_regret=[float(each.sum()) for each in regrets] if self._in_sequence else None,
+            bound=last.learners[0].bound if is_alone and not in_sequence else None,
+            task_regret=[float(each.sum()) for each in regrets] if in_sequence else None,
         )
         if self._afterwards is not None:
             record = _with_returns(record, last, len(regret), self._afterwards)
@@ -85,22 +82,6 @@ class PreparedArm:
             return Run(record, bins, regret, None, None)
         q = last.learners[0].q_for_users() if is_alone else None
         return Run(record, bins, regret, q, last.played.visits.reshape(outline.shape))
-
-
-def last_mdp(
-    tasks: list[ResolvedMdp], seed: int, cache: MdpCache, *, in_sequence: bool
-) -> SolvedMdp:
-    """The task that a run's kept tables are of."""
-    mdp_seed, _ = _seeds_of_task(seed, len(tasks) - 1 if in_sequence else None)
-    return RunContext(cache, mdp_seed, lambda: None).solved(tasks[-1])
-
-
-def _seeds_of_task(seed: int, position: int | None) -> tuple[int, Streams]:
-    """Each task of a sequence has its own streams, and its own meaning of `seed: run`."""
-    if position is None:
-        return seed, Streams(seed)
-    streams = Streams(seed).of_part(position)
-    return int(streams.generator(Stream.MDP).integers(2**32)), streams
 
 
 def _figures(outcome: Outcome) -> _TaskFigures:

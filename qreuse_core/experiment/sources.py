@@ -1,13 +1,11 @@
-"""The kinds of source. Each gives its outline, its price, and a way to get its table in a run."""
+"""The kinds of source. Each gives its outline, and a way to get its table in a run."""
 
 from dataclasses import replace
-from functools import reduce
 
 import numpy as np
 
 from qreuse_core.engine.streams import Streams
-from qreuse_core.experiment import costs
-from qreuse_core.experiment.price import Price
+from qreuse_core.experiment.prices import solving_seconds
 from qreuse_core.experiment.resolving import Scope
 from qreuse_core.experiment.tasks import RunContext
 from qreuse_core.experiment.training import ResolvedSource
@@ -24,14 +22,14 @@ from qreuse_core.transfer.written import laid_out
 
 
 def optimal(spec: sources.OptimalSource, scope: Scope, *_: object) -> ResolvedSource:
-    mdp, price = scope.other_mdp(spec.mdp)
+    mdp = scope.other_mdp(spec.mdp)
 
     def table(context: RunContext, *_: object) -> ReusedTable:
         solved = context.solved(mdp)
         # An action that the source lacks says nothing about the task's action of that index.
         return ReusedTable(np.where(solved.mdp.available, solved.q, np.nan), mdp.outline)
 
-    return ResolvedSource(mdp.outline, price, not mdp.differs_by_run, table)
+    return ResolvedSource(mdp.outline, not mdp.differs_by_run, table)
 
 
 def planned(
@@ -40,28 +38,28 @@ def planned(
     # Planning on the very model that judges the plan would reward it for the log's luck.
     task = scope.task.spec
     frequencies = task.model_copy(update={"seed": None}) if isinstance(task, Logged) else None
-    mdp, price = scope.other_mdp(frequencies, drawn=scope.task.drawn)
+    mdp = scope.other_mdp(frequencies, drawn=scope.task.drawn)
 
     def table(context: RunContext, *_: object) -> ReusedTable:
         return ReusedTable(planned_table(context.solved(mdp).mdp, target), target)
 
-    price = price.plus(costs.solving(mdp.outline))
-    return ResolvedSource(target, price, not mdp.differs_by_run, table)
+    scope.price.add(solving_seconds(mdp.outline), once=scope.keeps_tables)
+    return ResolvedSource(target, not mdp.differs_by_run, table)
 
 
 def trained(spec: sources.TrainedSource, scope: Scope, *_: object) -> ResolvedSource:
     scope.resolver.guard("episodes", spec.episodes, "episodes")
-    mdp, price = scope.other_mdp(spec.mdp, drawn=scope.arm.rewards == "drawn")
+    mdp = scope.other_mdp(spec.mdp, drawn=scope.arm.rewards == "drawn")
     with under("algorithm"):
-        there = replace(scope, task=mdp, in_sequence=False)
+        there = replace(scope, task=mdp._replace(position=None))
         training = there.training(spec.algorithm, spec.episodes)
-    outline, earlier = training.learners[0].seen, [Merger()] * scope.in_sequence
+    outline = training.learners[0].seen
 
     def table(context: RunContext, streams: Streams, _: Merger) -> ReusedTable:
-        outcome = training.run(context, streams, earlier, count_visits=True)
+        outcome = training.run(context, streams, {}, count_visits=True)
         return ReusedTable(outcome.known_q(), outline, float(outcome.played.regret.sum()))
 
-    return ResolvedSource(outline, price.plus(training.price), False, table)
+    return ResolvedSource(outline, False, table)
 
 
 def written(
@@ -73,8 +71,7 @@ def written(
         # So that it can be combined with tables that have steps.
         outline = replace(outline, one_layer=not target.has_steps)
     table = ReusedTable(np.broadcast_to(q, outline.shape), outline)
-    price = Price(setup_seconds=80e-9 * q.size, memory_bytes=8 * q.size)
-    return ResolvedSource(outline, price, True, lambda *_: table)
+    return ResolvedSource(outline, True, lambda *_: table)
 
 
 def combined(
@@ -97,19 +94,16 @@ def combined(
                 regrets.append(given.training_regret)
         return ReusedTable(merger.merged(spec.by), outline, sum(regrets) if regrets else None)
 
-    merging = Price(0.0, 10e-9 * len(parts) * outline.cells, 40 * outline.cells)
-    price = reduce(Price.then, (part.price for part in parts)).plus(merging)
-    return ResolvedSource(outline, price, all(part.is_fixed for part in parts), table)
+    return ResolvedSource(outline, all(part.is_fixed for part in parts), table)
 
 
 def previous(
     spec: sources.PreviousSource, scope: Scope, reuse: Reuse, target: Outline
 ) -> ResolvedSource:
-    if not scope.in_sequence:
+    if not scope.task.in_sequence:
         raise invalid("`previous` needs earlier tasks, so it serves only a `sequence` of MDPs")
 
     def table(context: RunContext, streams: Streams, earlier: Merger) -> ReusedTable | None:
         return ReusedTable(earlier.merged(spec.by), target) if earlier.count >= spec.after else None
 
-    price = Price(0.0, 20e-9 * target.cells, 52 * target.cells)
-    return ResolvedSource(target, price, False, table)
+    return ResolvedSource(target, False, table)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from hashlib import sha256
 from typing import Any
@@ -17,7 +17,7 @@ from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
 from qreuse_core.specs.base import Count, Spec
 from qreuse_core.specs.errors import Path, invalid, parse, under
 from qreuse_core.specs.experiment import ExperimentSpec
-from qreuse_core.specs.mdps import BaseMdp, MdpSpec
+from qreuse_core.specs.mdps import MdpSpec
 
 PARTS: dict[str | int, TypeAdapter[Any]] = {
     "episodes": TypeAdapter(Count),
@@ -68,18 +68,6 @@ class Sweep(Grid):
         """The swept fields of an algorithm."""
         return list(self._fields["algorithms", number].values())
 
-    def episodes(self, point: Point) -> int:
-        episodes: int = self._part(("episodes",), point)
-        return episodes
-
-    def mdp(self, point: Point) -> BaseMdp:
-        mdp: BaseMdp = self._part(("mdp",), point)
-        return mdp
-
-    def algorithm(self, point: Point, number: int) -> Algorithm:
-        algorithm: Algorithm = self._part(("algorithms", number), point)
-        return algorithm
-
     def notes(self) -> Iterator[str]:
         """What each wildcard did not reach."""
         for name in self.paths:
@@ -89,7 +77,8 @@ class Sweep(Grid):
                 listed = "; ".join(missed[:_MOST_NAMED] + [f"and {more} more"] * (more > 0))
                 yield f"The wildcard in {name} does not reach {listed}."
 
-    def _part(self, part: Path, point: Point) -> Any:
+    def part(self, point: Point, *part: str | int) -> Any:
+        """The episodes, the MDP or one of the algorithms, at a point."""
         return self._variant(part, *(point[name] for name in self._fields[part]))
 
     def _validate_variant(self, part: Path, *choices: int) -> Any:
@@ -104,7 +93,7 @@ class Sweep(Grid):
             return parse(PARTS[part[0]], paths.replaced(written, values))
 
 
-def varied(node: Spec, name: str, values: list[JsonValue], origin: Path) -> Varied:
+def varied(node: Spec, name: str, values: Sequence[JsonValue], origin: Path) -> Varied:
     """A path into an experiment or an algorithm. `algorithms.*` is those that have the field."""
     path = paths.split(name)
     wanted = [path]

@@ -1,19 +1,19 @@
 """From an experiment's `mdp` to the plain MDPs that one run meets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from qreuse_core.engine.run import Checkpoint
+from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.model import Outline, Scale
 from qreuse_core.mdps.solver import SolvedMdp, solve
 from qreuse_core.registry import MDPS
-from qreuse_core.specs.errors import invalid, under
+from qreuse_core.specs.errors import under
 from qreuse_core.specs.mdps import BaseMdp, Perturbed
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import PluginMdp
-from qreuse_core.specs.sequence import Sequence
 
 
 class ResolvedMdp(NamedTuple):
@@ -25,10 +25,12 @@ class ResolvedMdp(NamedTuple):
     drawn: bool
     digest: str
     differs_by_run: bool
+    position: int | None = None
+    """Among the tasks of a sequence."""
 
     @property
-    def key(self) -> object:
-        return self.digest, self.drawn, self.outline.scale
+    def in_sequence(self) -> bool:
+        return self.position is not None
 
     def solve(self, seed: int) -> SolvedMdp:
         built = build(instance(self.spec, seed), drawn=self.drawn)
@@ -46,25 +48,33 @@ class MdpCache:
     def next_arm(self) -> None:
         self._in_use, self._left_over = {}, self._in_use
 
-    def get(self, key: object, make: Callable[[], SolvedMdp]) -> SolvedMdp:
+    def solved(self, mdp: ResolvedMdp, seed: int) -> SolvedMdp:
+        key = mdp.digest, mdp.drawn, mdp.outline.scale
         if key in self._left_over:
             self._in_use[key] = self._left_over.pop(key)
         elif key not in self._in_use:
             self._left_over.clear()
-            self._in_use[key] = make()
+            self._in_use[key] = mdp.solve(seed)
         return self._in_use[key]
 
 
 class RunContext:
     """What everything that learns or is solved for one task of one run shares."""
 
-    def __init__(self, cache: MdpCache, mdp_seed: int, checkpoint: Checkpoint) -> None:
-        self.checkpoint, self._mdp_seed = checkpoint, mdp_seed
+    def __init__(
+        self, task: ResolvedMdp, seed: int, cache: MdpCache, checkpoint: Checkpoint = lambda: None
+    ) -> None:
+        self.task, self.checkpoint = task, checkpoint
         self._of_arm, self._of_run = cache, MdpCache()
+        self.streams, self._mdp_seed = Streams(seed), seed
+        # Each task of a sequence has its own streams, and its own meaning of `seed: run`.
+        if task.position is not None:
+            self.streams = self.streams.of_part(task.position)
+            self._mdp_seed = int(self.streams.generator(Stream.MDP).integers(2**32))
 
     def solved(self, mdp: ResolvedMdp) -> SolvedMdp:
         cache = self._of_run if mdp.differs_by_run else self._of_arm
-        return cache.get(mdp.key, lambda: mdp.solve(self._mdp_seed))
+        return cache.solved(mdp, self._mdp_seed)
 
 
 def written_out(spec: BaseMdp, target: BaseMdp | None = None) -> BaseMdp:
@@ -75,17 +85,7 @@ def written_out(spec: BaseMdp, target: BaseMdp | None = None) -> BaseMdp:
         with under("mdp"):
             original = written_out(spec.mdp, target) if spec.mdp else target
         return spec.model_copy(update={"mdp": original})
-    if isinstance(spec, Sequence):
-        tasks = [_task_written_out(task, number) for number, task in enumerate(spec.tasks)]
-        return spec.model_copy(update={"tasks": tasks})
     return spec
-
-
-def _task_written_out(task: BaseMdp, number: int) -> BaseMdp:
-    with under("tasks", number):
-        if isinstance(task := written_out(task), Sequence):
-            raise invalid("sequences do not nest; list all the tasks in one")
-    return task
 
 
 def differs_by_run(spec: object) -> bool:

@@ -1,6 +1,6 @@
 """An algorithm on one MDP: its learners get their first tables, and play."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from qreuse_core.engine.run import Pacing, Played, Simulation
 from qreuse_core.engine.snapshot import Snapshot
 from qreuse_core.engine.streams import Stream, Streams
 from qreuse_core.experiment.bounds import bound
-from qreuse_core.experiment.price import Price
 from qreuse_core.experiment.tasks import ResolvedMdp, RunContext
 from qreuse_core.learners import base
 from qreuse_core.learners.tables import ceilings, learning_cells
@@ -33,7 +32,6 @@ _MOST_SNAPSHOT_CELLS = 2**14
 
 class ResolvedSource(NamedTuple):
     outline: Outline
-    price: Price
     is_fixed: bool
     """Whether every run gets the same table."""
     table: Callable[[RunContext, Streams, Merger], ReusedTable | None]
@@ -71,8 +69,6 @@ class ResolvedLearner:
     source: ResolvedSource | None
     past: ResolvedMdp | None
     """The MDP of a planner's `experience`."""
-    price: Price
-    """Of its source and its experience."""
     _fixed_table: ReusedTable | None = field(default=None, init=False)
 
     @property
@@ -120,33 +116,34 @@ class Training:
     episodes: int
     learners: list[ResolvedLearner]
     pacing: Pacing
-    price: Price
     _prepared: tuple[list[Started], Simulation, Snapshot] | None = field(default=None, init=False)
 
     def run(
         self,
         context: RunContext,
         streams: Streams,
-        earlier: Sequence[Merger] = (),
+        earlier: Mapping[int, Merger],
         *,
         count_visits: bool,
     ) -> Outcome:
-        """In a sequence, `earlier` holds each learner's tables from the earlier tasks."""
+        """In a sequence, `earlier` holds learners' tables from the earlier tasks, by number."""
         solved = context.solved(self.mdp)
         if self._prepared:
             started, simulation, snapshot = self._prepared
             snapshot.restore()
         else:
-            tables = earlier or [Merger() for _ in self.learners]
+            tables = (earlier.get(number, Merger()) for number in range(len(self.learners)))
             started = [self.start(n, context, streams, each) for n, each in enumerate(tables)]
             simulation = self._simulation(solved, started, count_visits)
-            if not earlier and self._can_restore() and (first := simulation.snapshot()):
+            if self._can_restore(context) and (first := simulation.snapshot()):
                 self._prepared = started, simulation, first
         return Outcome(solved, started, simulation.play(streams, context.checkpoint))
 
-    def _can_restore(self) -> bool:
+    def _can_restore(self, context: RunContext) -> bool:
         mdps = [self.mdp, *(each.past for each in self.learners if each.past)]
-        return not any(mdp.differs_by_run for mdp in mdps) and all(
+        if context.task.in_sequence or any(mdp.differs_by_run for mdp in mdps):
+            return False
+        return all(
             each.starts_alike and each.seen.cells <= _MOST_SNAPSHOT_CELLS for each in self.learners
         )
 

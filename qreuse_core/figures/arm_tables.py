@@ -12,9 +12,9 @@ from qreuse_core.analysis.study import Study
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.facts import problem_of
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.simulate import PreparedArm, last_mdp
+from qreuse_core.experiment.simulate import PreparedArm
 from qreuse_core.experiment.stages import median_seed
-from qreuse_core.experiment.tasks import MdpCache, written_out
+from qreuse_core.experiment.tasks import MdpCache, RunContext
 from qreuse_core.figures.options import View
 from qreuse_core.files.tables.writing import content
 from qreuse_core.mdps.log import log_of
@@ -22,7 +22,6 @@ from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import BaseMdp
 from qreuse_core.specs.paths import kinds_in
-from qreuse_core.specs.sequence import Sequence
 from qreuse_core.specs.stored import LAST_GUESSING_ENGINE, as_first_read, read_stored
 from qreuse_core.transfer.returning import as_given
 
@@ -69,10 +68,10 @@ class ArmTables:
             plugins = [each for each in kinds if "." in each.kind]
             if plugins and problem_of(self._spec) != study.facts[arm].problem:
                 raise ValueError(f"{plugins[0].kind} is not the code that it ran with")
-            self._tasks = Resolver().tasks(self._spec)
+            self._task = Resolver().tasks(self._spec)[-1]
         except (LookupError, ValueError) as error:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
-        self.outline = self._tasks[-1].outline
+        self.outline = self._task.outline
 
     def by_state(self, view: View, step: int | None = None, seed: int | None = None) -> ArmMap:
         """The mean over the kept runs, or of one."""
@@ -86,7 +85,7 @@ class ArmTables:
             if view == "policy":
                 values += self._greedy(each)
             elif view == "regret":
-                solved = last_mdp(self._tasks, each, cache, in_sequence=self._in_sequence)
+                solved = RunContext(self._task, each, cache).solved(self._task)
                 if counts[:, ~solved.mdp.available].any():
                     raise OptionError("view", _TOOK_MISSING_ACTIONS)
                 values += counts * solved.gaps.reshape(counts.shape)
@@ -101,7 +100,7 @@ class ArmTables:
             values, visited = values.sum(axis=0), by_row.any(axis=0)
         name = Names(self._study.arms).of(self._study.arms[self._arm])
         return ArmMap(
-            name, view, step, len(seeds), self.outline, self._in_sequence, values, visited
+            name, view, step, len(seeds), self.outline, self._task.in_sequence, values, visited
         )
 
     def learned(
@@ -121,7 +120,7 @@ class ArmTables:
             for arm in arms
             if self._study.facts[arm].own_table
         )
-        reuse, task = next(filter(None, reuses), None), self._tasks[-1].spec
+        reuse, task = next(filter(None, reuses), None), self._task.spec
         if isinstance(task, Logged) and reuse:
             # Nothing was learned of a state from which nothing was logged.
             q = np.where(
@@ -138,10 +137,6 @@ class ArmTables:
         if (q := PreparedArm(self._arms.spec(self._arm, runs.chosen or 0)).first_q(seed)) is None:
             raise OptionError("arm", "it has no Q table")
         return q
-
-    @property
-    def _in_sequence(self) -> bool:
-        return isinstance(written_out(self._spec.mdp), Sequence)
 
     def _kept_seeds(self) -> list[int]:
         """If none was kept, asking for the first run's table says why."""

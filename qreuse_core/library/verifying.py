@@ -13,8 +13,8 @@ from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.analysis.wording import counted
 from qreuse_core.experiment.limits import Guard, allow_all
-from qreuse_core.experiment.planning import Plan, plan
-from qreuse_core.experiment.priced import ArmPlan
+from qreuse_core.experiment.planning import plan
+from qreuse_core.experiment.plans import ArmPlan, Plan
 from qreuse_core.experiment.runner import ArmResults, Runner
 from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
 from qreuse_core.exports.manifest import BundledArm, array_name, described
@@ -77,8 +77,8 @@ def _check_extent(bundle: OpenBundle, planned: Plan) -> None:
         candidates = len(arm.candidates) * arm.facts.tuned
         _agree(f"{place}, the number of candidates", len(bundled.candidates), candidates)
         held = [record.seed for record in bundled.records]
-        present = set(planned.seeds if is_whole else held)
-        _agree(f"{place}, seeds", held, [seed for seed in planned.seeds if seed in present])
+        present = set(planned.design.seeds if is_whole else held)
+        _agree(f"{place}, seeds", held, [seed for seed in planned.design.seeds if seed in present])
         if held and arm.facts.tuned:
             _agree(f"{place}, whether a candidate was chosen", bundled.chosen is not None, True)
 

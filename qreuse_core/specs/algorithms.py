@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import AfterValidator, Field
 
 from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.base import (
@@ -28,22 +28,9 @@ from qreuse_core.specs.schedules import Exploration, StepSize
 FailureProbability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
 Ceiling = Literal["horizon", "steps_left"]
 Tune = Flag | Axis
-TuningGrid = dict[str, list[JsonValue]]
+TuningGrid = dict[str, list[float]]
 
-_BONUS_SCALES: list[JsonValue] = [
-    0.0,
-    1e-6,
-    1e-5,
-    1e-4,
-    3e-4,
-    1e-3,
-    3e-3,
-    0.01,
-    0.03,
-    0.1,
-    0.3,
-    1.0,
-]
+_BONUS_SCALES = [0.0, 1e-6, 1e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0]
 _USUAL_DISCOUNT = 0.99
 
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from qreuse_core.experiment.planning import Plan, plan
+from qreuse_core.experiment.planning import plan
+from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.limits import Limits
 

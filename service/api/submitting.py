@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from fastapi import BackgroundTasks, Depends, Header, Query, Response
 from pydantic_core import to_json
 
-from qreuse_core.experiment.planning import Plan
+from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.api.context import Context, Service
 from service.api.openapi import json_body, problems

@@ -2,8 +2,7 @@
 
 from sqlalchemy import Connection, Table, delete, update
 
-from qreuse_core.experiment.planning import Plan
-from qreuse_core.experiment.priced import ArmPlan
+from qreuse_core.experiment.plans import ArmPlan, Plan
 from service.store import tables
 from service.store.rows import insert_rows
 
@@ -77,7 +76,7 @@ class PlanRows:
                     "has_plugins": bool(candidate.plugins),
                     "setup_seconds": candidate.price.setup_seconds,
                     "run_seconds": candidate.price.run_seconds,
-                    "run_bytes": arm.run_stored_bytes if keeps_q else arm.tuning_run_stored_bytes,
+                    "run_bytes": arm.run_bytes(keep_q=keeps_q),
                 }
             )
         return batch

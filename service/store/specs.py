@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, insert, select
 
-from qreuse_core.experiment.planning import Plan
+from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.stored import read_stored

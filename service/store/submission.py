@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, insert, select
 
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.experiment.planning import Plan
+from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.errors import ConflictError
 from service.store import fairness, lifecycle, specs, stages

@@ -8,7 +8,8 @@ import logging
 from sqlalchemy import Connection, bindparam, select, update
 
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.experiment.planning import Plan, plan
+from qreuse_core.experiment.planning import plan
+from qreuse_core.experiment.plans import Plan
 from service.errors import UnavailableError
 from service.store import lifecycle, plan_rows, specs, stages
 from service.store.database import Database

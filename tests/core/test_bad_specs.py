@@ -174,7 +174,7 @@ def test_library_reports_every_faulty_field():
 def test_defaults():
     spec = parsed({"mdp": CHAIN, "algorithms": [UCB_H], "episodes": 1})
     assert (spec.name, spec.tags, spec.regret, spec.keep_q) == ("", [], "exact", False)
-    assert list(planned(spec.model_dump()).seeds) == list(range(50))
+    assert list(planned(spec.model_dump()).design.seeds) == list(range(50))
 
 
 @pytest.mark.parametrize("episodes", [1e3, np.int64(1000)])

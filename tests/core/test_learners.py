@@ -188,13 +188,8 @@ def test_a_wrong_estimate_of_a_learner_changes_no_run(monkeypatch):
     # PSRL redraws its whole policy each episode, so its log fills up within one long chunk.
     mdp = {"kind": "garnet", "states": 30, "actions": 4, "branching": 3, "horizon": 20}
     spec = experiment(mdp, {"kind": "psrl"}, episodes=1000, seeds=1)
-    honest, estimate, asked = qreuse_core.run(spec), resolving.learner_cost, []
-
-    def lie(*arguments):
-        asked.append(True)
-        return estimate(*arguments)._replace(episode_seconds=1e-12)
-
-    monkeypatch.setattr(resolving, "learner_cost", lie)
+    honest, asked = qreuse_core.run(spec), []
+    monkeypatch.setattr(resolving, "episode_seconds", lambda *_: asked.append(True) or 1e-12)
     assert_array_equal(qreuse_core.run(spec).regret(0), honest.regret(0))
     assert asked
 

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import qreuse_core
-from qreuse_core.experiment import costs
+from qreuse_core.experiment import prices
 from qreuse_core.library.verifying import verify
 from tests.core.helpers import (
     CHAIN,
@@ -57,7 +57,7 @@ def test_a_tuned_arm_is_the_spec_with_its_winner_written_in(mdp):
 
 def test_tuning_seeds_are_the_greatest_that_are_not_among_the_seeds():
     spec = experiment(CHAIN, UCB_H | {"tune": True}, seeds=[0, TOP, TOP - 2], tuning_seeds=3)
-    assert list(planned(spec).tuning_seeds) == [TOP - 1, TOP - 3, TOP - 4]
+    assert list(planned(spec).design.tuning_seeds) == [TOP - 1, TOP - 3, TOP - 4]
 
 
 def test_auto_buys_seeds_with_a_fixed_budget_and_is_the_default_with_tuning():
@@ -65,8 +65,8 @@ def test_auto_buys_seeds_with_a_fixed_budget_and_is_the_default_with_tuning():
         spec = {"mdp": CHAIN, "algorithms": [algorithm], "episodes": episodes} | fields
         plan = planned(spec)
         assert planned(plan.spec.model_dump()).design == plan.design
-        assert plan.spec.seeds == len(plan.seeds)
-        return len(plan.seeds), len(plan.tuning_seeds)
+        assert plan.spec.seeds == len(plan.design.seeds)
+        return len(plan.design.seeds), len(plan.design.tuning_seeds)
 
     assert counts(10) == (1000, 1000)
     seeds, tuning_seeds = counts(50_000)
@@ -79,7 +79,7 @@ def test_auto_buys_seeds_with_a_fixed_budget_and_is_the_default_with_tuning():
 
 def test_a_new_price_changes_new_experiments_and_no_stored_one(monkeypatch, tmp_path):
     spec = {"mdp": CHAIN, "algorithms": [UCB_H | {"tune": {"c": [0, 0.1]}}], "episodes": 5}
-    monkeypatch.setattr(costs, "_RUN_OVERHEAD_SECONDS", 1.0)
+    monkeypatch.setattr(prices, "_RUN_OVERHEAD_SECONDS", 1.0)
     results = qreuse_core.run(spec)
     results.save(tmp_path / "kept.zip")
     before = planned(spec).design
