@@ -9,9 +9,8 @@ from sqlalchemy import ColumnElement, Connection, delete, select, update
 
 from service.store import fairness, lifecycle, reuse, stages
 from service.store.cutting import SHARD_BYTES, Work
-from service.store.database import Now
+from service.store.database import AnyRow, Now
 from service.store.fairness import CLAIMABLE
-from service.store.rows import AnyRow
 from service.store.tables import batches, shards
 
 # Another worker may be taking an experiment's last shard at this moment.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from service.store.rows import AnyRow, insert_rows
+from service.store.database import AnyRow, insert_rows
 from service.store.tables import shards
 
 _SHARD_SECONDS = 0.5

@@ -1,12 +1,12 @@
-"""Transactions, on SQLite and on Postgres."""
+"""Transactions and statements that work alike on SQLite and on Postgres."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Connection, Double, Table, exc
+from sqlalchemy import Connection, Double, Row, Table, exc
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
@@ -17,6 +17,8 @@ from service.store.sqlite import Sqlite
 
 if TYPE_CHECKING:
     from service.store.postgres import Postgres
+
+AnyRow = Row[*tuple[Any, ...]]
 
 _OUTAGES = (
     exc.OperationalError,
@@ -98,6 +100,13 @@ def _now_on_sqlite(*_: object, **__: object) -> str:
 @compiles(Now, "postgresql")
 def _now_on_postgres(*_: object, **__: object) -> str:
     return "date_part('epoch', statement_timestamp())"
+
+
+def insert_rows(
+    connection: Connection, table: Table, rows: Sequence[Mapping[str, object]], **common: object
+) -> None:
+    if rows:
+        connection.execute(table.insert().values(common), rows)
 
 
 def upsert(connection: Connection, table: Table, **values: object) -> None:

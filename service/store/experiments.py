@@ -15,8 +15,8 @@ from qreuse_core.specs.base import LARGEST_INTEGER
 from service.errors import NotFoundError
 from service.models import Experiment, ExperimentPage, Failure, ListedExperiment, Progress
 from service.store import specs, tables, workers
+from service.store.database import AnyRow
 from service.store.fairness import ACTIVE
-from service.store.rows import AnyRow
 from service.store.tables import batches, experiments
 
 _VISIBLE = select(experiments).where(~experiments.c.deleted)

@@ -4,7 +4,7 @@ from sqlalchemy import Connection, Table, delete, update
 
 from qreuse_core.experiment.plans import ArmPlan, Plan
 from service.store import tables
-from service.store.rows import insert_rows
+from service.store.database import insert_rows
 
 Values = dict[str, object]
 

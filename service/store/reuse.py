@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Select, exists, select
 from qreuse_core.experiment.stages import Score
 from service.store import lifecycle
 from service.store.cutting import Work
-from service.store.rows import insert_rows
+from service.store.database import insert_rows
 from service.store.tables import experiments, runs, uses
 
 _Runs = defaultdict[str, dict[int, Any]]

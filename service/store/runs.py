@@ -16,8 +16,8 @@ from qreuse_core.mdps.model import Floats
 from service.errors import NotFoundError
 from service.store.codec import CHUNK_VALUES, PackedRun, decode
 from service.store.cutting import Work
+from service.store.database import insert_rows
 from service.store.experiments import StoredArm
-from service.store.rows import insert_columns, insert_rows
 from service.store.tables import batches, candidates, chunks, runs, uses
 
 _NO_RUN = "run_not_found", "no run with this seed has finished"
@@ -40,26 +40,23 @@ def add(
     connection: Connection, experiment: int, outcomes: Sequence[tuple[Work, Sequence[PackedRun]]]
 ) -> None:
     """Store the runs that each piece of work gave, and have its batch use them."""
-    placed = [
-        (work.batch.batch, work.batch.key, work.batch.keeps_q, position, *run)
-        for work, done in outcomes
-        for position, run in zip(work.positions, done, strict=False)
-    ]
-    numbers, keys, kept, positions, records, bins, series = zip(*placed, strict=True)
     # Ids that count on from a random one need no question to the database, and stay together.
-    first = 1 + secrets.randbits(62)
-    ids = range(first, first + len(placed))
-    totals = dict(zip(RunRecord._fields, zip(*records, strict=True), strict=True))
-    run = {"id": ids, "key": keys, "has_tables": kept, "bins": bins}
-    insert_columns(connection, runs, {**run, **totals})
-    use = {"batch": numbers, "seed": totals["seed"], "position": positions, "run": ids}
-    insert_columns(connection, uses, {"experiment": [experiment] * len(ids), **use})
-    chunk_rows = [
-        {"run": run_id, "series": name, "number": number, "data": data}
-        for run_id, arrays in zip(ids, series, strict=True)
-        for name, pieces in arrays.items()
-        for number, data in enumerate(pieces)
-    ]
+    run_id = secrets.randbits(62)
+    run_rows, use_rows, chunk_rows = [], [], []
+    for work, done in outcomes:
+        of_batch = {"key": work.batch.key, "has_tables": work.batch.keeps_q}
+        for position, run in zip(work.positions, done, strict=False):
+            run_id += 1
+            run_rows.append({"id": run_id, "bins": run.bins, **of_batch, **run.record._asdict()})
+            use = {"batch": work.batch.batch, "seed": run.record.seed, "position": position}
+            use_rows.append(use | {"run": run_id})
+            chunk_rows += [
+                {"run": run_id, "series": name, "number": number, "data": data}
+                for name, pieces in run.series.items()
+                for number, data in enumerate(pieces)
+            ]
+    insert_rows(connection, runs, run_rows)
+    insert_rows(connection, uses, use_rows, experiment=experiment)
     insert_rows(connection, chunks, chunk_rows)
 
 

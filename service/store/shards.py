@@ -12,9 +12,8 @@ from sqlalchemy import Column, ColumnElement, Connection, delete, func, select, 
 from service.store import cutting, fairness, lifecycle, runs, stages, workers
 from service.store.claims import Claim
 from service.store.codec import PackedRun
-from service.store.database import Now
+from service.store.database import AnyRow, Now
 from service.store.fairness import ACTIVE
-from service.store.rows import AnyRow
 from service.store.tables import batches, experiments, shards
 
 MOST_FAILURES = 3

@@ -19,7 +19,7 @@ from qreuse_core.specs.errors import Path
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.stored import read_stored
 from service.errors import NotFoundError
-from service.store.rows import insert_rows
+from service.store.database import insert_rows
 from service.store.tables import experiments, plugins, specs, tags
 
 Json = dict[str, Any]

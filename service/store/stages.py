@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from qreuse_core.experiment.stages import Batch, Design, Scores, Stage, next_stage
 from service.store import cutting, lifecycle, reuse, runs
 from service.store.cutting import Work
-from service.store.rows import AnyRow
+from service.store.database import AnyRow
 from service.store.tables import arms, batches, candidates, shards, specs, tables_batch
 
 _Numbers = Mapping[tuple[int, int], tuple[int | None, int]]
