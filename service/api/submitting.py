@@ -1,17 +1,20 @@
-"""What the routes that queue an experiment share: their options, and their answers."""
+"""What the routes that queue an experiment share: their options, limits and answers."""
 
 import logging
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import BackgroundTasks, Depends, Header, Query, Response
 from pydantic_core import to_json
 
+from qreuse_core.experiment.planning import plan
 from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.api.context import Context, Service
 from service.api.openapi import json_body, problems
 from service.errors import UnavailableError
+from service.limits import Limits
 from service.models import DryRun, Experiment
 from service.runtime.children import stop_being_watched
 from service.store import experiments, reuse, submission, workers
@@ -49,6 +52,11 @@ def route(schema: str, examples: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def admit(spec: ExperimentSpec, limits: Limits, *, fresh: bool = False) -> Plan:
+    """Raises `SpecError` for a spec that cannot run, or that passes a limit."""
+    return plan(spec, partial(limits.guard, exact=spec.regret == "exact"), shares_runs=not fresh)
+
+
 def estimate(service: Context, plan: Plan) -> Response:
     keys = {each.key for arm in plan.arms for each in arm.candidates if plan.shares_runs}
     with service.database.read() as connection:
@@ -69,7 +77,7 @@ def queue(
     service: Context, caller: Holder, spec: ExperimentSpec, plan: Plan, key: str | None
 ) -> Response:
     service.database.require_room()
-    new, quota = submission.prepare(spec, plan), service.limits.unfinished_experiments
+    new, quota = submission.Submission(spec, plan), service.limits.unfinished_experiments
     # Stopped after its commit, it would be refused or begun again, though it is stored.
     stop_being_watched()
     with service.database.write() as connection:

@@ -4,45 +4,25 @@ The text is `{"spec": …, "parts": [[list, [path, …]], …]}`, with null in t
 The spec has its defaults filled in, and under `written`, the fields as they were submitted.
 """
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, select
 
 from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.experiment import ExperimentSpec
 from qreuse_core.specs.stored import read_stored
 from service.errors import NotFoundError
-from service.store.database import insert_rows
 from service.store.tables import experiments, plugins, specs, tags
 
 Json = dict[str, Any]
 _HEADING = {"name", "tags"}
 _SHORTEST_PART = 1000
-
-
-class SerialisedSpec(NamedTuple):
-    spec: ExperimentSpec
-    """As it was submitted."""
-    digest: str
-    text: str
-
-
-def serialise(spec: ExperimentSpec, plan: Plan) -> SerialisedSpec:
-    digest = hashlib.sha256(spec.model_dump_json().encode()).hexdigest()
-    return SerialisedSpec(spec, digest, _text(spec, plan))
-
-
-def add(connection: Connection, pk: int, serialised: SerialisedSpec) -> None:
-    connection.execute(insert(specs).values(experiment=pk, text=serialised.text))
-    rows = [{"position": at, "tag": tag} for at, tag in enumerate(serialised.spec.tags)]
-    insert_rows(connection, tags, rows, experiment=pk)
 
 
 def document(connection: Connection, pk: int, as_written: bool = False) -> Json:
@@ -70,7 +50,7 @@ def plugins_of(connection: Connection, pk: int) -> dict[str, str]:
     return dict(connection.execute(query).all())
 
 
-def _text(spec: ExperimentSpec, plan: Plan) -> str:
+def text_of(spec: ExperimentSpec, plan: Plan) -> str:
     """The name and the tags are kept apart, since lists of experiments need them."""
     body = plan.spec.model_dump(mode="json", exclude=_HEADING)
     lists = [(at, part) for path, part in _long_lists(body) for at in (path, ("written", *path))]

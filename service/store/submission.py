@@ -1,7 +1,7 @@
 """Storing a new experiment, and starting its first stage."""
 
+import hashlib
 import secrets
-from typing import NamedTuple
 
 from sqlalchemy import Connection, insert, select
 
@@ -9,23 +9,21 @@ from qreuse_core.analysis.records import ENGINE_VERSION
 from qreuse_core.experiment.plans import Plan
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.errors import ConflictError
-from service.store import fairness, lifecycle, specs, stages
-from service.store.database import Now
+from service.store import fairness, lifecycle, specs, stages, tables
+from service.store.database import Now, insert_rows
 from service.store.plan_rows import PlanRows
 from service.store.tables import experiments
 
 _EXPRESS_SECONDS = 2
 
 
-class Submission(NamedTuple):
+class Submission:
     """All that is slow to work out, ready before the transaction begins."""
 
-    serialised: specs.SerialisedSpec
-    plan_rows: PlanRows
-
-
-def prepare(spec: ExperimentSpec, plan: Plan) -> Submission:
-    return Submission(specs.serialise(spec, plan), PlanRows(plan))
+    def __init__(self, spec: ExperimentSpec, plan: Plan) -> None:
+        self.spec, self.plan_rows = spec, PlanRows(plan)
+        self.digest = hashlib.sha256(spec.model_dump_json().encode()).hexdigest()
+        self.text = specs.text_of(spec, plan)
 
 
 def submit(
@@ -33,14 +31,19 @@ def submit(
 ) -> str:
     """Returns the id of the new experiment, or of the one that the key made before."""
     fairness.lock_owner(connection, owner)
-    if key is not None and (earlier := _submitted_before(connection, new, owner, key)):
-        return earlier
+    its_own = experiments.c.owner == owner, experiments.c.idempotency_key == key
+    same_key = select(experiments.c.id, experiments.c.spec_digest).where(*its_own)
+    if key is not None and (earlier := connection.execute(same_key).first()):
+        if earlier.spec_digest != new.digest:
+            detail = f"this Idempotency-Key made experiment {earlier.id} from another spec"
+            raise ConflictError("idempotency_conflict", f"{detail}; use a new key")
+        return str(earlier.id)
     lifecycle.check_quota(connection, owner, most_unfinished)
     plan, public_id = new.plan_rows.plan, secrets.token_hex(8)
     experiment = insert(experiments).values(
         id=public_id,
         owner=owner,
-        name=new.serialised.spec.name,
+        name=new.spec.name,
         notes=plan.notes,
         status="queued",
         created_at=Now(),
@@ -53,26 +56,14 @@ def submit(
         express=plan.cpu_seconds < _EXPRESS_SECONDS and not new.plan_rows.plugins,
         virtual_time=fairness.join_queue(connection, owner),
         idempotency_key=key,
-        spec_digest=new.serialised.digest,
+        spec_digest=new.digest,
         deleted=False,
         awaits_facts=False,
     )
     pk = connection.execute(experiment.returning(experiments.c.pk)).scalar_one()
-    specs.add(connection, pk, new.serialised)
+    connection.execute(insert(tables.specs).values(experiment=pk, text=new.text))
+    tags = [{"position": at, "tag": tag} for at, tag in enumerate(new.spec.tags)]
+    insert_rows(connection, tables.tags, tags, experiment=pk)
     new.plan_rows.add(connection, pk)
     stages.advance(connection, pk)
     return public_id
-
-
-def _submitted_before(connection: Connection, new: Submission, owner: str, key: str) -> str | None:
-    earlier = connection.execute(
-        select(experiments.c.id, experiments.c.spec_digest).where(
-            experiments.c.owner == owner, experiments.c.idempotency_key == key
-        )
-    ).first()
-    if earlier and earlier.spec_digest != new.serialised.digest:
-        detail = (
-            f"this Idempotency-Key made experiment {earlier.id} from another spec; use a new key"
-        )
-        raise ConflictError("idempotency_conflict", detail)
-    return earlier.id if earlier else None

@@ -6,7 +6,7 @@ from qreuse_core import ExperimentSpec, run
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import PreparedArm
-from service.api.admission import admit
+from service.api.submitting import admit
 from service.limits import Limits
 from service.store import (
     claims,
@@ -46,7 +46,7 @@ class Queue:
 
     def submit_spec(self, document, owner="lab-a", *, fresh=False):
         spec = ExperimentSpec(**document)
-        new = submission.prepare(spec, admit(spec, Limits(), fresh=fresh))
+        new = submission.Submission(spec, admit(spec, Limits(), fresh=fresh))
         return self.do(submission.submit, new, owner, None, 100)
 
     def claim(self, worker="one"):

@@ -111,7 +111,7 @@ def test_a_purge_spares_the_runs_of_a_submission_under_way(queue):
     maker, spec = queue.submit_spec(river(1)), ExperimentSpec(**river(1))
     queue.drain()
     with ThreadPoolExecutor(1) as thread, queue.database.write() as submitting:
-        new = submission.prepare(spec, plan(spec))
+        new = submission.Submission(spec, plan(spec))
         public_id = submission.submit(submitting, new, "lab-b", None, 1)
         queue.do(lifecycle.hide, queue.find(maker).pk)
         thread.submit(queue.do, purging.purge_some).result(timeout=20)

@@ -9,7 +9,6 @@ from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api import submitting
-from service.api.admission import admit
 from service.api.context import Caller, Service
 from service.api.heavy import Body, heavy
 from service.api.openapi import json_body, problems
@@ -40,7 +39,7 @@ def submit_assessment(
     """
     spec = experiment_of(parse(Assessment, body.json()), service.limits.guard)
     with locating():
-        plan = admit(spec, service.limits, fresh=fresh)
+        plan = submitting.admit(spec, service.limits, fresh=fresh)
     if dry_run:
         return submitting.estimate(service, plan)
     return submitting.queue(service, caller, spec, plan, idempotency_key)

@@ -12,7 +12,6 @@ from qreuse_core.specs.base import Label, Name, Tag
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.api import submitting
-from service.api.admission import admit
 from service.api.context import Caller, Context, ExperimentId, Service, require_owner
 from service.api.heavy import Body, heavy
 from service.api.openapi import problems
@@ -38,7 +37,7 @@ def submit_experiment(
 ) -> Response:
     """Check a spec at every point of its sweep, and queue it."""
     spec = parse(ExperimentSpec, body.json())
-    plan = admit(spec, service.limits, fresh=fresh)
+    plan = submitting.admit(spec, service.limits, fresh=fresh)
     if dry_run:
         return submitting.estimate(service, plan)
     return submitting.queue(service, caller, spec, plan, idempotency_key)
