@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from service.errors import UnavailableError
 from service.queue.broker import Broker
-from service.store import claims, lifecycle, purging, shards, space, workers
+from service.store import claims, lifecycle, purging, shards, workers
 from worker.node import Node
 from worker.slot import Slots
 
@@ -80,7 +80,7 @@ class Sweeper:
     def _purge_some(self) -> bool:
         with self._database.write() as connection:
             any_deleted = purging.purge_some(connection)
-        self._has_space = any_deleted or (self._has_space and space.give_back_some(self._database))
+        self._has_space = any_deleted or (self._has_space and self._database.shrink())
         return self._has_space
 
     def _tidy(self) -> None:

@@ -56,9 +56,9 @@ class Database:
         """A write that may take any time."""
         return self._transaction(writes=True, migrates=True)
 
-    @property
-    def sqlite(self) -> Sqlite | None:
-        return self._backend if isinstance(self._backend, Sqlite) else None
+    def shrink(self) -> bool:
+        """Returns whether any space went back to the file system. Postgres only reuses it."""
+        return isinstance(self._backend, Sqlite) and self._backend.shrink()
 
     def is_full(self) -> bool:
         return self._backend.is_full()

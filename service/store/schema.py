@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import Connection, column, func, inspect, select, table
 
 from service.errors import SetupError
-from service.store import space, upgrading
+from service.store import upgrading
 from service.store.database import Database
 
 _HERE = Path(__file__).parent
@@ -23,7 +23,7 @@ def upgrade(database: Database) -> None:
             _migrate(connection)
     upgrading.catch_up(database)
     # While a file is small, it is cheap to make it one that can shrink.
-    space.give_back_some(database)
+    database.shrink()
 
 
 def require_current(database: Database) -> None:

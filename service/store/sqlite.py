@@ -1,12 +1,13 @@
-"""Connecting to SQLite, and watching the disk that holds it."""
+"""Connecting to SQLite, and looking after its file and the disk that holds it."""
 
 import fcntl
+import re
 import shutil
 import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,21 +20,13 @@ from service.errors import SetupError
 _OLDEST_VERSION = (3, 35)
 _TIMEOUT_SECONDS = 30
 _BUSY = "other writers hold the database"
-_NETWORKED = (
-    "nfs",
-    "cifs",
-    "smb",
-    "afs",
-    "afp",
-    "lustre",
-    "gpfs",
-    "beegfs",
-    "ceph",
-    "gluster",
-    "sshfs",
-)
+_NETWORKED = re.compile(r"(fuse\.)?(nfs|cifs|smb|afs|afp|lustre|gpfs|beegfs|ceph|gluster|sshfs)")
 # Small writes still succeed on a full disk, since the log's file is reused, but results don't fit.
 _LEAST_FREE_BYTES = 2**20
+_INCREMENTAL = 2
+# Few enough that other writers never wait long.
+_PAGES_A_STEP = 2048
+_QUICKLY_COPIED_PAGES = 2**15
 
 
 class Sqlite:
@@ -88,6 +81,37 @@ class Sqlite:
             return True
         return self._folder.is_dir() and shutil.disk_usage(self._folder).free < _LEAST_FREE_BYTES
 
+    def shrink(self) -> bool:
+        """Give back some space of deleted rows, and say whether there was any.
+
+        It gives up if the file is busy, or the disk too full.
+        """
+        with (
+            suppress(sqlite3.OperationalError),
+            self.turn(),
+            closing(sqlite3.connect(self._file)) as connection,
+        ):
+            return _shrunk(connection)
+        return False
+
+
+def _shrunk(connection: sqlite3.Connection) -> bool:
+    free, pages, mode = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("freelist_count", "page_count", "auto_vacuum")
+    )
+    if mode == _INCREMENTAL and free:
+        # Unlike `execute`, a script runs the statement to its end.
+        connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_A_STEP})")
+    elif mode != _INCREMENTAL and (pages - free < _QUICKLY_COPIED_PAGES or free > pages / 4):
+        # Changing the mode copies the whole file, so a large one waits until a quarter is free.
+        connection.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
+    else:
+        return False
+    # The file shrinks only when the log is written into it.
+    connection.executescript("PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)")
+    return True
+
 
 def _locked(file: IO[str]) -> bool:
     try:
@@ -103,7 +127,7 @@ def _refuse_network(folder: Path) -> None:
         m for m in psutil.disk_partitions(all=True) if folder.resolve().is_relative_to(m.mountpoint)
     )
     mount = max(reversed(list(mounts)), key=lambda each: len(each.mountpoint), default=None)
-    if mount and mount.fstype.removeprefix("fuse.").startswith(_NETWORKED):
+    if mount and _NETWORKED.match(mount.fstype):
         raise SetupError(
             f"{folder} is on a network file system ({mount.fstype}), where SQLite can corrupt its "
             "data; set QREUSE_DATA_DIR to a folder on a local disk, and move the files there, or "

@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import make_url
 
 from service.errors import SetupError
-from service.store import lifecycle, schema, space, sqlite, tables
+from service.store import lifecycle, schema, sqlite, tables
 from tests.fixtures.kept import RELEASES
 from tests.store.helpers import Queue, spec_of
 
@@ -27,7 +27,7 @@ def test_the_space_of_a_deleted_experiment_is_given_back(empty, tmp_path, monkey
     if released:
         shutil.copy(RELEASES / "1f38a2f/qreuse.sqlite", tmp_path)
         # As if the file were too large to be converted during the upgrade.
-        monkeypatch.setattr(space, "_QUICKLY_COPIED_PAGES", 0)
+        monkeypatch.setattr(sqlite, "_QUICKLY_COPIED_PAGES", 0)
     schema.upgrade(empty)
     queue = Queue(empty)
     queue.drain()
@@ -39,7 +39,7 @@ def test_the_space_of_a_deleted_experiment_is_given_back(empty, tmp_path, monkey
     full = size()
     queue.do(lifecycle.hide, queue.find(public_id).pk)
     queue.purge()
-    while space.give_back_some(empty):
+    while empty.shrink():
         pass
     assert size() < full / 3
     assert queue.rows(tables.runs) == kept
@@ -72,8 +72,8 @@ def test_no_checkpoint_begins_while_another_process_writes(queue, monkeypatch):
     queue.purge()
     # It shares no lock in memory with the first.
     with sqlite.Sqlite(queue.database.engine.url).turn():
-        assert not space.give_back_some(queue.database)
-    assert space.give_back_some(queue.database)
+        assert not queue.database.shrink()
+    assert queue.database.shrink()
 
 
 def test_sqlite_on_a_network_file_system_is_refused(tmp_path, monkeypatch):
