@@ -39,8 +39,7 @@ def _show_health(node: Node) -> None:
 
 def _call_off_unwanted(node: Node) -> None:
     if held := node.held():
-        with node.database.read() as connection:
-            wanted = shards.still_wanted(connection, held)
+        wanted = node.database.ask(shards.still_wanted, held)
         for claim, called_off in held.items():
             if claim.token not in wanted:
                 called_off.set()

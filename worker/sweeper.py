@@ -33,9 +33,7 @@ class Sweeper:
             time.sleep(_SWEEP_SECONDS)
 
     def sweep(self) -> None:
-        with self._database.read() as connection:
-            is_quiet = lifecycle.is_quiet(connection)
-        if self._has_space or not is_quiet:
+        if self._has_space or not self._database.ask(lifecycle.is_quiet):
             if self._node.heartbeat_is_steady():
                 self._requeue_overdue()
                 self._fail_stranded()
@@ -46,9 +44,7 @@ class Sweeper:
             self._next_tidying = time.monotonic() + _TIDY_SECONDS
 
     def _requeue_overdue(self) -> None:
-        with self._database.read() as connection:
-            overdue = shards.workers_overdue(connection)
-        for worker in overdue:
+        for worker in self._database.ask(shards.workers_overdue):
             with self._database.write() as connection:
                 # Waiting for the turn to write may itself have been an outage.
                 if not self._node.heartbeat_is_steady():
@@ -65,11 +61,8 @@ class Sweeper:
 
     def _wake_for_unclaimed(self) -> None:
         """The slow poll, which makes up for tasks that were lost or went to a busy worker."""
-        if self._slots.any_idle():
-            with self._database.read() as connection:
-                wanted = claims.any_claimable(connection, self._node.plugins)
-            if wanted:
-                self._slots.wake()
+        if self._slots.any_idle() and self._database.ask(claims.any_claimable, self._node.plugins):
+            self._slots.wake()
 
     def _purge_deleted(self) -> None:
         until = time.monotonic() + _SWEEP_SECONDS

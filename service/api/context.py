@@ -60,15 +60,10 @@ async def authenticate(
         return _LOCAL_USER
     if given is None:
         raise UnauthorizedError("token_required", "send the header `Authorization: Bearer TOKEN`")
-    holder = await run_in_threadpool(_holder_of, service.database, given.credentials)
+    holder = await run_in_threadpool(service.database.ask, tokens.holder_of, given.credentials)
     if holder is None:
         raise UnauthorizedError("token_invalid", "this token is unknown or has been revoked")
     return holder
-
-
-def _holder_of(database: Database, token: str) -> Holder | None:
-    with database.read() as connection:
-        return tokens.holder_of(connection, token)
 
 
 async def refuse_unknown_parameters(request: Request) -> None:

@@ -34,25 +34,19 @@ class StoredStudy(Study):
         return cls(*described, database, public_id, stored)
 
     def spec_document(self) -> dict[str, Any]:
-        with self.database.read() as connection:
-            return experiments.spec_document(connection, self.public_id)
+        return self.database.ask(experiments.spec_document, self.public_id)
 
     def runs(self, arm: int) -> ArmRuns:
-        with self.database.read() as connection:
-            return runs.with_bins(connection, self.stored[arm])
+        return self.database.ask(runs.with_bins, self.stored[arm])
 
     def seeds(self, arm: int) -> list[int]:
-        with self.database.read() as connection:
-            return runs.seeds(connection, self.stored[arm])
+        return self.database.ask(runs.seeds, self.stored[arm])
 
     def regret(self, arm: int, seeds: Sequence[int], window: range) -> Floats:
-        with self.database.read() as connection:
-            return runs.regret(connection, self.stored[arm], seeds, window)
+        return self.database.ask(runs.regret, self.stored[arm], seeds, window)
 
     def kept_seeds(self, arm: int, table: KeptTable) -> list[int]:
-        with self.database.read() as connection:
-            return runs.kept_seeds(connection, self.stored[arm], table)
+        return self.database.ask(runs.kept_seeds, self.stored[arm], table)
 
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
-        with self.database.read() as connection:
-            return runs.kept_table(connection, self.stored[arm], seed, table)
+        return self.database.ask(runs.kept_table, self.stored[arm], seed, table)

@@ -59,8 +59,7 @@ def admit(spec: ExperimentSpec, limits: Limits, *, fresh: bool = False) -> Plan:
 
 def estimate(service: Context, plan: Plan) -> Response:
     keys = {each.key for arm in plan.arms for each in arm.candidates if plan.shares_runs}
-    with service.database.read() as connection:
-        runs_left, seconds_left = plan.left(reuse.stored(connection, keys))
+    runs_left, seconds_left = plan.left(service.database.ask(reuse.stored, keys))
     found = DryRun(
         arms=[planned.arm for planned in plan.arms],
         notes=plan.notes,
@@ -93,9 +92,7 @@ async def _wake_afterwards(
 ) -> None:
     def wake() -> None:
         with suppress(UnavailableError):
-            with service.database.read() as connection:
-                fleet = workers.fleet(connection)
-            service.broker.wake(fleet.workers)
+            service.broker.wake(service.database.ask(workers.fleet).workers)
 
     if not dry_run:
         afterwards.add_task(wake)

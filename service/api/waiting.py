@@ -36,12 +36,10 @@ class Waiter:
     async def _watch(self) -> None:
         while watched := dict(self._waiting):
             with suppress(UnavailableError):
-                unfinished = await asyncio.to_thread(self._unfinished, set(watched.values()))
+                unfinished = await asyncio.to_thread(
+                    self._database.ask, experiments.unfinished_among, set(watched.values())
+                )
                 for ended, experiment_id in watched.items():
                     if experiment_id not in unfinished:
                         ended.set()
             await asyncio.sleep(_LOOK_SECONDS)
-
-    def _unfinished(self, experiment_ids: set[str]) -> set[str]:
-        with self._database.read() as connection:
-            return experiments.unfinished_among(connection, experiment_ids)

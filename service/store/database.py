@@ -1,10 +1,10 @@
 """Transactions and statements that work alike on SQLite and on Postgres."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection, Double, Row, Table, exc
 from sqlalchemy.dialects import postgresql, sqlite
@@ -18,6 +18,8 @@ from service.store.sqlite import Sqlite
 if TYPE_CHECKING:
     from service.store.postgres import Postgres
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 AnyRow = Row[*tuple[Any, ...]]
 
 _OUTAGES = (
@@ -48,6 +50,16 @@ class Database:
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction(writes=False)
+
+    def ask(
+        self,
+        question: Callable[Concatenate[Connection, Arguments], Result],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> Result:
+        """Call one of the store's reading functions, in a transaction of its own."""
+        with self.read() as connection:
+            return question(connection, *arguments, **options)
 
     def write(self) -> AbstractContextManager[Connection]:
         return self._transaction(writes=True)

@@ -39,10 +39,8 @@ def catch_up(database: Database) -> None:
 
 
 def _bring_forward(database: Database, pk: int) -> None:
-    with database.read() as connection:
-        spec = specs.read(connection, pk)
     # It was admitted once, so no limit applies.
-    planned = plan(spec)
+    planned = plan(database.ask(specs.read, pk))
     with database.write() as connection:
         query = select(_UNRUN).where(experiments.c.pk == pk, _BEHIND)
         if not (found := connection.execute(query.with_for_update(key_share=True)).first()):

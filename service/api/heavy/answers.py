@@ -40,7 +40,8 @@ class Answers:
         The database is asked every time, since another process may have resumed or deleted it.
         """
         begun = time.monotonic()
-        state = await run_in_threadpool(self._state, public_id)
+        row = await run_in_threadpool(self._database.ask, experiments.find, public_id)
+        state = row.status, row.finished_at, row.runs_done
         kept = self._kept.get(question)
         if kept and (kept.state == state or kept.begun > asked):
             return kept.response
@@ -50,8 +51,3 @@ class Answers:
             with suppress(ValueError):
                 self._kept[question] = _Kept(state, begun, response)
         return response
-
-    def _state(self, public_id: str) -> Hashable:
-        with self._database.read() as connection:
-            row = experiments.find(connection, public_id)
-        return row.status, row.finished_at, row.runs_done

@@ -12,7 +12,7 @@ from qreuse_core.specs.base import Label, Name, Tag
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.api import submitting
-from service.api.context import Caller, Context, ExperimentId, Service, require_owner
+from service.api.context import Caller, ExperimentId, Service, require_owner
 from service.api.heavy import Body, heavy
 from service.api.openapi import problems
 from service.models import Experiment, ExperimentPage
@@ -62,10 +62,8 @@ def list_experiments(
     ] = None,
 ) -> ExperimentPage:
     """Everyone's experiments, newest first, without their arms."""
-    with service.database.read() as connection:
-        return experiments.page(
-            connection, limit, cursor, experiments.Filters(status or (), owner, tag, q)
-        )
+    filters = experiments.Filters(status or (), owner, tag, q)
+    return service.database.ask(experiments.page, limit, cursor, filters)
 
 
 @router.get("/{id}", responses=problems(404))
@@ -80,17 +78,17 @@ async def get_experiment(
     ] = True,
 ) -> Experiment:
     """An experiment's status, progress and arms."""
-    if wait and (await run_in_threadpool(_get, service, id, with_arms=False)).status in UNFINISHED:
+    ask = service.database.ask
+    if wait and (await run_in_threadpool(ask, experiments.find, id)).status in UNFINISHED:
         await service.waiter.until_ended(id, wait)
-    return await run_in_threadpool(_get, service, id, with_arms=arms)
+    return await run_in_threadpool(ask, experiments.get, id, with_arms=arms)
 
 
 @router.get("/{id}/spec", response_model=ExperimentSpec, responses=problems(404))
 @heavy
 def get_spec(service: Service, id: ExperimentId, as_written: _AsWritten = False) -> object:
     """The spec with its constant defaults filled in. Posting it again gives the same results."""
-    with service.database.read() as connection:
-        return experiments.spec_document(connection, id, as_written)
+    return service.database.ask(experiments.spec_document, id, as_written)
 
 
 @router.post("/{id}/cancel", responses=problems(404, 409))
@@ -123,11 +121,6 @@ def delete_experiment(service: Service, caller: Caller, id: ExperimentId) -> Non
     with service.database.write() as connection:
         lifecycle.hide(connection, _own(connection, id, caller))
     log.info("experiment=%s deleted by %s", id, caller.name)
-
-
-def _get(service: Context, public_id: str, *, with_arms: bool) -> Experiment:
-    with service.database.read() as connection:
-        return experiments.get(connection, public_id, with_arms=with_arms)
 
 
 def _own(connection: Connection, public_id: str, caller: Holder) -> int:

@@ -21,8 +21,7 @@ async def get_health() -> Health:
 @router.get("/readyz", responses=problems(503))
 def get_readiness(service: Service) -> Readiness:
     """Succeeds if the database and the broker answer, and results can be stored."""
-    with service.database.read() as connection:
-        fleet = workers.fleet(connection)
+    fleet = service.database.ask(workers.fleet)
     service.database.require_room()
     if stuck := fleet.unable_to_store:
         detail = f"{stuck} worker(s) cannot store results; the database's disk may be full"

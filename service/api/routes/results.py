@@ -90,11 +90,8 @@ def get_advice(service: Service, id: ExperimentId) -> Advice:
 @remembered
 def list_runs(service: Service, id: ExperimentId, arm: ArmIndex) -> RunList:
     """The totals of an arm's finished runs."""
-    stored = find_arm(service, id, arm)
-    with service.database.read() as connection:
-        return RunList(
-            runs=[RunTotals(**run._asdict()) for run in runs.records(connection, stored)]
-        )
+    records = service.database.ask(runs.records, find_arm(service, id, arm))
+    return RunList(runs=[RunTotals(**run._asdict()) for run in records])
 
 
 @router.get("/arms/{arm}/runs/{seed}")
@@ -116,8 +113,7 @@ def get_run(
     service.limits.guard_answer(
         len(window), "to_episode", "ask for a range of episodes, or an export"
     )
-    with service.database.read() as connection:
-        [regret] = runs.regret(connection, stored, [seed], window)
+    [regret] = service.database.ask(runs.regret, stored, [seed], window)
     return RunRegret(seed=seed, regret=regret.tolist())
 
 
@@ -127,8 +123,9 @@ def get_run_q(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> 
     """A run's final Q table, for a spec with `keep_q`. It can be posted as a `table` source."""
     stored = find_arm(service, id, arm)
     service.limits.guard_answer(2 * stored.cells, "arm", "use the Python library")
-    with service.database.read() as connection:
-        q, visits = (runs.kept_table(connection, stored, seed, name) for name in ("q", "visits"))
+    q, visits = (
+        service.database.ask(runs.kept_table, stored, seed, name) for name in ("q", "visits")
+    )
     states, actions = _names(service.database, id, arm)
     values = q.astype(object)
     values[np.isnan(q)] = None
@@ -174,8 +171,7 @@ def get_run_visits(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed
     """A run's visits alone, for a spec with `keep_q`. A hedge has these, but no Q table."""
     stored = find_arm(service, id, arm)
     service.limits.guard_answer(stored.cells, "arm", "use the Python library")
-    with service.database.read() as connection:
-        return RunVisits(visits=runs.kept_table(connection, stored, seed, "visits").tolist())
+    return RunVisits(visits=service.database.ask(runs.kept_table, stored, seed, "visits").tolist())
 
 
 @router.get(
