@@ -2,17 +2,25 @@
 
 import logging
 import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+from queue import Empty
+from urllib.parse import quote
 
 from celery import Celery
 from kombu.connection import Connection
+from kombu.transport import TRANSPORT_ALIASES, sqlalchemy
+from sqlalchemy.exc import OperationalError
 
 from service.errors import UnavailableError
-from service.queue import embedded_broker, redis_url
+from service.queue import redis_url
 from service.runtime.settings import Settings
 
 TASK = "qreuse.work"
 _QUEUE = "qreuse"
 _TIMEOUT_SECONDS = 1
+_ANY_TASK = "SELECT 1 FROM kombu_message WHERE visible LIMIT 1"
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +43,7 @@ class Broker:
                 **timeouts,
             }
         else:
-            url, self._sending, receiving = embedded_broker.url_of(file), {}, {}
+            url, self._sending, receiving = f"embedded+sqlite:///{quote(str(file))}", {}, {}
         # These belong to some other program, and Celery would obey them before our settings.
         for name in [name for name in os.environ if name.startswith("CELERY_")]:
             del os.environ[name]
@@ -78,12 +86,13 @@ class Broker:
     def prepare(self) -> None:
         """Create the embedded broker, whose first use is not safe from several processes."""
         if self._file:
-            embedded_broker.create(self._file)
+            _execute(self._file, "PRAGMA journal_mode = WAL")
             self._declare_queue()
 
     def prune(self) -> None:
+        """Kombu never deletes what it has delivered from the embedded broker."""
         if self._file:
-            embedded_broker.prune(self._file)
+            _execute(self._file, "DELETE FROM kombu_message WHERE NOT visible")
 
     def _declare_queue(self) -> None:
         with self._connection() as connection:
@@ -93,3 +102,35 @@ class Broker:
         options = {**self._sending, "max_retries": 0}
         connection: Connection = self.celery.connection_for_write(transport_options=options)
         return connection
+
+
+class _Channel(sqlalchemy.Channel):
+    def _get(self, queue: str, timeout: float | None = None) -> object:
+        """Taking a task is a write. On a full disk, Celery would reconnect and log without end."""
+        try:
+            if self._has_task():
+                return super()._get(queue)  # type: ignore[no-untyped-call]
+        except (OperationalError, sqlite3.OperationalError):
+            self.session.rollback()
+        raise Empty
+
+    def _has_task(self) -> bool:
+        """Kombu's own poll locks the file, and would cost an idle worker 2% of a core."""
+        with closing(self.session.bind.raw_connection()) as connection:
+            return bool(connection.execute(_ANY_TASK).fetchall())
+
+
+class EmbeddedTransport(sqlalchemy.Transport):
+    """Kombu's SQLAlchemy transport, on a SQLite file."""
+
+    Channel = _Channel
+    # The default, a second, would be most of a small experiment's time. It is no option there.
+    polling_interval = 0.1
+
+
+TRANSPORT_ALIASES["embedded"] = f"{__name__}:EmbeddedTransport"
+
+
+def _execute(file: Path, statement: str) -> None:
+    with closing(sqlite3.connect(file, isolation_level=None)) as connection:
+        connection.execute(statement)
