@@ -9,7 +9,6 @@ from functools import partial
 from service.queue.broker import TASK, Broker
 from service.runtime.settings import Settings
 from service.store.database import Database
-from worker.heartbeat import beat
 from worker.node import Node
 from worker.slot import Slots
 from worker.sweeper import Sweeper
@@ -32,7 +31,7 @@ def working(
             broken.set()
 
     for duty in (
-        partial(beat, node),
+        node.beat,
         *(slot.run for slot in its_slots.all),
         Sweeper(node, its_slots, broker).run,
         partial(_consume, broker, its_slots),

@@ -1,4 +1,4 @@
-"""A worker as the database knows it: its claims, and their leases."""
+"""A worker as the database knows it: its claims, and the heartbeat that keeps their leases."""
 
 import logging
 import secrets
@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from weakref import WeakSet
 
 from pydantic_core import to_json
 
@@ -17,6 +18,8 @@ from service.store.claims import Claim
 from service.store.database import Database
 
 _RETRY_SECONDS = 0.5
+_CHECK_SECONDS = 0.2
+_RENEWALS_A_LEASE = 4
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +33,8 @@ class Node:
         self.lease_seconds = settings.lease_seconds
         self.is_leaving = False
         self.work_of = lru_cache(maxsize=4)(self._read_work)
-        self._held: dict[Claim, threading.Event] = {}
+        self._held: set[Claim] = set()
+        self._unwanted: WeakSet[Claim] = WeakSet()
         self._troubles: dict[Claim, str] = {}
         self._claiming = threading.Lock()
         self._renewing = threading.Lock()
@@ -38,31 +42,27 @@ class Node:
         # so that its predecessor's shards do not wait.
         self._renewed_at, self._steady_since = time.time(), 0.0
 
-    def held(self) -> dict[Claim, threading.Event]:
-        """The claims in hand, each with the event that calls it off."""
-        return self._held.copy()
-
     def is_called_off(self, claim: Claim) -> bool:
-        return self.is_leaving or self._held[claim].is_set()
+        return self.is_leaving or claim in self._unwanted
 
     def claim(self, *, express: bool) -> Claim | None:
         with self._claiming:
             if self.is_leaving:
                 return None
             # The express slot is for experiments that would wait, not for those under way here.
-            besides = {claim.experiment for claim in self.held()} if express else None
+            besides = {claim.experiment for claim in self._held.copy()} if express else None
             with self.database.write() as connection:
                 claim = claims.claim(
                     connection, self.id, self.plugins, self.lease_seconds, express_besides=besides
                 )
             if claim:
-                self._held[claim] = threading.Event()
+                self._held.add(claim)
             return claim
 
     def forget(self, claim: Claim) -> None:
         # A worker that is leaving has yet to hand it back.
         if not self.is_leaving:
-            del self._held[claim]
+            self._held.remove(claim)
         self._troubles.pop(claim, None)
 
     def persist(self, claim: Claim, change: Callable[..., None], *arguments: object) -> None:
@@ -78,6 +78,23 @@ class Node:
                     raise
                 time.sleep(_RETRY_SECONDS)
 
+    def beat(self) -> None:
+        """Keep the leases alive, and call off the claims that nobody wants any more."""
+        next_renewal, between_renewals = 0.0, self.lease_seconds / _RENEWALS_A_LEASE
+        while not self.is_leaving:
+            try:
+                if held := self._held.copy():
+                    wanted = self.database.ask(shards.still_wanted, held)
+                    self._unwanted.update(claim for claim in held if claim.token not in wanted)
+                if time.monotonic() >= next_renewal:
+                    self.renew()
+                    self._show_health()
+                    next_renewal = time.monotonic() + between_renewals
+            except UnavailableError as error:
+                log.warning("worker=%s missed a heartbeat: %s", self.id, error.__cause__)
+                time.sleep(min(2, between_renewals))
+            time.sleep(min(_CHECK_SECONDS, self.lease_seconds / 10))
+
     def renew(self) -> None:
         with self._renewing:
             if self.is_leaving:
@@ -88,7 +105,7 @@ class Node:
                 workers.announce(
                     connection, self.id, self.slots, self.plugins, self.lease_seconds, trouble
                 )
-                shards.renew(connection, self.held(), self.lease_seconds)
+                shards.renew(connection, self._held.copy(), self.lease_seconds)
             now = time.time()
             if now - self._renewed_at > self.lease_seconds / 2:
                 self._steady_since = now
@@ -111,8 +128,16 @@ class Node:
             suppress(UnavailableError),
             self.database.write() as connection,
         ):
-            shards.release(connection, *self.held())
+            shards.release(connection, *self._held.copy())
             workers.withdraw(connection, self.id)
+
+    def _show_health(self) -> None:
+        """A container's health check reads the age of this file."""
+        if file := self.settings.heartbeat_file:
+            try:
+                file.touch()
+            except OSError as error:
+                log.warning("worker=%s cannot touch QREUSE_HEARTBEAT_FILE: %s", self.id, error)
 
     def _read_work(self, experiment: int) -> tuple[bytes, dict[str, str]]:
         """Its spec, and the plugins that it needs."""

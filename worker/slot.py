@@ -39,7 +39,7 @@ class Slots:
         idle = [slot for slot in self._general if not slot.awake.is_set()]
         # A busy slot looks again when it is done, in case it has only just found nothing.
         for slot in idle[:1] or self.all:
-            slot.nudge()
+            slot.nudged.set()
 
     def any_idle(self) -> bool:
         return not all(slot.awake.is_set() for slot in self.all)
@@ -47,20 +47,17 @@ class Slots:
 
 class Slot:
     def __init__(self, node: Node, wake_next: Callable[[], None], *, express: bool) -> None:
-        self.awake, self._nudged = threading.Event(), threading.Event()
+        self.awake, self.nudged = threading.Event(), threading.Event()
         self._node, self._wake_next, self._express = node, wake_next, express
         # By the plugins that they run, so that none can spoil another's runs. The latest is last.
         self._children: dict[frozenset[str], Child] = {}
 
-    def nudge(self) -> None:
-        self._nudged.set()
-
     def run(self) -> None:
         while True:
-            while not self._nudged.wait(_IDLE_SECONDS):
+            while not self.nudged.wait(_IDLE_SECONDS):
                 self._keep_children(0)
             self.awake.set()
-            self._nudged.clear()
+            self.nudged.clear()
             try:
                 self._drain()
             except UnavailableError as error:
@@ -91,7 +88,9 @@ class Slot:
             if node.is_leaving:
                 return
             cause = _cause(error)
-            log.error("%s failed: %s", claim, cause, exc_info=_with_traceback(error))
+            # A plugin's fault is told in full by its message.
+            is_told = isinstance(error, PluginError | ChildDiedError)
+            log.error("%s failed: %s", claim, cause, exc_info=not is_told)
             code = "plugin_failed" if isinstance(error, PluginError) else "run_failed"
             # Shards that failed together go alone next, which tells whose fault it was.
             final = _would_come_again(error) and len(claim.shards) == 1
@@ -140,8 +139,3 @@ def _would_come_again(error: Exception) -> bool:
     if isinstance(error, ChildError):
         return error.name == SpecError.__name__
     return isinstance(error, PluginError) and not isinstance(error, PluginCrashError)
-
-
-def _with_traceback(error: Exception) -> bool:
-    """A plugin's fault is told in full by its message."""
-    return not isinstance(error, PluginError | ChildDiedError)
