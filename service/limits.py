@@ -10,8 +10,12 @@ _LIBRARY = "or use the Python library, which has no limits"
 _SMALLER_MDP = f"use a smaller MDP, {_LIBRARY}"
 _SMALLER_RUN = f"use fewer episodes or a smaller MDP, {_LIBRARY}"
 _SPLIT = f"split the experiment, {_LIBRARY}"
-# For each need that the core reports: what it counts, and the way out.
+# For each need that is guarded: what it counts, and the way out.
 _NEEDS = {
+    "answer_numbers": (
+        "numbers in the answer",
+        "use a smaller MDP; an experiment's summary has the start value",
+    ),
     "horizon": ("steps an episode", _SMALLER_MDP),
     "cells": ("cells (H × S × A)", _SMALLER_MDP),
     "transitions": ("non-zero transitions", _SMALLER_MDP),
@@ -53,22 +57,19 @@ class Limits(BaseModel):
 
     def guard(self, need: str, amount: float, *path: str | int, exact: bool = False) -> None:
         """For the core's `plan`. With `exact` regret, sampling it is one more way out."""
-        what, way_out = _NEEDS[need]
+        _, way_out = _NEEDS[need]
         if exact and way_out is _SMALLER_RUN:
             way_out = way_out.replace("use", "use sampled regret,", 1)
-        self.enforce(need, amount, what, way_out, *path)
-
-    def guard_answer(self, numbers: int, parameter: str, way_out: str) -> None:
-        if excess := self.excess("answer_numbers", numbers, "numbers in the answer"):
-            raise OptionError(parameter, f"{excess}; {way_out}")
-
-    def enforce(self, name: str, value: float, what: str, way_out: str, *path: str | int) -> None:
-        if excess := self.excess(name, value, what):
+        if excess := self._excess(need, amount):
             raise invalid(f"{excess}; {way_out}", *path)
 
-    def excess(self, name: str, value: float, what: str) -> str | None:
+    def guard_answer(self, numbers: int, parameter: str, way_out: str) -> None:
+        if excess := self._excess("answer_numbers", numbers):
+            raise OptionError(parameter, f"{excess}; {way_out}")
+
+    def _excess(self, name: str, value: float) -> str | None:
         """In words, if the value is above the limit of this name."""
         if value > (limit := getattr(self, name)):
             shown = f"{value:,.0f}" if value < 1e18 else "over 10^18"
-            return f"{what}: {shown}, above the limit `{name}` of {limit:,}"
+            return f"{_NEEDS[name][0]}: {shown}, above the limit `{name}` of {limit:,}"
         return None

@@ -11,7 +11,6 @@ from service.api.heavy import Answers, Processes, WorkPool
 from service.api.origins import SameOriginOnly
 from service.api.root_path import UnderRootPath
 from service.api.routes import (
-    assessments,
     dashboard,
     editor,
     experiments,
@@ -20,6 +19,7 @@ from service.api.routes import (
     mdps,
     operations,
     results,
+    submissions,
 )
 
 
@@ -40,7 +40,7 @@ def create_app(context: Context, processes: Processes, *, loopback: bool) -> Fas
 
     # Routes are tried in order, and one page asks for dozens of these files.
     app.mount("/dashboard", dashboard.Assets(), name="dashboard")
-    for resource in experiments, assessments, results, figures, mdps, kinds, editor:
+    for resource in submissions, experiments, results, figures, mdps, kinds, editor:
         app.include_router(
             resource.router,
             prefix="/v1",

@@ -36,9 +36,8 @@ class Waiter:
     async def _watch(self) -> None:
         while watched := dict(self._waiting):
             with suppress(UnavailableError):
-                unfinished = await asyncio.to_thread(
-                    self._database.ask, experiments.unfinished_among, set(watched.values())
-                )
+                ask, ids = self._database.ask, set(watched.values())
+                unfinished = await asyncio.to_thread(ask, experiments.unfinished_among, ids)
                 for ended, experiment_id in watched.items():
                     if experiment_id not in unfinished:
                         ended.set()

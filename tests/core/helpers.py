@@ -13,7 +13,7 @@ from qreuse_core.mdps.building import build
 from qreuse_core.mdps.solver import solve
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.mdps import MdpSpec
-from service.api.submitting import admit
+from service.api.routes.submissions import admit
 from service.limits import Limits
 
 CHAIN = {"kind": "chain", "states": 3, "horizon": 3}

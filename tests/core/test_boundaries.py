@@ -17,7 +17,7 @@ from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.assessment import Assessment
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.evaluation import EvaluationSpec
-from service.api.submitting import admit
+from service.api.routes.submissions import admit
 from service.limits import Limits
 from tests.core.helpers import (
     CHAIN,

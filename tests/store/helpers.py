@@ -6,7 +6,7 @@ from qreuse_core import ExperimentSpec, run
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.experiment.arms import Arms
 from qreuse_core.experiment.simulate import PreparedArm
-from service.api.submitting import admit
+from service.api.routes.submissions import admit
 from service.limits import Limits
 from service.store import (
     claims,

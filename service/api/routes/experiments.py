@@ -1,19 +1,17 @@
-"""Submitting, finding, stopping and deleting experiments."""
+"""Finding, stopping and deleting experiments."""
 
 import logging
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Query, Response
+from fastapi import APIRouter, BackgroundTasks, Query
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Connection
 
 from qreuse_core.analysis.reports import UNFINISHED, Status
 from qreuse_core.specs.base import Label, Name, Tag
-from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
-from service.api import submitting
 from service.api.context import Caller, ExperimentId, Service, require_owner
-from service.api.heavy import Body, heavy
+from service.api.heavy import heavy
 from service.api.openapi import problems
 from service.models import Experiment, ExperimentPage
 from service.store import experiments, lifecycle, workers
@@ -23,24 +21,6 @@ router = APIRouter(prefix="/experiments", tags=["experiments"])
 log = logging.getLogger(__name__)
 
 _AsWritten = Annotated[bool, Query(description="Only the fields that were submitted, to edit.")]
-
-
-@router.post("", **submitting.route("ExperimentSpec", examples={}))
-@heavy
-def submit_experiment(
-    service: Service,
-    caller: Caller,
-    body: Body,
-    dry_run: submitting.IsDryRun = False,
-    fresh: submitting.IsFresh = False,
-    idempotency_key: submitting.IdempotencyKey = None,
-) -> Response:
-    """Check a spec at every point of its sweep, and queue it."""
-    spec = parse(ExperimentSpec, body.json())
-    plan = submitting.admit(spec, service.limits, fresh=fresh)
-    if dry_run:
-        return submitting.estimate(service, plan)
-    return submitting.queue(service, caller, spec, plan, idempotency_key)
 
 
 @router.get("")

@@ -38,8 +38,7 @@ def solve_mdp(service: Service, body: Body) -> Solution:
     spec = resolved(body.json())
     outline = guarded_outline(spec, service.limits.guard)
     numbers = outline.cells + (outline.layers + (not outline.continuing)) * outline.states
-    way_out = "use a smaller MDP; an experiment's summary has the start value"
-    service.limits.enforce("answer_numbers", numbers, "numbers in the answer", way_out)
+    service.limits.guard("answer_numbers", numbers)
     return solution(spec)
 
 
