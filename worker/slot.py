@@ -78,8 +78,8 @@ class Slot:
         node, began = self._node, time.monotonic()
         try:
             packed = self._simulate(claim)
-            spent = shards.Spent(time.monotonic() - began, node.settings.limits.cpu_seconds)
-            node.persist(claim, shards.finish, packed, spent)
+            seconds, limit = time.monotonic() - began, node.settings.limits.cpu_seconds
+            node.persist(claim, shards.finish, packed, seconds, limit)
             log.info("%s stored %d run(s)", claim, sum(map(len, packed)))
         except (ClaimLostError, NotFoundError, UnavailableError):
             log.info("%s given up", claim)

@@ -32,8 +32,6 @@ _NO_PLUGIN = (
     "start one with `qreuse worker --plugin`, or, if the code has changed, use `qreuse rerun`."
 )
 
-ExperimentRow = AnyRow
-
 
 class StoredArm(NamedTuple):
     experiment: int
@@ -60,7 +58,7 @@ class Filters(NamedTuple):
     """Words, each to be found in the name, the owner, a tag or the id, in any letter case."""
 
 
-def find(connection: Connection, public_id: str) -> ExperimentRow:
+def find(connection: Connection, public_id: str) -> AnyRow:
     # Our ids are alphanumeric, and Postgres refuses some other text outright.
     query = _VISIBLE.where(experiments.c.id == public_id)
     if public_id.isalnum() and (row := connection.execute(query).first()):
@@ -100,11 +98,6 @@ def arms(
     if indices is not None:
         query = query.where(table.c.arm.in_({at for at in indices if 0 <= at <= LARGEST_INTEGER}))
     return [_stored_arm(row) for row in connection.execute(query)]
-
-
-def arm_count(connection: Connection, pk: int) -> int:
-    query = select(func.count()).where(tables.arms.c.experiment == pk)
-    return connection.execute(query).scalar_one()
 
 
 def spec_document(connection: Connection, public_id: str, as_written: bool = False) -> specs.Json:
@@ -171,8 +164,11 @@ def _stored_arm(row: AnyRow) -> StoredArm:
     )
 
 
-def _describe(connection: Connection, rows: Sequence[ExperimentRow]) -> list[ListedExperiment]:
-    tags = _tags(connection, rows)
+def _describe(connection: Connection, rows: Sequence[AnyRow]) -> list[ListedExperiment]:
+    tags: dict[int, list[str]] = {row.pk: [] for row in rows}
+    theirs = select(tables.tags).where(tables.tags.c.experiment.in_(list(tags)))
+    for each in connection.execute(theirs.order_by(tables.tags.c.position)):
+        tags[each.experiment].append(each.tag)
     waiting = _why_waiting(connection, [row.pk for row in rows if row.status in UNFINISHED])
     return [
         ListedExperiment(
@@ -217,14 +213,6 @@ def _why_waiting(connection: Connection, unfinished: Sequence[int]) -> dict[int,
         if lacking := min((needed - installed.items() for installed in fleet), key=len):
             notes[pk] = _NO_PLUGIN.format(" and ".join(sorted(kind for kind, _ in lacking)))
     return notes
-
-
-def _tags(connection: Connection, rows: Sequence[ExperimentRow]) -> defaultdict[int, list[str]]:
-    table, tags = tables.tags, defaultdict(list)
-    query = select(table).where(table.c.experiment.in_([row.pk for row in rows]))
-    for row in connection.execute(query.order_by(table.c.position)):
-        tags[row.experiment].append(row.tag)
-    return tags
 
 
 def _time(seconds: float | None) -> datetime | None:

@@ -20,8 +20,6 @@ from service.store.database import insert_rows
 from service.store.experiments import StoredArm
 from service.store.tables import batches, candidates, chunks, runs, uses
 
-_NO_RUN = "run_not_found", "no run with this seed has finished"
-
 # Built once, since a summary runs one for each of a thousand arms, and building takes the longer.
 _USED = uses.c.experiment == bindparam("experiment"), uses.c.batch.in_(bindparam("batches"))
 _OF_SEEDS = *_USED, uses.c.seed.in_(bindparam("seeds"))
@@ -90,13 +88,14 @@ def with_bins(connection: Connection, arm: StoredArm) -> ArmRuns:
 
 def regret(connection: Connection, arm: StoredArm, seeds: Sequence[int], window: range) -> Floats:
     """[seeds, window], where the window counts episodes from 0."""
-    if arm.episodes > MOST_BINS:
-        series = _series(connection, arm, "regret", seeds, window)
-    else:
-        series = _bins(connection, arm, seeds, window)
-    if series is None:
-        raise NotFoundError(*_NO_RUN)
-    return series
+    if arm.episodes <= MOST_BINS:
+        rows = connection.execute(_BINS, _its_runs(arm) | {"seeds": list(seeds)})
+        bins = {row.seed: row.bins for row in rows}
+        if len(bins) == len(seeds):
+            return np.array([decode(bins[seed])[window.start : window.stop] for seed in seeds])
+    elif (series := _series(connection, arm, "regret", seeds, window)) is not None:
+        return series
+    raise NotFoundError("run_not_found", "no run with this seed has finished")
 
 
 def kept_seeds(connection: Connection, arm: StoredArm, name: str) -> list[int]:
@@ -138,16 +137,6 @@ def _candidates(connection: Connection, arm: StoredArm) -> list[CandidateRuns]:
 
 def _record(row: Sequence[Any]) -> RunRecord:
     return RunRecord(*row[: len(RunRecord._fields)])
-
-
-def _bins(
-    connection: Connection, arm: StoredArm, seeds: Sequence[int], window: range
-) -> Floats | None:
-    rows = connection.execute(_BINS, _its_runs(arm) | {"seeds": list(seeds)})
-    found = {row.seed: row.bins for row in rows}
-    if len(found) < len(seeds):
-        return None
-    return np.array([decode(found[seed])[window.start : window.stop] for seed in seeds])
 
 
 def _series(

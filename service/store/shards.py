@@ -5,7 +5,6 @@ after its lease has passed to another changes nothing.
 """
 
 from collections.abc import Collection, Sequence
-from typing import NamedTuple
 
 from sqlalchemy import Column, ColumnElement, Connection, delete, func, select, update
 
@@ -20,13 +19,6 @@ MOST_FAILURES = 3
 # Runs are in child processes, so a worker's death is seldom the fault of a shard.
 MOST_LOSSES = 5
 _RELEASED = {"token": None, "worker": None, "lease_until": None}
-
-
-class Spent(NamedTuple):
-    """What a shard really took, and the limit on that for a whole experiment."""
-
-    seconds: float
-    limit: int
 
 
 class ClaimLostError(Exception):
@@ -47,17 +39,22 @@ def renew(connection: Connection, claims: Collection[Claim], lease_seconds: floa
 
 
 def finish(
-    connection: Connection, held: Claim, packed: Sequence[Sequence[PackedRun]], spent: Spent
+    connection: Connection,
+    held: Claim,
+    packed: Sequence[Sequence[PackedRun]],
+    seconds: float,
+    limit: int,
 ) -> None:
     """Store each shard's runs and its completion together, or raise `ClaimLostError`.
 
-    Where there are fewer runs than seeds, the rest become new shards.
+    Where there are fewer runs than seeds, the rest become new shards. `seconds` is what they
+    really took, and `limit` the most that an experiment's plugins may take.
     """
     if connection.execute(delete(shards).where(_held(held))).rowcount < len(held.shards):
         raise ClaimLostError
     experiment, outcomes = held.experiment, list(zip(held.shards.values(), packed, strict=True))
     if held.has_plugins:
-        fairness.charge(connection, held.owner, experiment, spent.seconds - held.seconds)
+        fairness.charge(connection, held.owner, experiment, seconds - held.seconds)
     runs.add(connection, experiment, outcomes)
     if not lifecycle.lock_if_unfinished(connection, experiment):
         raise ClaimLostError
@@ -66,10 +63,10 @@ def finish(
     counted = sum(work.users * len(done) for work, done in outcomes)
     reused = max(0, counted - sum(map(len, packed)))
     lifecycle.count_runs(connection, experiment, counted, reused)
-    lifecycle.count_seconds(connection, experiment, spent.seconds)
+    lifecycle.count_seconds(connection, experiment, seconds)
     stages.advance(connection, experiment)
     if held.has_plugins:
-        lifecycle.count_plugin_seconds(connection, experiment, *spent)
+        lifecycle.count_plugin_seconds(connection, experiment, seconds, limit)
 
 
 def release(connection: Connection, *claims: Claim) -> None:
@@ -111,7 +108,11 @@ def requeue_overdue(connection: Connection, worker: str) -> set[str]:
         # An outage hid a claim's success from the worker, or kept it from handing one back.
         connection.execute(update(shards).where(these).values(_RELEASED))
     else:
-        _count_loss(connection, these)
+        for shard in _blame(connection, these, shards.c.losses):
+            if shard.losses >= MOST_LOSSES:
+                fact = f"arm {_arm_of(connection, shard)} lost its worker {shard.losses} times"
+                detail = f"{fact}, perhaps for lack of memory"
+                lifecycle.fail(connection, shard.experiment, "worker_lost", detail)
     return {shard.id for shard in lost}
 
 
@@ -125,14 +126,6 @@ def backlog(connection: Connection) -> tuple[int, int]:
 def _held(*claims: Claim) -> ColumnElement[bool]:
     pks = [pk for claim in claims for pk in claim.shards]
     return shards.c.pk.in_(pks) & shards.c.token.in_([claim.token for claim in claims])
-
-
-def _count_loss(connection: Connection, which: ColumnElement[bool]) -> None:
-    for shard in _blame(connection, which, shards.c.losses):
-        if shard.losses >= MOST_LOSSES:
-            arm = _arm_of(connection, shard)
-            detail = f"arm {arm} lost its worker {shard.losses} times, perhaps for lack of memory"
-            lifecycle.fail(connection, shard.experiment, "worker_lost", detail)
 
 
 def _blame(

@@ -60,7 +60,7 @@ class Queue:
         for batch, _, seeds, _ in claim.shards.values():
             prepared = PreparedArm(arms.spec(batch.arm, batch.candidate), keep_q=batch.keeps_q)
             packed.append([codec.pack(prepared.run(seed)) for seed in seeds[:most]])
-        self.do(shards.finish, claim, packed, shards.Spent(1, 100))
+        self.do(shards.finish, claim, packed, 1, 100)
 
     def drain(self):
         """Do all the work there is. Returns how many runs were simulated."""

@@ -215,7 +215,7 @@ def find_arm(service: Context, public_id: str, index: int) -> StoredArm:
         pk = experiments.find(connection, public_id).pk
         for stored in experiments.arms(connection, pk, [index]):
             return stored
-        last = experiments.arm_count(connection, pk) - 1
+        last = len(experiments.arms(connection, pk)) - 1
     raise NotFoundError("arm_not_found", f"the experiment has arms 0 to {last}")
 
 
