@@ -1,6 +1,7 @@
 """A worker's threads. They only wait and talk to the backends; child processes do the work."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -18,9 +19,14 @@ log = logging.getLogger("worker")
 
 @contextmanager
 def working(
-    settings: Settings, database: Database, broker: Broker, slots: int, plugins: Mapping[str, str]
+    settings: Settings,
+    database: Database,
+    broker: Broker,
+    slots: int | None,
+    plugins: Mapping[str, str],
 ) -> Iterator[threading.Event]:
     """Work until the block ends, and then hand all back. The event is set if a duty ends."""
+    slots = slots or _usable_cores()
     node, broken = Node(settings, database, slots, plugins), threading.Event()
     its_slots = Slots(node)
 
@@ -46,6 +52,11 @@ def working(
         except Exception:
             log.exception("worker=%s could not hand its work back", node.id)
         log.info("worker=%s stopped", node.id)
+
+
+def _usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _consume(broker: Broker, slots: Slots) -> None:

@@ -6,28 +6,20 @@ import sys
 import threading
 from contextlib import closing, suppress
 
-from service.errors import SetupError
 from service.runtime import children, plugins
 from service.runtime.kernels import compile_usual
-from service.runtime.logs import configure_logging
 from service.runtime.settings import Settings
-from service.runtime.startup import open_backends
+from service.runtime.startup import configure_logging, open_backends
 from worker.duties import working
 
 _WARMING_NICENESS = 10
 
 
-def work(slots: int, *, until_eof: bool) -> int:
+def work(settings: Settings, slots: int | None, *, until_eof: bool) -> int:
     """Returns the exit status."""
-    try:
-        settings = Settings.from_environment()
-        configure_logging(settings.log_level)
-        installed = plugins.load(settings.plugins)
-        database, broker = open_backends(settings, migrate=False)
-    except SetupError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-
+    configure_logging(settings.log_level)
+    installed = plugins.load(settings.plugins)
+    database, broker = open_backends(settings, migrate=False)
     asked_to_stop = _stop_signal(until_eof=until_eof)
     threading.Thread(target=_warm_up, daemon=True).start()
     with working(settings, database, broker, slots, installed) as broken:

@@ -5,11 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from service.cli.connection import add_plugins, settings_with
+from service.cli.connection import settings_with
 from service.cli.exits import Exit, explained, leave, say
 from service.cli.options import Plugins
 
@@ -50,23 +51,26 @@ def worker(
         int | None, typer.Option(min=1, help="Slots.", show_default="the cores")
     ] = None,
     plugin: Plugins = None,
+    until_eof: Annotated[bool, typer.Option(hidden=True, help="Leave when stdin closes.")] = False,
 ) -> None:
     """Run a worker, on any machine that reaches the database and the broker."""
-    from service.runtime.supervisor import worker_command
+    from service.runtime import children
 
-    add_plugins(plugin)
-    command = worker_command(concurrency)
-    os.execv(command[0], command)
+    children.start_server("worker.preload", "service.cli")
+    # By name, since the worker imports the service.
+    work = resolve_name("worker.process:work")
+    with explained():
+        status = work(settings_with(plugin), concurrency, until_eof=until_eof)
+    raise typer.Exit(status)
 
 
 @commands.command(rich_help_panel=PANEL)
 def migrate() -> None:
     """Create or upgrade the database's schema."""
-    from service.runtime.settings import Settings
     from service.runtime.startup import open_backends
 
     with explained():
-        open_backends(Settings.from_environment(), migrate=True)
+        open_backends(settings_with(None), migrate=True)
     say("The schema is up to date.")
 
 
@@ -133,11 +137,10 @@ def _check_name(name: str) -> None:
 
 @contextmanager
 def _transaction() -> Iterator["Connection"]:
-    from service.runtime.settings import Settings
     from service.runtime.startup import open_backends
 
     with explained():
-        settings = Settings.from_environment()
+        settings = settings_with(None)
         # A shared database is upgraded only on purpose.
         database, _ = open_backends(settings, migrate=settings.database_url is None)
         with database.write() as connection:

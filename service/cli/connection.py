@@ -30,17 +30,13 @@ def require_posix() -> None:
         )
 
 
-def add_plugins(names: list[str] | None) -> None:
-    """Through the environment, from which a worker's process reads them too."""
-    if names:
-        os.environ["QREUSE_PLUGINS"] = ",".join([os.environ.get("QREUSE_PLUGINS", ""), *names])
-
-
 def settings_with(plugins: list[str] | None) -> "Settings":
     require_posix()
     from service.runtime.settings import Settings
 
-    add_plugins(plugins)
+    if plugins:
+        # Through the environment, from which a worker's process reads them too.
+        os.environ["QREUSE_PLUGINS"] = ",".join([os.environ.get("QREUSE_PLUGINS", ""), *plugins])
     return Settings.from_environment()
 
 
@@ -80,8 +76,7 @@ def connected(*, with_worker: bool = False, plugins: list[str] | None = None) ->
                 children.start_server("worker.preload")
             from service.runtime.server import embedded
 
-            slots = None if with_worker else 0
-            url = stack.enter_context(embedded(settings_with(plugins), slots))
+            url = stack.enter_context(embedded(settings_with(plugins), with_worker=with_worker))
         try:
             yield stack.enter_context(Client(url, retries=_RETRIES))
         except UnavailableError as error:

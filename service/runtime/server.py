@@ -21,10 +21,9 @@ from service.api.origins import is_loopback, needs_token
 from service.api.waiting import Waiter
 from service.errors import SetupError
 from service.runtime import plugins
-from service.runtime.logs import configure_logging
 from service.runtime.settings import Settings
-from service.runtime.startup import open_backends
-from service.runtime.supervisor import slot_count, supervised_worker
+from service.runtime.startup import configure_logging, open_backends
+from service.runtime.supervisor import supervised_worker
 
 # Longer than clients and proxies keep a connection, or it could close under their next request.
 _KEEP_ALIVE_SECONDS = 75
@@ -70,7 +69,7 @@ def serve(settings: Settings, host: str, port: int, slots: int | None) -> None:
 
 
 @contextmanager
-def embedded(settings: Settings, slots: int | None) -> Iterator[str]:
+def embedded(settings: Settings, *, with_worker: bool) -> Iterator[str]:
     """The service on a free loopback port, for the length of a command. Yields its URL."""
     quiet = settings.model_copy(update={"log_level": "WARNING"})
     configure_logging(quiet.log_level)
@@ -79,11 +78,11 @@ def embedded(settings: Settings, slots: int | None) -> Iterator[str]:
     processes.add_copy()
     with ExitStack() as stack:
         server, listener, url = stack.enter_context(_prepared(quiet, processes, "127.0.0.1", 0))
-        if slots != 0:
+        if with_worker:
             # In threads, since a process would spend a second on what this one has imported.
             working = resolve_name(_WORKER)
             backends = server.context.database, server.context.broker
-            stack.enter_context(working(quiet, *backends, slot_count(slots), installed()))
+            stack.enter_context(working(quiet, *backends, None, installed()))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:

@@ -1,6 +1,7 @@
-"""Getting the database and the broker ready for a command."""
+"""Getting the log, the database and the broker ready for a command."""
 
 import fcntl
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,13 @@ from service.queue.broker import Broker
 from service.runtime.settings import Settings
 from service.store import schema
 from service.store.database import Database
+
+
+def configure_logging(level: str) -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    # Libraries stay at WARNING: below it, they log each task and statement.
+    for ours in ("service", "worker", "uvicorn.access"):
+        logging.getLogger(ours).setLevel(level)
 
 
 def open_backends(settings: Settings, *, migrate: bool) -> tuple[Database, Broker]:

@@ -8,23 +8,12 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+# With -P, a `service.py` in the user's folder cannot shadow our package.
+_QREUSE = sys.executable, "-P", "-c", "from service.cli import main; main()"
 _RESTART_SECONDS = 1
 _GRACE_SECONDS = 5
 
 log = logging.getLogger(__name__)
-
-
-def slot_count(asked: int | None) -> int:
-    """By default, a slot for each core that this process may use."""
-    if asked is not None:
-        return asked
-    usable = getattr(os, "sched_getaffinity", None)
-    return len(usable(0)) if usable else os.cpu_count() or 1
-
-
-def worker_command(slots: int | None) -> list[str]:
-    # With -P, a `worker.py` in the user's folder cannot shadow our package.
-    return [sys.executable, "-P", "-m", "worker", "--slots", str(slot_count(slots))]
 
 
 @contextmanager
@@ -34,7 +23,7 @@ def supervised_worker(slots: int | None, log_level: str) -> Iterator[None]:
     The worker leaves when its standard input closes, which happens even if this process is killed.
     """
     stop = threading.Event()
-    command = [*worker_command(slots), "--until-eof"]
+    command = [*_QREUSE, "worker", "--until-eof", *([f"--concurrency={slots}"] if slots else [])]
     environment = {**os.environ, "QREUSE_LOG_LEVEL": log_level}
     thread = threading.Thread(target=_supervise, args=(command, environment, stop), daemon=True)
     thread.start()

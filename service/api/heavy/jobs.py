@@ -16,8 +16,8 @@ from service.errors import SetupError, StoppedError, UnavailableError
 from service.runtime import plugins
 from service.runtime.children import ChildDiedError
 from service.runtime.limited import LimitedChild, OverLimitError
-from service.runtime.logs import configure_logging
 from service.runtime.settings import Settings
+from service.runtime.startup import configure_logging
 
 Work = Callable[[], Response]
 """It is pickled, and so is its answer."""

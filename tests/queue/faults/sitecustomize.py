@@ -48,5 +48,5 @@ def inject(folder):
 
 # A worker, and the server from which its children are forked.
 _COMMAND = " ".join(sys.orig_argv)
-if "FAULTS" in os.environ and ("-m worker" in _COMMAND or "forkserver" in _COMMAND):
+if "FAULTS" in os.environ and ("worker" in sys.orig_argv or "forkserver" in _COMMAND):
     inject(Path(os.environ["FAULTS"]))
