@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from service.cli import admin, assessing, catalogue, experiments, figures, importing, running
+from service.cli import admin, assessing, catalogue, experiments, figures, running
 from service.cli.exits import Exit
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -21,27 +21,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in assessing, running, experiments, figures, importing, catalogue:
+for module in assessing, running, experiments, figures, catalogue:
     app.add_typer(module.commands)
 app.add_typer(admin.commands)
 app.add_typer(admin.token_commands, name="token", rich_help_panel=admin.PANEL)
 
 
-def _print_version(asked: bool) -> None:
+@app.callback(invoke_without_command=True)
+def _options(
+    asked: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
     if asked:
         from importlib.metadata import version
 
         print(f"qreuse {version('qreuse')}")
         raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
-    ] = False,
-) -> None:
-    pass
 
 
 def main() -> None:

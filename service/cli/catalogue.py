@@ -1,5 +1,7 @@
-"""The commands that describe what can be run: the kinds, and an MDP's solution."""
+"""The commands that help to write a spec: they import a file, solve an MDP and list the kinds."""
 
+import json
+from pathlib import Path
 from typing import Annotated, Unpack
 
 import typer
@@ -8,8 +10,8 @@ from qreuse_core.analysis.options import among
 from qreuse_core.figures.options import FrameOptions, Step
 from service.cli import options, simulators, task_options
 from service.cli.connection import answering, connected
-from service.cli.exits import Exit, leave
-from service.cli.options import AsJson, PlotFile, Plugins, with_options
+from service.cli.exits import Exit, explained, leave, say
+from service.cli.options import AsJson, PlotFile, Plugins, read_bytes, with_options
 
 _PANEL = "Your own files"
 
@@ -18,6 +20,49 @@ commands = typer.Typer()
 
 class _SolvingOptions(task_options.TaskOptions, FrameOptions, total=False):
     pass
+
+
+@commands.command("import", rich_help_panel=_PANEL)
+def import_file(
+    file: Annotated[
+        Path, typer.Argument(help="A CSV of transitions, a Q table, or - for standard input.")
+    ],
+    horizon: Annotated[
+        int | None, typer.Option(min=1, max=2**31 - 1, help="For transitions: steps an episode.")
+    ] = None,
+    first_id: Annotated[
+        int | None, typer.Option(min=0, max=1, help="For transitions: 1 if their ids count from 1.")
+    ] = None,
+    table: Annotated[
+        bool,
+        typer.Option("--table", help="The file is a Q table or a policy, in any format."),
+    ] = False,
+) -> None:
+    """Print transitions as the JSON for a spec's mdp, or a Q table as that for a source."""
+    if table and (horizon or first_id):
+        raise typer.BadParameter("--horizon and --first-id are for transitions, not for --table")
+    with explained():
+        if table:
+            _print_table(read_bytes(file))
+        else:
+            _print_mdp(read_bytes(file), horizon, first_id)
+
+
+def _print_table(data: bytes) -> None:
+    from qreuse_core.files.tables import read_table
+
+    print(json.dumps(read_table(data, pickles=True), separators=(",", ":")))
+
+
+def _print_mdp(data: bytes, horizon: int | None, first_id: int | None) -> None:
+    from qreuse_core.files.transitions import read_transitions
+
+    read = read_transitions(data, first_id=first_id)
+    for note in read.outline(horizon or 1).notes:
+        say(note)
+    for piece in read.json(horizon):
+        print(piece, end="")
+    print()
 
 
 @commands.command(rich_help_panel=_PANEL)

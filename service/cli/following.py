@@ -45,6 +45,23 @@ def report(client: Client, experiment: Experiment, *, as_json: bool, level: floa
         tables.print_summary(experiment, summary, client.comparison(experiment, level=level))
 
 
+def see_through(
+    client: Client, experiment: Experiment, as_json: bool, level: float = LEVEL
+) -> Experiment:
+    ended = follow(client, experiment, as_json=as_json)
+    report(client, ended, as_json=as_json, level=level)
+    return ended
+
+
+def print_id(experiment: Experiment, as_json: bool) -> None:
+    for note in experiment.notes:
+        say(note)
+    if as_json:
+        tables.print_json(experiment)
+    else:
+        print(experiment.id)
+
+
 def require_success(experiment: Experiment) -> None:
     if experiment.error:
         leave(Exit.FAILED, f"the experiment failed: {experiment.error.detail}")

@@ -20,7 +20,6 @@ Id = Annotated[str, typer.Argument(metavar="ID", help="The experiment's id.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, as the API gives it.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Simulate even the runs that are stored.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only check and price it.")]
-Detach = Annotated[bool, typer.Option("--detach", help="Print the id; do not wait.")]
 Plugins = Annotated[
     list[str] | None,
     typer.Option("--plugin", metavar="FILE", help="A .py file or a module; repeatable."),

@@ -2,30 +2,19 @@
 
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 import typer
 
-from qreuse_core.analysis.options import LEVEL
 from qreuse_core.figures.options import PlotOptions, settled
 from service.cli import options
 from service.cli.connection import connected, is_embedded
-from service.cli.exits import explained, say
-from service.cli.options import (
-    EXPERIMENTS,
-    AsJson,
-    Detach,
-    Fresh,
-    Id,
-    PlotFile,
-    Plugins,
-    with_options,
-)
-
-if TYPE_CHECKING:
-    from service.client import Client, Experiment
+from service.cli.exits import explained
+from service.cli.options import EXPERIMENTS, AsJson, Fresh, Id, PlotFile, Plugins, with_options
 
 commands = typer.Typer()
+
+Detach = Annotated[bool, typer.Option("--detach", help="Print the id; do not wait.")]
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
@@ -61,8 +50,8 @@ def run(
         with following.submitting():
             experiment = client.submit(document, fresh=fresh)
         if detach:
-            return _print_id(experiment, as_json)
-        experiment = _see_through(client, experiment, as_json, level)
+            return following.print_id(experiment, as_json)
+        experiment = following.see_through(client, experiment, as_json, level)
         if plot:
             client.plot(experiment, plot, **drawing)
         return following.require_success(experiment)
@@ -94,8 +83,8 @@ def rerun(
         with following.submitting():
             again = client.rerun(experiment, seeds=chosen, fresh=fresh)
         if detach:
-            return _print_id(again, as_json)
-        return following.require_success(_see_through(client, again, as_json))
+            return following.print_id(again, as_json)
+        return following.require_success(following.see_through(client, again, as_json))
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)
@@ -113,25 +102,4 @@ def resume(experiment: Id, plugins: Plugins = None, as_json: AsJson = False) -> 
             resumed = client.get(experiment)
             if not (is_embedded() and resumed.finished_at and resumed.finished_at > began):
                 raise
-        following.require_success(_see_through(client, resumed, as_json))
-
-
-def _see_through(
-    client: "Client", experiment: "Experiment", as_json: bool, level: float = LEVEL
-) -> "Experiment":
-    from service.cli import following
-
-    ended = following.follow(client, experiment, as_json=as_json)
-    following.report(client, ended, as_json=as_json, level=level)
-    return ended
-
-
-def _print_id(experiment: "Experiment", as_json: bool) -> None:
-    from service.cli import tables
-
-    for note in experiment.notes:
-        say(note)
-    if as_json:
-        tables.print_json(experiment)
-    else:
-        print(experiment.id)
+        following.require_success(following.see_through(client, resumed, as_json))

@@ -29,15 +29,16 @@ class Transport:
         token = (token or os.environ.get("QREUSE_TOKEN", "")).strip()
         if not (token.isascii() and token.isprintable()):
             raise ClientError("the token holds characters that no token has")
-        self._address = _address(url)
+        address = _address(url)
+        self._place = str(address.copy_with(userinfo=b""))
         self._http = httpx.Client(
-            base_url=self._address,
+            base_url=address,
             headers={"Authorization": f"Bearer {token}"} if token else {},
             timeout=httpx.Timeout(120, connect=5),
             # Plain HTTP needs no certificates, which are slow to load.
-            verify=self._address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            verify=address.scheme == "https" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             # A proxy named in the environment cannot reach this machine's loopback.
-            trust_env=self._address.host not in ("127.0.0.1", "::1", "localhost"),
+            trust_env=address.host not in ("127.0.0.1", "::1", "localhost"),
         )
         self._retrying = Retrying(
             retry=retry_if_exception_type(UnavailableError),
@@ -128,10 +129,6 @@ class Transport:
         if tail != mark and END_MARK in response.headers:
             raise UnavailableError(f"the download from {self._place} was cut short")
         answer.truncate(answer.tell() - len(mark) * (tail == mark))
-
-    @property
-    def _place(self) -> str:
-        return str(self._address.copy_with(userinfo=b""))
 
 
 def _address(url: str) -> httpx.URL:
