@@ -73,7 +73,7 @@ def work():
     for folder in os.environ.get("PYTHONPATH", "").split(os.pathsep):
         if folder and (customisation := Path(folder, "sitecustomize.py")).exists():
             exec(customisation.read_text(), {})
-    _with_a_forked_server("worker.__main__:main")
+    _with_a_forked_server("service.cli:main")
 
 
 def serve():

@@ -171,9 +171,8 @@ class Stack:
         return process
 
     def worker(self, slots=1, *, forked=False, **env):
-        start = partial(self.start, "worker", "--concurrency", slots, **env)
-        if forked:
-            start = partial(self._fork, "tests.forking:work", "--slots", slots, **env)
+        start = partial(self._fork, "tests.forking:work") if forked else self.start
+        start = partial(start, "worker", "--concurrency", slots, **env)
         return self._started(start, r"worker=\w+ started")[0]
 
     def fork_service(self, workers=2, **env):
