@@ -28,7 +28,7 @@ _IMPORTED = [
     "service.cli",
     "service.runtime.server",
     "service.store.postgres",
-    "worker.process",
+    "worker.running",
     "worker.preload",
 ]
 _CONTEXT.set_forkserver_preload(_IMPORTED)

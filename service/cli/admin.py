@@ -58,7 +58,7 @@ def worker(
 
     children.start_server("worker.preload", "service.cli")
     # By name, since the worker imports the service.
-    work = resolve_name("worker.process:work")
+    work = resolve_name("worker.running:work")
     with explained():
         status = work(settings_with(plugin), concurrency, until_eof=until_eof)
     raise typer.Exit(status)

@@ -30,7 +30,7 @@ _KEEP_ALIVE_SECONDS = 75
 # When the service stops, costly requests have this long to finish.
 _FINISHING_SECONDS = 1
 # By name, since the worker imports the service.
-_WORKER = "worker.duties:working"
+_WORKER = "worker.running:working"
 
 log = logging.getLogger(__name__)
 

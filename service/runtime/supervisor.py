@@ -23,7 +23,9 @@ def supervised_worker(slots: int | None, log_level: str) -> Iterator[None]:
     The worker leaves when its standard input closes, which happens even if this process is killed.
     """
     stop = threading.Event()
-    command = [*_QREUSE, "worker", "--until-eof", *([f"--concurrency={slots}"] if slots else [])]
+    command = [*_QREUSE, "worker", "--until-eof"]
+    if slots:
+        command += ["--concurrency", str(slots)]
     environment = {**os.environ, "QREUSE_LOG_LEVEL": log_level}
     thread = threading.Thread(target=_supervise, args=(command, environment, stop), daemon=True)
     thread.start()
