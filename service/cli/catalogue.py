@@ -1,6 +1,7 @@
 """The commands that help to write a spec: they import a file, solve an MDP and list the kinds."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated, Unpack
 
@@ -39,30 +40,20 @@ def import_file(
     ] = False,
 ) -> None:
     """Print transitions as the JSON for a spec's mdp, or a Q table as that for a source."""
+    from qreuse_core.files.tables import read_table
+    from qreuse_core.files.transitions import read_transitions
+
     if table and (horizon or first_id):
         raise typer.BadParameter("--horizon and --first-id are for transitions, not for --table")
     with explained():
         if table:
-            _print_table(read_bytes(file))
-        else:
-            _print_mdp(read_bytes(file), horizon, first_id)
-
-
-def _print_table(data: bytes) -> None:
-    from qreuse_core.files.tables import read_table
-
-    print(json.dumps(read_table(data, pickles=True), separators=(",", ":")))
-
-
-def _print_mdp(data: bytes, horizon: int | None, first_id: int | None) -> None:
-    from qreuse_core.files.transitions import read_transitions
-
-    read = read_transitions(data, first_id=first_id)
-    for note in read.outline(horizon or 1).notes:
-        say(note)
-    for piece in read.json(horizon):
-        print(piece, end="")
-    print()
+            print(json.dumps(read_table(read_bytes(file), pickles=True), separators=(",", ":")))
+            return
+        read = read_transitions(read_bytes(file), first_id=first_id)
+        for note in read.outline(horizon or 1).notes:
+            say(note)
+        sys.stdout.writelines(read.json(horizon))
+        print()
 
 
 @commands.command(rich_help_panel=_PANEL)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg.abc import PQGen
 from psycopg.pq import TransactionStatus
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event
 
 from service.errors import SetupError
 
@@ -22,7 +22,24 @@ _TIMEOUT_SECONDS = 30
 
 class Postgres:
     def __init__(self, url: URL, lease_seconds: float) -> None:
-        self.engine = _engine(url)
+        timeouts = {"connect_timeout": 3, "tcp_user_timeout": 1000 * _TIMEOUT_SECONDS}
+        self.engine = create_engine(
+            url,
+            connect_args={
+                **{name: value for name, value in timeouts.items() if name not in url.query},
+                "client_encoding": "UTF8",
+                # A prepared statement would stay behind in a pooler's session.
+                "prepare_threshold": None,
+            },
+            # The queue's guarded statements are written for this level.
+            isolation_level="READ COMMITTED",
+            pool_pre_ping=True,
+            pool_size=8,
+            max_overflow=12,
+            pool_timeout=_TIMEOUT_SECONDS,
+            hide_parameters=True,
+        )
+        event.listen(self.engine, "do_connect", _connect)
         # A process that freezes inside a transaction must lose its locks, as it loses its leases.
         self._idle_seconds = max(lease_seconds, 5)
 
@@ -72,36 +89,14 @@ class _ConnectionWithTimeout(psycopg.Connection[Any]):
             return result
 
 
-def _engine(url: URL) -> Engine:
-    timeouts = {"connect_timeout": 3, "tcp_user_timeout": 1000 * _TIMEOUT_SECONDS}
-    engine = create_engine(
-        url,
-        connect_args={
-            **{name: value for name, value in timeouts.items() if name not in url.query},
-            "client_encoding": "UTF8",
-            # A prepared statement would stay behind in a pooler's session.
-            "prepare_threshold": None,
-        },
-        # The queue's guarded statements are written for this level.
-        isolation_level="READ COMMITTED",
-        pool_pre_ping=True,
-        pool_size=8,
-        max_overflow=12,
-        pool_timeout=_TIMEOUT_SECONDS,
-        hide_parameters=True,
-    )
-
-    @event.listens_for(engine, "do_connect")
-    def connect(_: object, __: object, arguments: Any, options: Any) -> _ConnectionWithTimeout:
-        connection = _ConnectionWithTimeout.connect(*arguments, **options)
-        encoding = connection.info.parameter_status("server_encoding")
-        if encoding != "UTF8":
-            connection.close()
-            raise SetupError(
-                f"the database's encoding is {encoding}, which cannot hold every name; make one "
-                "with `createdb --encoding UTF8 --template template0 NAME`, and move what this "
-                "one holds there with pg_dump"
-            )
-        return connection
-
-    return engine
+def _connect(_: object, __: object, arguments: Any, options: Any) -> _ConnectionWithTimeout:
+    connection = _ConnectionWithTimeout.connect(*arguments, **options)
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        connection.close()
+        raise SetupError(
+            f"the database's encoding is {encoding}, which cannot hold every name; make one "
+            "with `createdb --encoding UTF8 --template template0 NAME`, and move what this "
+            "one holds there with pg_dump"
+        )
+    return connection

@@ -123,9 +123,8 @@ def get_run_q(service: Service, id: ExperimentId, arm: ArmIndex, seed: Seed) -> 
     """A run's final Q table, for a spec with `keep_q`. It can be posted as a `table` source."""
     stored = find_arm(service, id, arm)
     service.limits.guard_answer(2 * stored.cells, "arm", "use the Python library")
-    q, visits = (
-        service.database.ask(runs.kept_table, stored, seed, name) for name in ("q", "visits")
-    )
+    q = service.database.ask(runs.kept_table, stored, seed, "q")
+    visits = service.database.ask(runs.kept_table, stored, seed, "visits")
     states, actions = _names(service.database, id, arm)
     values = q.astype(object)
     values[np.isnan(q)] = None
