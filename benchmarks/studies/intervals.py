@@ -8,8 +8,7 @@ import numpy as np
 from scipy import stats
 
 import qreuse_core
-from qreuse_core.analysis.failures import estimate_total, rare_failures
-from qreuse_core.analysis.inference import Estimate, estimate
+from qreuse_core.analysis.inference import Estimate, estimate, estimate_total, rare_failures
 from qreuse_core.mdps.model import Floats
 
 _FRESH_SEEDS, _FIRST_FRESH, _SAMPLES = 10_000, 10**6, 2000

@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
-import numpy as np
-
-from qreuse_core.analysis.inference import Differences, estimate, holm, plain
+from qreuse_core.analysis.inference import Differences, estimate, holm
 from qreuse_core.analysis.reports import Advice, Mean, Way
 from qreuse_core.analysis.wording import counted, number, rate
 from qreuse_core.mdps.model import Floats
@@ -75,9 +73,9 @@ def advise(
         Way(
             role=role,
             label=LABELS[role],
-            learning_return=_mean(trials[role].learning, level),
-            final_return=_mean(trials[role].final, level),
-            score=_mean(scores[role], level),
+            learning_return=Mean(**estimate(trials[role].learning, level).plain()),
+            final_return=Mean(**estimate(trials[role].final, level).plain()),
+            score=Mean(**estimate(scores[role], level).plain()),
             **trials[role].settings,
         )
         for role in ROLES
@@ -121,11 +119,6 @@ def _best_table(finals: Mapping[Role, Floats]) -> Role:
     """In a tie it is the planned one, which is also right in the states that play seldom meets."""
     best = max(ROLES, key=lambda role: finals[role].mean())
     return best if Differences(finals[best], finals["plan"]).mean > 0 else "plan"
-
-
-def _mean(samples: Floats, level: float) -> Mean:
-    mean, _, low, high = estimate(np.asarray(samples), level)
-    return Mean(mean=float(mean), ci_low=plain(low), ci_high=plain(high))
 
 
 def _conclusion(advice: Advice, on_a_model: bool) -> str:

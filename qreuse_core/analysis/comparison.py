@@ -1,6 +1,6 @@
 """Did it help? Each arm against a baseline, paired by seed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from statistics import fmean
 
 import numpy as np
@@ -10,8 +10,7 @@ from qreuse_core.analysis.advice import ROLES, Trial, advise
 from qreuse_core.analysis.conclusion import conclude
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.pairs import judge
-from qreuse_core.analysis.profiles import Profile, profile
-from qreuse_core.analysis.records import ArmFacts, ArmRuns
+from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Status
 from qreuse_core.analysis.standings import recommendations
 
@@ -27,47 +26,38 @@ _SETTINGS = {
 
 def compare(
     status: Status,
-    arms: Iterable[ArmRuns],
+    runs: Iterable[ArmRuns],
     level: float,
     baseline: int = 0,
     baseline_arm: int | None = None,
 ) -> Comparisons:
     """Against algorithm `baseline` at each sweep point, or else against the one `baseline_arm`."""
-    profiles = [profile(arm) for arm in arms]
-    if baseline_arm is None:
-        baselines = _at_each_point(profiles, baseline)
-    elif baseline:
-        raise OptionError("baseline_arm", "give either baseline or baseline_arm")
-    else:
-        baselines = _on_one_problem(profiles, baseline_arm)
-    others = ((arm, base) for arm, base in baselines.items() if arm is not base)
-    pairs = judge(others, status, level)
+    arms = [each.averaged() for each in runs]
+    baselines = _baselines(arms, baseline, baseline_arm)
+    rivals = [(arm, base) for arm, base in baselines.items() if arm is not base]
+    pairs = judge(rivals, status, level)
+    ended = status not in UNFINISHED
+    found = recommendations(arms, set(baselines.values()), status, level) if ended else []
     report = Comparisons(
         status=status,
         level=level,
         comparisons=[pair.report for pair in pairs],
-        findings=[*findings.of_status(status, profiles), *findings.of_pairs(pairs, profiles)],
+        findings=[*findings.of_status(status, arms), *findings.of_pairs(pairs, arms)],
+        leading_arms=sorted(arm for each in found for arm in each.leading_arms),
     )
-    ended = status not in UNFINISHED
-    found = recommendations(profiles, set(baselines.values()), status, level) if ended else []
+    if tuple(each.facts.role for each in arms) == ROLES and arms[0].facts.afterwards is not None:
+        return report.model_copy(update=_of_an_assessment(arms, status, level))
     recommended = [each for each in found if each.outcome in ("winner", "baseline")]
-    answer: dict[str, object] = {
-        "conclusion": conclude(found, profiles, status),
+    answer = {
+        "conclusion": conclude(found, arms, status),
         "recommendations": found,
         "recommended_arms": [each.arm for each in recommended],
         "best_arms": [each.arm for each in recommended if not each.unbeaten],
     }
-    if is_assessment([each.facts for each in profiles]):
-        answer = _of_an_assessment(profiles, status, level)
-    leading = sorted(arm for each in found for arm in each.leading_arms)
-    return report.model_copy(update=answer | {"leading_arms": leading})
+    return report.model_copy(update=answer)
 
 
-def is_assessment(arms: Sequence[ArmFacts]) -> bool:
-    return tuple(each.role for each in arms) == ROLES and arms[0].afterwards is not None
-
-
-def _of_an_assessment(arms: list[Profile], status: Status, level: float) -> dict[str, object]:
+def _of_an_assessment(arms: list[ArmRuns], status: Status, level: float) -> dict[str, object]:
     if status != "succeeded":
         return {
             "conclusion": f"Advice needs all the runs, and the assessment's status is {status}."
@@ -84,21 +74,21 @@ def _of_an_assessment(arms: list[Profile], status: Status, level: float) -> dict
     return {"advice": advice} | advice.model_dump(include={"conclusion", "recommended_arms"})
 
 
-def _trial(arm: Profile) -> Trial:
+def _trial(arm: ArmRuns) -> Trial:
     learning, final = np.array([(run.learning_return, run.final_return) for run in arm.records]).T
-    tuned = {_SETTINGS[path]: value for path, value in arm.tuned.items() if path in _SETTINGS}
+    chosen = {} if arm.chosen is None else arm.candidates[arm.chosen].params
+    tuned = {_SETTINGS[path]: value for path, value in chosen.items() if path in _SETTINGS}
     return Trial(learning, final, {**arm.facts.settings, **tuned})
 
 
-def _at_each_point(profiles: list[Profile], baseline: int) -> dict[Profile, Profile]:
-    last = profiles[-1].facts.algorithm
-    if not 0 <= baseline <= last:
-        raise OptionError("baseline", f"give an algorithm's index, from 0 to {last}")
-    return {each: profiles[each.arm.index - each.facts.algorithm + baseline] for each in profiles}
-
-
-def _on_one_problem(profiles: list[Profile], baseline_arm: int) -> dict[Profile, Profile]:
-    if not 0 <= baseline_arm < len(profiles):
-        raise OptionError("baseline_arm", f"give an arm from 0 to {len(profiles) - 1}")
-    base = profiles[baseline_arm]
-    return {each: base for each in profiles if each.facts.problem == base.facts.problem}
+def _baselines(arms: list[ArmRuns], algorithm: int, arm: int | None) -> dict[ArmRuns, ArmRuns]:
+    """For each arm that has one."""
+    if arm is None:
+        if not 0 <= algorithm <= (last := arms[-1].facts.algorithm):
+            raise OptionError("baseline", f"give an algorithm's index, from 0 to {last}")
+        return {each: arms[each.arm.index - each.facts.algorithm + algorithm] for each in arms}
+    if algorithm:
+        raise OptionError("baseline_arm", "give either baseline or baseline_arm")
+    if not 0 <= arm < len(arms):
+        raise OptionError("baseline_arm", f"give an arm from 0 to {len(arms) - 1}")
+    return {each: arms[arm] for each in arms if each.facts.problem == arms[arm].facts.problem}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qreuse_core.analysis.profiles import Profile
+from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Recommendation, Status
 from qreuse_core.analysis.wording import (
     aligned,
@@ -35,24 +35,24 @@ _CELLS = {
 }
 
 
-def conclude(advice: Sequence[Recommendation], arms: Sequence[Profile], status: Status) -> str:
+def conclude(advice: Sequence[Recommendation], arms: Sequence[ArmRuns], status: Status) -> str:
     if status in UNFINISHED:
         return f"The experiment is still {status}. Nothing can be concluded until it has ended."
     if not advice:
         return "Nothing can be concluded, since no arm and its baseline both have runs to compare."
-    about = printable(f"The setting: {', '.join(shared_setting(arms))}.")
+    about = printable(f"The setting: {', '.join(_shared_setting(arms))}.")
     if not advice[0].condition:
         return f"{printable(_SENTENCES[advice[0].outcome].format_map(_blanks(advice[0])))} {about}"
     return f"Each condition is judged by itself. {about}\n\n{aligned(list(map(_row, advice)))}"
 
 
-def shared_setting(arms: Sequence[Profile]) -> list[str]:
+def _shared_setting(arms: Sequence[ArmRuns]) -> list[str]:
     """What holds for every arm. An old experiment did not store all of it."""
     first, *others = map(_setting, arms)
     return [each for each in first if all(each in other for other in others)] or ["several tasks"]
 
 
-def _setting(arm: Profile) -> list[str]:
+def _setting(arm: ArmRuns) -> list[str]:
     facts = arm.facts
     phrases = {
         "a continuing task": facts.continuing,

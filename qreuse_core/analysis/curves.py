@@ -7,7 +7,6 @@ import numpy as np
 from qreuse_core.analysis.inference import estimate_regret
 from qreuse_core.analysis.records import ArmRuns, bin_ends
 from qreuse_core.analysis.reports import ArmCurves, Band, Curves, Status
-from qreuse_core.mdps.model import Floats
 
 
 def curves(status: Status, arms: Iterable[ArmRuns], level: float, points: int) -> Curves:
@@ -25,21 +24,12 @@ def of_arm(runs: ArmRuns, level: float, points: int, *, geometric: bool = False)
     regret = cumulative = None
     if runs.records:
         sums = np.add.reduceat(runs.bins, np.append(0, kept[:-1]), axis=1)
-        regret = _band(sums / np.diff(episodes, prepend=0), level)
-        cumulative = _band(runs.bins.cumsum(axis=1)[:, kept - 1], level)
+        regret = Band(**estimate_regret(sums / np.diff(episodes, prepend=0), level).plain())
+        cumulative = Band(**estimate_regret(runs.bins.cumsum(axis=1)[:, kept - 1], level).plain())
     return ArmCurves(
         **dict(runs.arm),
         runs=len(runs.records),
         episodes=episodes.tolist(),
         regret=regret,
         cumulative=cumulative,
-    )
-
-
-def _band(samples: Floats, level: float) -> Band:
-    mean, _, low, high = estimate_regret(samples, level)
-    return Band(
-        mean=mean.tolist(),
-        ci_low=None if low is None else low.tolist(),
-        ci_high=None if high is None else high.tolist(),
     )

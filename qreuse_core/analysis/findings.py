@@ -1,16 +1,19 @@
 """What a careful colleague would point out. A finding lists all its arms, and details the first."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import fmean, median
+from typing import TypeVar
 
-from qreuse_core.analysis.failures import rare_failures
+from qreuse_core.analysis.diagnoses import best_at_edge, learned_nothing
+from qreuse_core.analysis.inference import rare_failures
 from qreuse_core.analysis.naming import Names, original, short_path
 from qreuse_core.analysis.pairs import Pair, oppose
-from qreuse_core.analysis.profiles import Profile
-from qreuse_core.analysis.reports import Finding, Status
+from qreuse_core.analysis.records import ArmRuns
+from qreuse_core.analysis.reports import Arm, Finding, Status
 from qreuse_core.analysis.wording import counted, listed, number, percent, roughly
 
-Namer = Callable[[Profile], str]
+Subject = TypeVar("Subject", ArmRuns, Pair)
+Namer = Callable[[ArmRuns], str]
 Remark = tuple[str, str]
 """A fact, and what to do about it."""
 
@@ -24,25 +27,15 @@ _ADVANTAGES = {
 }
 
 
-def of_arms(arms: Sequence[Profile]) -> list[Finding]:
-    name = _namer(arms)
-    return [
-        finding
-        for code, check in _OF_AN_ARM.items()
-        for finding in _gathered(code, [(arm, check(arm, name)) for arm in arms])
-    ]
+def of_arms(arms: Sequence[ArmRuns]) -> list[Finding]:
+    return _gathered(_OF_AN_ARM, [(each.arm, each) for each in arms], arms)
 
 
-def of_pairs(pairs: Sequence[Pair], arms: Sequence[Profile]) -> list[Finding]:
-    name = _namer(arms)
-    return [
-        finding
-        for code, check in _OF_A_PAIR.items()
-        for finding in _gathered(code, [(pair.arm, check(pair, name)) for pair in pairs])
-    ]
+def of_pairs(pairs: Sequence[Pair], arms: Sequence[ArmRuns]) -> list[Finding]:
+    return _gathered(_OF_A_PAIR, [(each.arm.arm, each) for each in pairs], arms)
 
 
-def of_status(status: Status, arms: Sequence[Profile]) -> list[Finding]:
+def of_status(status: Status, arms: Sequence[ArmRuns]) -> list[Finding]:
     if status not in ("cancelled", "failed"):
         return []
     detail = (
@@ -53,29 +46,36 @@ def of_status(status: Status, arms: Sequence[Profile]) -> list[Finding]:
     return [Finding(code="stopped_early", arms=[each.arm.index for each in arms], detail=detail)]
 
 
-def _namer(arms: Iterable[Profile]) -> Namer:
-    names = Names(each.arm for each in arms)
-    return lambda each: f"“{names.of(each.arm)}”"
+def _gathered(
+    checks: Mapping[str, Callable[[Subject, Namer], Remark | None]],
+    subjects: Sequence[tuple[Arm, Subject]],
+    arms: Sequence[ArmRuns],
+) -> list[Finding]:
+    names, findings = Names([each.arm for each in arms]), []
+
+    def name(each: ArmRuns) -> str:
+        return f"“{names.of(each.arm)}”"
+
+    for code, check in checks.items():
+        remarks = [(arm, check(each, name)) for arm, each in subjects]
+        if found := [(arm, remark) for arm, remark in remarks if remark]:
+            fact, advice = found[0][1]
+            others = [str(index) for index in dict.fromkeys(original(arm) for arm, _ in found)][1:]
+            also = f" (likewise arm{'s' * (len(others) > 1)} {listed(others)})" if others else ""
+            indices = [arm.index for arm, _ in found]
+            findings.append(Finding(code=code, arms=indices, detail=f"{fact}{also}. {advice}."))
+    return findings
 
 
-def _gathered(code: str, remarks: Iterable[tuple[Profile, Remark | None]]) -> Iterator[Finding]:
-    if found := [(each.arm, remark) for each, remark in remarks if remark]:
-        fact, advice = found[0][1]
-        others = [str(index) for index in dict.fromkeys(original(arm) for arm, _ in found)][1:]
-        also = f" (likewise arm{'s' * (len(others) > 1)} {listed(others)})" if others else ""
-        indices = list(dict.fromkeys(arm.index for arm, _ in found))
-        yield Finding(code=code, arms=indices, detail=f"{fact}{also}. {advice}.")
-
-
-def _nothing_to_learn(arm: Profile, name: Namer) -> Remark | None:
+def _nothing_to_learn(arm: ArmRuns, name: Namer) -> Remark | None:
     if arm.random_regret != 0 or any(run.total_regret for run in arm.records):
         return None
     fact = f"Even random play has no regret on the task of {name(arm)}"
     return fact, "Check that a reward can be reached from `start` within `horizon`"
 
 
-def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
-    if not arm.learned_nothing:
+def _nothing_learned(arm: ArmRuns, name: Namer) -> Remark | None:
+    if not learned_nothing(arm):
         return None
     fact = (
         f"{name(arm)} learned nothing in {counted(arm.episodes, 'episode')}: it ends with about "
@@ -86,10 +86,10 @@ def _nothing_learned(arm: Profile, name: Namer) -> Remark | None:
     return fact, f"Try more episodes{'' if arm.facts.tuned else ', or tune the learner'}"
 
 
-def _best_at_edge(arm: Profile, name: Namer) -> Remark | None:
-    if not arm.edges:
+def _best_at_edge(arm: ArmRuns, name: Namer) -> Remark | None:
+    if not (edge := best_at_edge(arm)):
         return None
-    path, value, is_lowest, saving = arm.edges[0]
+    path, value, is_lowest, saving = edge
     fact = (
         f"For {name(arm)}, the {'lowest' if is_lowest else 'highest'} {short_path(path)} on the "
         f"list, {value:g}, had {percent(saving)} less regret than any other on the tuning seeds"
@@ -97,7 +97,7 @@ def _best_at_edge(arm: Profile, name: Namer) -> Remark | None:
     return fact, f"Add {'lower' if is_lowest else 'higher'} values to `tune`; they may do better"
 
 
-def _rare_failures(arm: Profile, name: Namer) -> Remark | None:
+def _rare_failures(arm: ArmRuns, name: Namer) -> Remark | None:
     if not (failures := rare_failures([run.total_regret for run in arm.records])):
         return None
     typical = median(run.total_regret for run in arm.records)
@@ -170,7 +170,7 @@ def _unequal_terms(pair: Pair, name: Namer) -> Remark | None:
     return fact, f"That alone may explain a difference; level them with {listed(levellers)}"
 
 
-def _has_edge(fact: str, side: Profile, other: Profile) -> bool:
+def _has_edge(fact: str, side: ArmRuns, other: ArmRuns) -> bool:
     """An arm in which no cell learns has nothing to tune, and a role says what is to be tuned."""
     if fact == "tuned" and (not other.learns or (side.facts.role and other.facts.role)):
         return False

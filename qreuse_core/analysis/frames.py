@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 
 def require_pandas() -> ModuleType:
     try:
-        import pandas
+        return import_module("pandas")
     except ImportError:
         raise ImportError("to_pandas needs pandas: pip install pandas") from None
-    module: ModuleType = pandas
-    return module
 
 
 def cells(params: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,11 @@
 """Intervals and tests. Zero variance is normal here, since many runs are deterministic."""
 
 import math
-import statistics
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtr, stdtrit
 
 from qreuse_core.mdps.model import Floats
@@ -13,6 +13,9 @@ from qreuse_core.mdps.model import Floats
 # Figures that differ by less, relative to their size, differ only by rounding.
 _ROUNDING = 1e-12
 _POWER = 0.8
+_FEW = 0.1
+# Caps an unseen failure. With a huge penalty, random play's regret would overstate it by far.
+_MOST_TIMES_THE_WORST = 10
 
 
 class Estimate(NamedTuple):
@@ -20,8 +23,12 @@ class Estimate(NamedTuple):
 
     mean: Floats
     std: Floats | None = None
-    low: Floats | None = None
-    high: Floats | None = None
+    ci_low: Floats | None = None
+    ci_high: Floats | None = None
+
+    def plain(self) -> dict[str, Any]:
+        """As the fields of a report, in Python's own numbers and lists."""
+        return {name: np.asarray(part).tolist() for name, part in self._asdict().items()}
 
 
 def estimate(samples: Floats, level: float) -> Estimate:
@@ -40,13 +47,33 @@ def estimate(samples: Floats, level: float) -> Estimate:
 def estimate_regret(samples: Floats, level: float) -> Estimate:
     """No regret is below 0, so neither is its interval."""
     found = estimate(samples, level)
-    return found if found.low is None else found._replace(low=np.maximum(found.low, 0.0))
+    return found if found.ci_low is None else found._replace(ci_low=np.maximum(found.ci_low, 0.0))
 
 
-def mean_of(values: Iterable[float | None]) -> float | None:
-    """Of the values that are defined."""
-    defined = [float(value) for value in values if value is not None]
-    return statistics.mean(defined) if defined else None
+def rare_failures(total_regrets: ArrayLike) -> list[float]:
+    """Those of the few worst runs, if these carry most of the variance."""
+    totals = np.asarray(total_regrets)
+    if len(totals) * _FEW < 1:
+        return []
+    low, median, high = np.quantile(totals, [0.25, 0.5, 0.75])
+    # Tukey's fence for outliers, with a floor for when most runs are equal and have no spread.
+    is_far = totals > max(high + 3 * (high - low), 1.5 * median)
+    squares = (totals - totals.mean()) ** 2
+    is_rare = is_far.mean() <= _FEW and squares[is_far].sum() > squares.sum() / 2
+    return totals[is_far].tolist() if is_rare else []
+
+
+def estimate_total(totals: Floats, level: float, random_play: float) -> Estimate:
+    """Student's interval is too low whenever the seeds missed the worst failures.
+
+    So where there are any, its upper end is that of these runs and one more, which never learns.
+    """
+    seen = estimate_regret(totals, level)
+    if not rare_failures(totals):
+        return seen
+    worst = totals.max()
+    unseen = np.clip(random_play, worst, _MOST_TIMES_THE_WORST * worst)
+    return seen._replace(ci_high=estimate_regret(np.append(totals, unseen), level).ci_high)
 
 
 class Differences:
@@ -90,7 +117,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     scaled = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.maximum.accumulate(scaled).clip(max=1)
     return [float(p) for p in adjusted]
-
-
-def plain(figure: Floats | None) -> float | None:
-    return None if figure is None else float(figure)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import ArmFacts
-from qreuse_core.analysis.reports import Arm
+from qreuse_core.analysis.reports import Arm, Style
 
 COLOURS = 7
-LINES = 4
-MOST_PANELS = 36
+_LINES = 4
+_MOST_PANELS = 36
 
 
 class PanelPlace(NamedTuple):
@@ -41,15 +41,15 @@ class Panels(NamedTuple):
             by_title[self.titles[place.panel]].setdefault(place, arm)
         panels: defaultdict[int, dict[PanelPlace, int]] = defaultdict(dict)
         for title, lines in by_title.items():
-            fit = len(lines) == len({look(place.series) for place in lines}) <= COLOURS
+            fit = len(lines) == len({style_of(place.series) for place in lines}) <= COLOURS
             for place, arm in lines.items():
                 panels[self.titles.index(title) if fit else place.panel][place] = arm
         return dict(sorted(panels.items()))
 
 
-def look(series: int) -> tuple[int, int]:
-    """Its colour and its line. Neighbours differ in both, and the first 28 in at least one."""
-    return series % COLOURS, series % LINES
+def style_of(series: int, panel: int = 0) -> Style:
+    """Neighbours differ in both colour and line, and the first 28 in at least one."""
+    return Style(colour=series % COLOURS, line=series % _LINES, panel=panel)
 
 
 def lay_out(arms: Sequence[Arm], facts: Sequence[ArmFacts], names: Names) -> Panels:
@@ -63,10 +63,10 @@ def lay_out(arms: Sequence[Arm], facts: Sequence[ArmFacts], names: Names) -> Pan
         if _crowding(lines) > COLOURS and path not in facets:
             wider = names.following([*facets, path])
             split = _lines(arms, algorithms, names, wider)
-            if len(split) <= MOST_PANELS and 1 < _crowding(split) < _crowding(lines):
+            if len(split) <= _MOST_PANELS and 1 < _crowding(split) < _crowding(lines):
                 facets, lines = wider, split
 
-    crowding, panels_each = _crowding(lines), MOST_PANELS // len(lines)
+    crowding, panels_each = _crowding(lines), _MOST_PANELS // len(lines)
     room = math.ceil(crowding / min(math.ceil(crowding / COLOURS), panels_each))
     series: dict[_Line, int] = {}
     panels: dict[tuple[str, int], int] = {}

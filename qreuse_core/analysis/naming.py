@@ -1,9 +1,7 @@
 """Telling arms apart, briefly: by their labels, and by the swept values that they used."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from hashlib import sha256
 from itertools import starmap
 from typing import TypeVar
 
@@ -41,22 +39,10 @@ def compared_once(comparisons: Iterable[Comparison], arms: Sequence[Arm]) -> lis
 class Names:
     """Of an experiment's arms. Give it all of them, so that a name is the same in every view."""
 
-    def __init__(self, arms: Iterable[Arm]) -> None:
-        values: defaultdict[str, dict[bytes, JsonValue]] = defaultdict(dict)
-        keys = {}
-        for arm in arms:
-            keys[arm.index] = {path: _digest(value) for path, value in arm.params.items()}
-            for path, value in arm.params.items():
-                values[path].setdefault(keys[arm.index][path], value)
-        texts = {
-            path: dict(zip(known, brief(list(known.values())), strict=True))
-            for path, known in values.items()
-        }
-        self._texts = {
-            index: {path: texts[path][key] for path, key in by_path.items()}
-            for index, by_path in keys.items()
-        }
-        self.varying = [p for p in values if len(values[p]) > 1 and not p.endswith(".label")]
+    def __init__(self, arms: Sequence[Arm]) -> None:
+        self._texts = {path: _each_briefly(arms, path) for path in arms[0].params}
+        fields = (path for path in self._texts if not path.endswith(".label"))
+        self.varying = [path for path in fields if len(self.texts(path)) > 1]
         """The swept paths that tell arms apart."""
 
     def of(self, arm: Arm, without: Collection[str] = ()) -> str:
@@ -71,14 +57,14 @@ class Names:
 
     def columns(self, arm: Arm, paths: Iterable[str], among: Sequence[str] = ()) -> dict[str, str]:
         """Its values by short names. Paths that end alike and always hold one value are one."""
-        kinds, texts, values = self._kinds, self._texts[arm.index], {}
+        kinds, values = self._kinds, {}
         for path in paths:
             rivals = [other for other in among or self.varying if kinds[other] != kinds[path]]
-            values[short_path(path, rivals)] = texts[path]
+            values[short_path(path, rivals)] = self._texts[path][arm.index]
         return values
 
     def texts(self, path: str) -> list[str]:
-        return list(dict.fromkeys(texts[path] for texts in self._texts.values()))
+        return list(dict.fromkeys(self._texts[path]))
 
     def varying_but(self, paths: Collection[str]) -> list[str]:
         return [path for path in self.varying if path not in paths]
@@ -87,7 +73,7 @@ class Names:
         """The varying paths whose values follow from these: themselves, and those on their axes."""
 
         def points(*on: str) -> int:
-            return len({tuple(texts[path] for path in on) for texts in self._texts.values()})
+            return len(set(zip(*(self._texts[path] for path in on), strict=True)))
 
         given = points(*paths)
         return [path for path in self.varying if points(*paths, path) == given]
@@ -95,11 +81,8 @@ class Names:
     @cached_property
     def _kinds(self) -> dict[str, int]:
         """A number for each varying path, which is equal for those that are one."""
-        rows, numbers = self._texts.values(), dict[tuple[str, ...], int]()
-        return {
-            path: numbers.setdefault((short_path(path), *(row[path] for row in rows)), len(numbers))
-            for path in self.varying
-        }
+        kinds = [(short_path(path), self._texts[path]) for path in self.varying]
+        return dict(zip(self.varying, map(kinds.index, kinds), strict=True))
 
 
 def written(params: Mapping[str, JsonValue]) -> str:
@@ -161,9 +144,13 @@ def leaves(node: JsonValue, path: str = "") -> dict[str, str]:
     return {place: text for each in children for place, text in each.items()}
 
 
-def _digest(value: JsonValue) -> bytes:
-    """A swept value may be a whole table."""
-    return sha256(to_json(value)).digest()
+def _each_briefly(arms: Sequence[Arm], path: str) -> list[str]:
+    """Each arm's value. One may be a whole table, so each is held only once."""
+    first: dict[bytes, int] = {}
+    owners = [first.setdefault(to_json(arm.params[path]), arm.index) for arm in arms]
+    texts = brief([arms[index].params[path] for index in first.values()])
+    by_owner = dict(zip(first.values(), texts, strict=True))
+    return [by_owner[index] for index in owners]
 
 
 def _equation(name: str, text: str) -> str:

@@ -1,22 +1,22 @@
 """Pairs of arms, tested seed by seed, and corrected as one family."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.analysis.inference import Differences, estimate, holm, plain
-from qreuse_core.analysis.profiles import Profile
+from qreuse_core.analysis.inference import Differences, estimate, holm
+from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Comparison, Mean, Status, Verdict
 
-NEGLIGIBLE = 0.01
+_NEGLIGIBLE = 0.01
 """A difference under this share of the baseline's regret."""
 
 
 class Pair(NamedTuple):
-    arm: Profile
-    baseline: Profile
+    arm: ArmRuns
+    baseline: ArmRuns
     report: Comparison
 
     @property
@@ -26,38 +26,17 @@ class Pair(NamedTuple):
     @property
     def is_negligible(self) -> bool:
         ours, theirs = self.totals
-        return abs(ours - theirs) < NEGLIGIBLE * theirs
+        return abs(ours - theirs) < _NEGLIGIBLE * theirs
 
     @property
     def is_ahead(self) -> bool:
         return self.totals[0] < self.totals[1] and not self.is_negligible
 
     @property
-    def is_better(self) -> bool:
-        return self.report.verdict == "better" and self.is_ahead
-
-    @property
-    def is_worse(self) -> bool:
-        return self.report.verdict == "worse" and not self.is_negligible
-
-    @property
-    def sides(self) -> tuple[Profile, Profile]:
+    def sides(self) -> tuple[ArmRuns, ArmRuns]:
         """The one with less regret, and then the other."""
         ours, theirs = self.totals
         return (self.arm, self.baseline) if ours <= theirs else (self.baseline, self.arm)
-
-
-def judge(arms: Iterable[tuple[Profile, Profile]], status: Status, level: float) -> list[Pair]:
-    """Each arm against its baseline."""
-    samples = [_Sample(arm, baseline) for arm, baseline in arms]
-    on_totals = _HolmCorrection(samples, [each.total for each in samples], status, level)
-    on_finals = _HolmCorrection(samples, [each.final for each in samples], status, level)
-    on_rewards = _HolmCorrection(samples, [each.reward for each in samples], status, level)
-    tests = zip(samples, on_totals.tests, on_finals.tests, on_rewards.tests, strict=True)
-    return [
-        sample.judged(total, final.verdict, reward.verdict, level)
-        for sample, total, final, reward in tests
-    ]
 
 
 class _Test(NamedTuple):
@@ -67,90 +46,83 @@ class _Test(NamedTuple):
     seeds_needed: int | None = None
 
 
-class _Sample:
-    """The runs of two arms on the seeds that both finished."""
-
-    def __init__(self, arm: Profile, baseline: Profile) -> None:
-        self.arm, self.baseline = arm, baseline
-        by_seed = {run.seed: run for run in baseline.records}
-        self._runs = [(run, by_seed[run.seed]) for run in arm.records if run.seed in by_seed]
-        self.total = Differences(*self._both("total_regret")) if self._runs else None
-        self.final = Differences(*self._both("final_regret")) if self._runs else None
-        self.reward = None
-        if self._runs and arm.records[0].mean_reward is not None:
-            ours, theirs = self._both("mean_reward")
-            self.reward = Differences(*((ours, theirs) if arm.facts.costs else (theirs, ours)))
-
-    def _both(self, figure: str) -> tuple[list[float], list[float]]:
-        ours, theirs = ([getattr(pair[side], figure) for pair in self._runs] for side in (0, 1))
-        return ours, theirs
-
-    def judged(
-        self,
-        test: _Test,
-        final_verdict: Verdict | None,
-        reward_verdict: Verdict | None,
-        level: float,
-    ) -> Pair:
-        arm, baseline, pairs = self.arm, self.baseline, len(self._runs)
-        report = Comparison(arm=arm.arm.index, baseline_arm=baseline.arm.index, pairs=pairs)
-        if self.total is None:
-            return Pair(arm, baseline, report)
-        ours, theirs = map(fmean, self._both("total_regret"))
-        mean, _, low, high = estimate(self.total.values, level)
-        final_gain = self._gain("final_regret")
-        crosses = oppose(test.verdict, final_verdict) and arm.facts.tasks == 1
-        figures = {
-            "arm_mean": ours,
-            "baseline_mean": theirs,
-            "difference": Mean(mean=float(mean), ci_low=plain(low), ci_high=plain(high)),
-            "regret_ratio": ours / theirs if theirs else None,
-            "win_rate": float(1 - np.sign(self.total.values).mean()) / 2,
-            "jumpstart": self._gain("first_regret"),
-            "final_gain": final_gain,
-            "final_verdict": final_verdict,
-            "reward_verdict": reward_verdict,
-            "crossing_episode": arm.episodes + abs(float(mean) / final_gain) if crosses else None,
-        }
-        return Pair(arm, baseline, report.model_copy(update=figures | test._asdict()))
-
-    def _gain(self, figure: str) -> float:
-        ours, theirs = self._both(figure)
-        return float(np.subtract(theirs, ours).mean())
+def judge(rivals: Sequence[tuple[ArmRuns, ArmRuns]], status: Status, level: float) -> list[Pair]:
+    """Each arm against its baseline."""
+    figures = "total_regret", "final_regret", "mean_reward"
+    totals, finals, rewards = (_tests(rivals, figure, status, 1 - level) for figure in figures)
+    return [
+        Pair(arm, baseline, _report(arm, baseline, level, *tests))
+        for (arm, baseline), *tests in zip(rivals, totals, finals, rewards, strict=True)
+    ]
 
 
-class _HolmCorrection:
-    """Holm's correction over the distinct tests of one figure."""
+def _tests(
+    rivals: Sequence[tuple[ArmRuns, ArmRuns]], figure: str, status: Status, alpha: float
+) -> list[_Test]:
+    """Of one figure, with Holm's correction over the distinct tests."""
+    losses = [_losses(arm, baseline, figure) for arm, baseline in rivals]
+    # A repeated test counts once, unless its p differs because it had other finished seeds.
+    made = [
+        (frozenset({arm.facts.key, baseline.facts.key}), loss.p_value() if loss else None)
+        for (arm, baseline), loss in zip(rivals, losses, strict=True)
+    ]
+    # Two arms with one key have the same runs, so comparing them is no test.
+    counted = {(keys, p): p for keys, p in made if len(keys) == 2 and p is not None}
+    corrected, tests = dict(zip(counted, holm(list(counted.values())), strict=True)), []
+    for loss, (keys, p) in zip(losses, made, strict=True):
+        adjusted = None if p is None else corrected.get((keys, p), 1.0)
+        if loss is None or status in UNFINISHED:
+            tests.append(_Test(p, adjusted))
+        elif adjusted is not None and adjusted < alpha:
+            tests.append(_Test(p, adjusted, "better" if loss.mean < 0 else "worse"))
+        else:
+            needed = loss.seeds_needed(alpha / max(1, len(counted)))
+            tests.append(_Test(p, adjusted, "inconclusive", needed))
+    return tests
 
-    def __init__(
-        self,
-        samples: Sequence[_Sample],
-        figures: Sequence[Differences | None],
-        status: Status,
-        level: float,
-    ) -> None:
-        self._alpha, self._has_ended = 1 - level, status not in UNFINISHED
-        p_values = [figure.p_value() if figure else None for figure in figures]
-        # A repeated test counts once, unless its p differs because it had other finished seeds.
-        tests = [
-            (frozenset({sample.arm.facts.key, sample.baseline.facts.key}), p)
-            for sample, p in zip(samples, p_values, strict=True)
-        ]
-        # Two arms with one key have the same runs, so comparing them is no test.
-        counted = {(keys, p): p for keys, p in tests if len(keys) == 2 and p is not None}
-        adjusted = dict(zip(counted, holm(list(counted.values())), strict=True))
-        self._size = max(1, len(counted))
-        self.tests = [
-            self._test(figure, p, None if p is None else adjusted.get((keys, p), 1.0))
-            for figure, (keys, p) in zip(figures, tests, strict=True)
-        ]
 
-    def _test(self, figure: Differences | None, p: float | None, adjusted: float | None) -> _Test:
-        if figure is None or not self._has_ended:
-            return _Test(p, adjusted)
-        if adjusted is not None and adjusted < self._alpha:
-            return _Test(p, adjusted, "better" if figure.mean < 0 else "worse")
-        return _Test(p, adjusted, "inconclusive", figure.seeds_needed(self._alpha / self._size))
+def _losses(arm: ArmRuns, baseline: ArmRuns, figure: str) -> Differences | None:
+    """By how much the arm does worse, if they have this figure on a common seed."""
+    ours, theirs = _paired(arm, baseline, figure)
+    if not ours or None in ours:
+        return None
+    more_is_better = figure == "mean_reward" and not arm.facts.costs
+    return Differences(theirs, ours) if more_is_better else Differences(ours, theirs)
+
+
+def _paired(arm: ArmRuns, baseline: ArmRuns, figure: str) -> tuple[list[float], list[float]]:
+    """The figure of each, on the seeds that both finished."""
+    theirs = {run.seed: getattr(run, figure) for run in baseline.records}
+    shared = [run for run in arm.records if run.seed in theirs]
+    return [getattr(run, figure) for run in shared], [theirs[run.seed] for run in shared]
+
+
+def _report(
+    arm: ArmRuns, baseline: ArmRuns, level: float, total: _Test, final: _Test, reward: _Test
+) -> Comparison:
+    ours, theirs = _paired(arm, baseline, "total_regret")
+    if not ours:
+        return Comparison(arm=arm.arm.index, baseline_arm=baseline.arm.index, pairs=0)
+    losses = Differences(ours, theirs).values
+    difference = Mean(**estimate(losses, level).plain())
+    final_gain = np.subtract(*_paired(baseline, arm, "final_regret")).mean()
+    crosses = oppose(total.verdict, final.verdict) and arm.facts.tasks == 1
+    return Comparison(
+        arm=arm.arm.index,
+        baseline_arm=baseline.arm.index,
+        pairs=len(ours),
+        arm_mean=fmean(ours),
+        baseline_mean=fmean(theirs),
+        difference=difference,
+        regret_ratio=fmean(ours) / fmean(theirs) if any(theirs) else None,
+        win_rate=(1 - np.sign(losses).mean()) / 2,
+        jumpstart=np.subtract(*_paired(baseline, arm, "first_regret")).mean(),
+        final_gain=final_gain,
+        final_verdict=final.verdict,
+        reward_verdict=reward.verdict,
+        crossing_episode=arm.episodes + abs(difference.mean / final_gain) if crosses else None,
+        **total._asdict(),
+    )
 
 
 def oppose(one: Verdict | None, other: Verdict | None) -> bool:

@@ -1,7 +1,10 @@
 """What is kept of a run. Every statistic needs only the small `RunRecord`, never the series."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean, mean
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import JsonValue
@@ -108,7 +111,8 @@ class CandidateRuns(NamedTuple):
     records: list[RunRecord]
 
 
-class ArmRuns(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class ArmRuns:
     """The finished runs of an arm, in the order of the spec's seeds."""
 
     arm: Arm
@@ -120,6 +124,32 @@ class ArmRuns(NamedTuple):
     candidates: Sequence[CandidateRuns] = ()
     chosen: int | None = None
     """The winning candidate, once tuning has ended."""
+
+    def averaged(self) -> Self:
+        """With one curve, the mean. That is small enough to hold for all the arms at once."""
+        return replace(self, bins=self.bins.mean(axis=0, keepdims=True)) if self.records else self
+
+    @property
+    def total_regret(self) -> float:
+        return fmean(run.total_regret for run in self.records)
+
+    @property
+    def final_regret(self) -> float:
+        return fmean(run.final_regret for run in self.records)
+
+    @cached_property
+    def random_regret(self) -> float | None:
+        return mean_of(run.random_regret for run in self.records)
+
+    @property
+    def learns(self) -> bool:
+        return any(run.learns for run in self.records)
+
+
+def mean_of(values: Iterable[float | None]) -> float | None:
+    """Of the values that are defined."""
+    defined = [float(value) for value in values if value is not None]
+    return mean(defined) if defined else None
 
 
 def bin_ends(episodes: int) -> Integers:

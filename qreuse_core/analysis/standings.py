@@ -5,17 +5,17 @@ from collections.abc import Collection, Sequence
 
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.pairs import Pair, judge
-from qreuse_core.analysis.profiles import Profile
+from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import Outcome, Recommendation, Status
 
 
 def recommendations(
-    arms: Sequence[Profile], baselines: Collection[Profile], status: Status, level: float
+    arms: Sequence[ArmRuns], baselines: Collection[ArmRuns], status: Status, level: float
 ) -> list[Recommendation]:
     """For each condition in which the baseline and another arm have runs."""
-    names = Names(each.arm for each in arms)
+    names = Names([each.arm for each in arms])
     paths = [path for path in names.varying if path in arms[0].facts.conditions]
-    by_condition = defaultdict[str, list[Profile]](list)
+    by_condition = defaultdict[str, list[ArmRuns]](list)
     for each in arms:
         by_condition[names.point(each.arm, paths)] += [each] * bool(each.records)
 
@@ -41,24 +41,24 @@ def recommendations(
 
 
 def _tests(
-    groups: Sequence[list[Profile]], references: Sequence[Profile], status: Status, level: float
+    groups: Sequence[list[ArmRuns]], references: Sequence[ArmRuns], status: Status, level: float
 ) -> list[list[Pair]]:
     """Each distinct arm against its condition's reference. All are corrected as one family."""
     rivals = [
         [(arm, reference) for arm in _distinct(group) if arm.facts.key != reference.facts.key]
         for group, reference in zip(groups, references, strict=True)
     ]
-    pairs = iter(judge((pair for each in rivals for pair in each), status, level))
+    pairs = iter(judge([pair for each in rivals for pair in each], status, level))
     return [[next(pairs) for _ in each] for each in rivals]
 
 
-def _distinct(arms: Sequence[Profile]) -> list[Profile]:
-    first: dict[str, Profile] = {}
+def _distinct(arms: Sequence[ArmRuns]) -> list[ArmRuns]:
+    first: dict[str, ArmRuns] = {}
     return [each for each in arms if first.setdefault(each.facts.key, each) is each]
 
 
 def _recommend(
-    ranked: list[Profile],
+    ranked: list[ArmRuns],
     against_baseline: list[Pair],
     against_leader: list[Pair],
     names: Names,
@@ -66,11 +66,12 @@ def _recommend(
 ) -> Recommendation:
     """Of the arms that beat the baseline, that with the least regret; and else the baseline."""
     baseline = against_baseline[0].baseline
-    beaten = {pair.arm.facts.key for pair in against_leader if pair.is_worse}
+    behind = [pair for pair in against_leader if not pair.is_negligible]
+    beaten = {pair.arm.facts.key for pair in behind if pair.report.verdict == "worse"}
     leading = [each for each in ranked if each.facts.key not in beaten]
     usable = [pair for pair in against_baseline if pair.arm.facts.role != "control"]
-    winners = [pair for pair in usable if pair.is_better]
     hopefuls = [pair for pair in usable if pair.is_ahead]
+    winners = [pair for pair in hopefuls if pair.report.verdict == "better"]
 
     outcome: Outcome = "undecided" if hopefuls else "baseline"
     if winners:

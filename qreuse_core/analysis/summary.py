@@ -7,12 +7,11 @@ from statistics import mean
 import numpy as np
 
 from qreuse_core.analysis import findings
-from qreuse_core.analysis.failures import estimate_total
-from qreuse_core.analysis.inference import Estimate, estimate, estimate_regret, mean_of, plain
-from qreuse_core.analysis.layout import PanelPlace, lay_out, look
+from qreuse_core.analysis.diagnoses import SETTLED
+from qreuse_core.analysis.inference import Estimate, estimate, estimate_regret, estimate_total
+from qreuse_core.analysis.layout import lay_out, style_of
 from qreuse_core.analysis.naming import Names
-from qreuse_core.analysis.profiles import SETTLED, profile
-from qreuse_core.analysis.records import ArmRuns, RunRecord, bin_ends
+from qreuse_core.analysis.records import ArmRuns, RunRecord, bin_ends, mean_of
 from qreuse_core.analysis.reports import (
     ArmSummary,
     ReuseSummary,
@@ -27,34 +26,32 @@ from qreuse_core.analysis.sweeps import axes_of
 from qreuse_core.mdps.model import Floats
 
 
-def summarise(status: Status, arms: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
-    summaries, profiles = [], []
-    for arm in arms:
-        summaries.append(_summarise_arm(arm, level, threshold))
-        profiles.append(profile(arm))
-    names = Names(summaries)
-    layout = lay_out(summaries, [each.facts for each in profiles], names)
+def summarise(status: Status, runs: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
+    arms = [each.averaged() for each in runs]
+    described = [each.arm for each in arms]
+    names = Names(described)
+    layout = lay_out(described, [each.facts for each in arms], names)
+    summaries = [
+        _summarise_arm(each, names.of(each.arm), style_of(at.series, at.panel), level, threshold)
+        for each, at in zip(arms, layout.places, strict=True)
+    ]
     return Summary(
         status=status,
         level=level,
-        arms=[
-            arm.model_copy(update={"name": names.of(arm), "style": _style(place)})
-            for arm, place in zip(summaries, layout.places, strict=True)
-        ],
-        findings=findings.of_arms(profiles),
-        axes=axes_of(summaries, names, profiles[0].facts.conditions),
+        arms=summaries,
+        findings=findings.of_arms(arms),
+        axes=axes_of(summaries, names, arms[0].facts.conditions),
         panels=layout.titles,
     )
 
 
-def _style(place: PanelPlace) -> Style:
-    colour, line = look(place.series)
-    return Style(colour=colour, line=line, panel=place.panel)
-
-
-def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
-    records = runs.records
+def _summarise_arm(
+    runs: ArmRuns, name: str, style: Style, level: float, threshold: float
+) -> ArmSummary:
+    records, random_regret = runs.records, runs.random_regret
     described = dict(runs.arm) | {
+        "name": name,
+        "style": style,
         "algorithm": runs.facts.algorithm,
         "costs": runs.facts.costs,
         "tuning": _tuning(runs, level),
@@ -62,7 +59,6 @@ def _summarise_arm(runs: ArmRuns, level: float, threshold: float) -> ArmSummary:
     }
     if not records:
         return ArmSummary(**described, runs=0)
-    random_regret = mean_of(run.random_regret for run in records)
     by_task = np.array([run.task_regret for run in records if run.task_regret]).T
     by_learner = zip(*(run.shares for run in records if run.shares), strict=True)
     return ArmSummary(
@@ -119,16 +115,8 @@ def _total_stat(records: list[RunRecord], episodes: int, level: float) -> Stat:
 
 
 def _described(samples: Floats, estimated: Estimate) -> Stat:
-    centre, std, low, high = estimated
-    return Stat(
-        mean=float(centre),
-        std=plain(std),
-        ci_low=plain(low),
-        ci_high=plain(high),
-        median=float(np.median(samples)),
-        min=samples.min(),
-        max=samples.max(),
-    )
+    median = float(np.median(samples))
+    return Stat(**estimated.plain(), median=median, min=samples.min(), max=samples.max())
 
 
 def _growth_exponent(records: list[RunRecord], episodes: int) -> float | None:

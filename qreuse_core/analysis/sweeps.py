@@ -1,7 +1,7 @@
 """Total regret as a function of one or two fields, each of which may be swept or tuned."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -122,22 +122,15 @@ def _trace(arms: Sequence[ArmSummary], fields: Sequence[Field]) -> Trace:
     first, regrets = arms[0], dict[Position, Stat]()
     is_tuning = any(field.tuned_path(first) for field in fields)
     for arm in arms:
-        for candidate, regret in _regrets(arm, is_tuning):
+        tried = arm.tuning.candidates if is_tuning and arm.tuning else []
+        outcomes = [(each.params, each.total_regret) for each in tried]
+        for candidate, regret in outcomes or [({}, arm.total_regret)]:
             position = tuple(field.place(arm, candidate) for field in fields)
             if regret and regret.mean <= regrets.get(position, regret).mean:
                 regrets[position] = regret
     labels = {arm.caption or arm.label for arm in arms}
     label = labels.pop() if len(labels) == 1 else f"Algorithm {first.algorithm}"
     return Trace(first.algorithm, label, is_tuning, regrets, [arm.index for arm in arms])
-
-
-def _regrets(
-    arm: ArmSummary, is_tuning: bool
-) -> Iterator[tuple[dict[str, JsonValue], Stat | None]]:
-    if is_tuning and arm.tuning:
-        yield from ((each.params, each.total_regret) for each in arm.tuning.candidates)
-    else:
-        yield {}, arm.total_regret
 
 
 def _key(value: JsonValue) -> float | bytes:

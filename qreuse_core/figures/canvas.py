@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from qreuse_core.analysis.layout import look
+from qreuse_core.analysis.layout import style_of
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.figures.lettering import LARGE, NORMAL, SMALL, font_families, inches, wrapped
 from qreuse_core.figures.options import FrameOptions, ImageFormat
@@ -94,8 +94,8 @@ def image(figure: Figure, image_format: ImageFormat) -> bytes:
 
 
 def pen(series: int) -> dict[str, Any]:
-    colour, line = look(series)
-    return {"color": _COLOURS[colour], "linestyle": _LINES[line], "linewidth": 1.1}
+    style = style_of(series)
+    return {"color": _COLOURS[style.colour], "linestyle": _LINES[style.line], "linewidth": 1.1}
 
 
 class Canvas:

@@ -1,5 +1,7 @@
 """One rule recommends an arm, and what the conclusion says is true of what it names."""
 
+from dataclasses import replace
+
 import pytest
 
 from qreuse_core import register_learner
@@ -15,7 +17,7 @@ def compared(*totals, status="succeeded", control=None):
     arms = arms_of(*map(records_of, totals))
     if control is not None:
         facts = arms[control].facts.model_copy(update={"role": "control"})
-        arms[control] = arms[control]._replace(facts=facts)
+        arms[control] = replace(arms[control], facts=facts)
     return compare(status, arms, 0.95)
 
 

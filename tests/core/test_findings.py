@@ -1,5 +1,7 @@
 """Each finding where it must fire and where it must not, in two units of reward."""
 
+from dataclasses import replace
+
 import pytest
 
 from qreuse_core.analysis.comparison import compare
@@ -52,7 +54,7 @@ def test_nothing_learned_in_a_sequence_looks_within_each_task(unit):
 
 def test_nothing_learned_needs_no_yardstick():
     [old] = arms_of(records_of([200] * 3, first_regret=2, final_regret=2))
-    [finding] = summarise("running", [old._replace(bins=old.bins + 2)], 0.95, 0.05).findings
+    [finding] = summarise("running", [replace(old, bins=old.bins + 2)], 0.95, 0.05).findings
     assert finding.code == "nothing_learned"
     assert "2 an episode." in finding.detail
 
