@@ -7,10 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from qreuse_core.exports.errors import BundleError as BundleError
     from qreuse_core.library.assessing import assess as assess
     from qreuse_core.library.assessing import evaluate as evaluate
     from qreuse_core.library.checking import check_learner as check_learner
+    from qreuse_core.library.reading import BundleError as BundleError
     from qreuse_core.library.reading import load as load
     from qreuse_core.library.results import Results as Results
     from qreuse_core.library.running import run as run
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 # Loaded on first use, so that a client, which needs only the reports, starts quickly.
 _HOMES = {
-    "BundleError": "exports.errors",
+    "BundleError": "library.reading",
     "ExperimentSpec": "specs.experiment",
     "PluginError": "specs.errors",
     "Results": "library.results",

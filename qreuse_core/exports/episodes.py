@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 
 from qreuse_core.analysis.study import Study
 from qreuse_core.mdps.model import Floats
@@ -37,35 +37,37 @@ class Episodes:
                 some, window = seeds[at : at + step], range(episodes)[first : first + values]
                 yield Block(some, window, self.study.regret(arm, some, window))
 
-    def npz(self) -> Iterator[bytes]:
-        sink = Sink()
-        with zipfile.ZipFile(sink, "w") as archive:
-            for arm, seeds in self.seeds.items():
-                with archive.open(f"seeds_{arm}.npy", "w") as member:
-                    np.lib.format.write_array(member, np.array(seeds, dtype=np.int64))
-                for _ in self.write_regret(archive, f"arm_{arm}.npy", arm):
-                    yield sink.drain()
-        yield sink.drain()
-
-    def write_regret(self, archive: zipfile.ZipFile, name: str, arm: int) -> Iterator[None]:
+    def npy(self, arm: int) -> Iterator[bytes]:
         shape = len(self.seeds[arm]), self.study.episodes[arm]
-        return write_array(archive, name, shape, "<f8", (each.regret for each in self.blocks(arm)))
+        return npy(shape, "<f8", (each.regret for each in self.blocks(arm)))
+
+    def npz(self) -> Iterator[bytes]:
+        members = {}
+        for arm, seeds in self.seeds.items():
+            members[f"seeds_{arm}.npy"] = npy((len(seeds),), "<i8", [np.array(seeds)])
+            members[f"arm_{arm}.npy"] = self.npy(arm)
+        return zipped(members.items(), zipfile.ZIP_STORED)
 
 
-def write_array(
-    archive: zipfile.ZipFile,
-    name: str,
-    shape: tuple[int, ...],
-    dtype: DTypeLike,
-    parts: Iterable[NDArray[Any]],
-) -> Iterator[None]:
-    """A `.npy` member, from its values in order. It yields after each part."""
-    with archive.open(name, "w", force_zip64=True) as member:
-        header = {"descr": np.dtype(dtype).str, "fortran_order": False, "shape": shape}
-        np.lib.format.write_array_header_1_0(member, header)
-        for part in parts:
-            member.write(part.astype(dtype, copy=False).tobytes())
-            yield
+def npy(shape: tuple[int, ...], dtype: str, parts: Iterable[NDArray[Any]]) -> Iterator[bytes]:
+    """An array's file, from its values in order."""
+    header = io.BytesIO()
+    described = {"descr": dtype, "fortran_order": False, "shape": shape}
+    np.lib.format.write_array_header_1_0(header, described)
+    yield header.getvalue()
+    yield from (part.astype(dtype, copy=False).tobytes() for part in parts)
+
+
+def zipped(members: Iterable[tuple[str, Iterable[bytes]]], compression: int) -> Iterator[bytes]:
+    """Each member is a name, and its content in pieces."""
+    sink = Sink()
+    with zipfile.ZipFile(sink, "w", compression, compresslevel=1) as archive:
+        for name, pieces in members:
+            with archive.open(name, "w", force_zip64=name.endswith(".npy")) as member:
+                for piece in pieces:
+                    member.write(piece)
+                    yield sink.drain()
+    yield sink.drain()
 
 
 class Sink(io.RawIOBase):

@@ -10,8 +10,8 @@ import pyarrow.csv
 import pyarrow.parquet
 from pydantic_core import to_json
 
+from qreuse_core.exports.bundle import versions
 from qreuse_core.exports.episodes import BLOCK_VALUES, Block, Episodes, Sink
-from qreuse_core.exports.manifest import versions
 from qreuse_core.files.formats import inert
 
 _BLOCK_TEXT_BYTES = 2**22

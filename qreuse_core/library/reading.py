@@ -5,35 +5,36 @@ validated without reading any file that it names. Sizes are checked before they 
 """
 
 import math
-import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any, TypeVar
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel
 
 from qreuse_core.analysis.records import Run, binned
 from qreuse_core.analysis.study import KeptTable
 from qreuse_core.experiment.runner import ArmResults
 from qreuse_core.experiment.stages import median_seed
-from qreuse_core.exports.bundle import KEPT_TYPES
-from qreuse_core.exports.errors import MOST_BYTES, BundleError
-from qreuse_core.exports.manifest import BundledArms, Manifest, array_name, upgraded
+from qreuse_core.exports.bundle import KEPT_TYPES, BundledArms, Manifest, array_name, upgraded
 from qreuse_core.files.documents import read_json
 from qreuse_core.library.results import Results
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.stored import FIRST_TUNING_SEEDS, read_stored
 
-Model = TypeVar("Model", bound=BaseModel)
-
+MOST_BYTES = 2**31
+"""The default limit on a bundle, unpacked."""
 # Parsed JSON takes many times the memory of its text.
 _JSON_SHARE = 16
 # What `zipfile` and NumPy raise for a file that is damaged, encrypted or of another kind.
-_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError
+_DAMAGE = BadZipFile, zlib.error, EOFError, ValueError, RuntimeError
+
+
+class BundleError(ValueError):
+    """A file is not a whole bundle, or is too large."""
 
 
 def load(path: str | PathLike[str], *, most_bytes: int = MOST_BYTES) -> Results:
@@ -51,7 +52,7 @@ def load(path: str | PathLike[str], *, most_bytes: int = MOST_BYTES) -> Results:
 @contextmanager
 def opened(path: str | PathLike[str], most_bytes: int) -> Iterator["OpenBundle"]:
     with naming("not a bundle of qreuse"):
-        archive = zipfile.ZipFile(path)
+        archive = ZipFile(path)
     with archive:
         yield OpenBundle(archive, most_bytes)
 
@@ -67,22 +68,21 @@ def naming(place: str) -> Iterator[None]:
 
 
 class OpenBundle:
-    def __init__(self, archive: zipfile.ZipFile, most_bytes: int) -> None:
+    def __init__(self, archive: ZipFile, most_bytes: int) -> None:
         self._archive, self._most_bytes, members = archive, most_bytes, archive.infolist()
         self._sizes = {member.filename: member.file_size for member in members}
         if len(self._sizes) < len(members):
             raise BundleError("the bundle holds two files of one name")
         # The other methods unpack a whole block at once, however large it turns out to be.
-        if {member.compress_type for member in members} - {
-            zipfile.ZIP_STORED,
-            zipfile.ZIP_DEFLATED,
-        }:
+        if any(each.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for each in members):
             raise BundleError("the bundle is compressed by another method than deflate")
         self._check_size("the bundle", sum(self._sizes.values()))
-        self.manifest = self._model("manifest.json", Manifest)
-        self.arms = self._model("runs.json", BundledArms).arms
+        with naming("manifest.json"):
+            self.manifest = parse(Manifest, self.document("manifest.json"))
+        with naming("runs.json"):
+            self.arms = parse(BundledArms, written := self.document("runs.json")).arms
         if self.manifest.format < 3:
-            self.arms = list(map(upgraded, self.arms, self.document("runs.json")["arms"]))
+            self.arms = list(map(upgraded, self.arms, written["arms"]))
 
     def document(self, name: str) -> Any:
         self._check_size(name, self._size(name), _JSON_SHARE)
@@ -91,12 +91,10 @@ class OpenBundle:
 
     def results(self, arm: int) -> ArmResults:
         bundled = self.arms[arm]
-        count = len(bundled.records)
-        regret = self._array(array_name("regret", arm), "<f8", [count], dimensions=[2])
+        name, count = array_name("regret", arm), len(bundled.records)
+        regret = self._array(name, "<f8", [count], dimensions=[2])
         if regret.shape[1] != bundled.episodes:
-            raise BundleError(
-                f"{array_name('regret', arm)} should have {bundled.episodes} episodes"
-            )
+            raise BundleError(f"{name} should have {bundled.episodes} episodes")
         q, visits = (self._tables(arm, table) for table in KEPT_TYPES)
         runs = list(map(Run, bundled.records, map(binned, regret), regret, q, visits))
         return ArmResults(
@@ -113,10 +111,6 @@ class OpenBundle:
             return list(kept)
         median = median_seed({run.seed: run for run in records})
         return [kept[0] if run.seed == median else None for run in records]
-
-    def _model(self, name: str, model: type[Model]) -> Model:
-        with naming(name):
-            return parse(model, self.document(name))
 
     def _array(self, name: str, dtype: str, runs: list[int], dimensions: list[int]) -> NDArray[Any]:
         size = self._size(name)

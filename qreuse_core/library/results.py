@@ -235,9 +235,7 @@ class _InMemory(Study):
         return np.array([runs[seed].regret[window.start : window.stop] for seed in seeds])
 
     def kept_seeds(self, arm: int, table: KeptTable) -> list[int]:
-        return [
-            run.record.seed for run in self.results[arm].runs if getattr(run, table) is not None
-        ]
+        return [seed for seed, run in self._by_seed[arm].items() if getattr(run, table) is not None]
 
     def kept(self, arm: int, seed: int, table: KeptTable) -> NDArray[Any]:
         if not self.spec.keep_q:

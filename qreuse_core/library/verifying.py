@@ -1,7 +1,6 @@
 """Simulating a bundle's spec again, and holding every number in the bundle against the result."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
@@ -16,14 +15,18 @@ from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.planning import plan
 from qreuse_core.experiment.plans import ArmPlan, Plan
 from qreuse_core.experiment.runner import ArmResults, Runner
-from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
-from qreuse_core.exports.manifest import BundledArm, array_name, described
-from qreuse_core.library.reading import OpenBundle, naming, opened
+from qreuse_core.exports.bundle import BundledArm, array_name, described
+from qreuse_core.library.reading import MOST_BYTES, BundleError, OpenBundle, naming, opened
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.experiment import ExperimentSpec
 
 TOLERANCE = 1e-9
 """Relative to a figure's size; in an array, to the run's greatest value."""
+_LIST = list, tuple
+
+
+class MismatchError(Exception):
+    """A bundle disagrees with what its spec gives. The message says where."""
 
 
 def verify(
@@ -121,27 +124,17 @@ def _arrays_agree(arm: int, theirs: Run, ours: Run) -> None:
             raise _mismatch(f"{place}, {where}", held[at].item(), made[at].item())
 
 
-def _agree(place: str, theirs: Any, ours: Any) -> None:
-    for path, held, made in _differences(theirs, ours, ""):
-        raise _mismatch(f"{place}, at {path}" if path else place, held, made)
-
-
-def _differences(theirs: Any, ours: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(ours, Mapping) and isinstance(theirs, Mapping):
-        for key in {**ours, **theirs}:
-            yield from _differences(theirs.get(key, ...), ours.get(key, ...), f"{path}/{key}")
-    elif _is_list(ours) and _is_list(theirs) and len(ours) == len(theirs):
+def _agree(place: str, theirs: Any, ours: Any, path: str = "") -> None:
+    if isinstance(ours, dict) and isinstance(theirs, dict):
+        for key in ours | theirs:
+            _agree(place, theirs.get(key, ...), ours.get(key, ...), f"{path}/{key}")
+    elif isinstance(ours, _LIST) and isinstance(theirs, _LIST) and len(ours) == len(theirs):
         for number, (held, made) in enumerate(zip(theirs, ours, strict=True)):
-            yield from _differences(held, made, f"{path}/{number}")
-    elif isinstance(ours, float) and isinstance(theirs, float):
-        if not math.isclose(theirs, ours, rel_tol=TOLERANCE):
-            yield path, theirs, ours
+            _agree(place, held, made, f"{path}/{number}")
     elif theirs != ours:
-        yield path, theirs, ours
-
-
-def _is_list(node: object) -> bool:
-    return isinstance(node, Sequence) and not isinstance(node, str)
+        are_floats = isinstance(ours, float) and isinstance(theirs, float)
+        if not (are_floats and math.isclose(theirs, ours, rel_tol=TOLERANCE)):
+            raise _mismatch(f"{place}, at {path}" if path else place, theirs, ours)
 
 
 def _mismatch(place: str, held: object, made: object) -> MismatchError:

@@ -14,23 +14,14 @@ from qreuse_core.specs.plugins import PluginMdp
 _MDP: TypeAdapter[BaseMdp] = TypeAdapter(MdpSpec)
 
 
-def read(document: object) -> BaseMdp:
-    return parse(_MDP, document)
-
-
-def write(spec: PluginMdp) -> str:
-    """What the function returns, as JSON. Raises `PluginError`."""
-
-    def work() -> str:
-        return json.dumps(spec.code(**spec.arguments()), default=plain)
-
-    return call(spec.kind, "to write its MDP", work)
-
-
 def expand(spec: PluginMdp) -> BaseMdp:
     """Raises `SpecError`, since this is first called on submission."""
+
+    def write() -> str:
+        return json.dumps(spec.code(**spec.arguments()), default=plain)
+
     try:
-        written = read(json.loads(write(spec)))
+        written = parse(_MDP, json.loads(call(spec.kind, "to write its MDP", write)))
     except PluginError as error:
         raise invalid(str(error)) from error
     except SpecError as error:

@@ -83,8 +83,8 @@ def verify(
     plugins: Plugins = None,
 ) -> None:
     """Simulate a bundle again, here. Exit with 0 only if all its numbers agree."""
-    from qreuse_core.exports.errors import MOST_BYTES, BundleError, MismatchError
     from qreuse_core.library import verifying
+    from qreuse_core.library.reading import MOST_BYTES, BundleError
     from qreuse_core.plugins.loading import load
     from qreuse_core.progress import is_watched
 
@@ -101,6 +101,6 @@ def verify(
             )
         except BundleError as error:
             leave(Exit.BAD_INPUT, f"{file}: {error}")
-        except MismatchError as error:
+        except verifying.MismatchError as error:
             leave(Exit.FAILED, f"the bundle does not verify. {error}")
     print(printable(verdict))

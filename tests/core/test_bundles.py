@@ -10,8 +10,7 @@ import pytest
 import qreuse_core
 from qreuse_core import BundleError
 from qreuse_core.analysis.records import ENGINE_VERSION
-from qreuse_core.exports.errors import MismatchError
-from qreuse_core.library.verifying import verify
+from qreuse_core.library.verifying import MismatchError, verify
 from service.limits import Limits
 from tests.core.helpers import SLIPPERY_CHAIN, UCB_H, reusing, run
 from tests.fixtures.kept import RELEASES, assert_holds
