@@ -7,12 +7,11 @@ import numpy as np
 
 from qreuse_core.analysis import findings
 from qreuse_core.analysis.advice import ROLES, Trial, advise
-from qreuse_core.analysis.conclusion import conclude
+from qreuse_core.analysis.conclusion import conclude, recommendations
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.analysis.pairs import judge
 from qreuse_core.analysis.records import ArmRuns
 from qreuse_core.analysis.reports import UNFINISHED, Comparisons, Status
-from qreuse_core.analysis.standings import recommendations
 
 # By their tuned paths.
 _SETTINGS = {

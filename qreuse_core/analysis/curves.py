@@ -1,19 +1,13 @@
 """Regret against episodes."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from qreuse_core.analysis.inference import estimate_regret
 from qreuse_core.analysis.records import ArmRuns, bin_ends
-from qreuse_core.analysis.reports import ArmCurves, Band, Curves, Status
+from qreuse_core.analysis.reports import ArmCurves, Band
 
 
-def curves(status: Status, arms: Iterable[ArmRuns], level: float, points: int) -> Curves:
-    return Curves(status=status, level=level, arms=[of_arm(arm, level, points) for arm in arms])
-
-
-def of_arm(runs: ArmRuns, level: float, points: int, *, geometric: bool = False) -> ArmCurves:
+def curves_of(runs: ArmRuns, level: float, points: int, *, geometric: bool = False) -> ArmCurves:
     """With `geometric`, the points are spaced for a logarithmic axis."""
     ends = bin_ends(runs.episodes)
     points = min(points, len(ends))

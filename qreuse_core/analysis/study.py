@@ -8,9 +8,10 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from qreuse_core.analysis.comparison import compare
+from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.options import LEVEL, THRESHOLD, OptionError
 from qreuse_core.analysis.records import ArmFacts, ArmRuns
-from qreuse_core.analysis.reports import Arm, Comparisons, Status, Summary
+from qreuse_core.analysis.reports import Arm, Comparisons, Curves, Status, Summary
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.mdps.model import Floats
 
@@ -63,6 +64,10 @@ class Study(ABC):
 
     def summary(self, level: float = LEVEL, threshold: float = THRESHOLD) -> Summary:
         return summarise(self.status, self.each(), level, threshold)
+
+    def curves(self, level: float, arm: int | Iterable[int] | None, points: int) -> Curves:
+        arms = [curves_of(each, level, points) for each in self.each(arm)]
+        return Curves(status=self.status, level=level, arms=arms)
 
     def comparison(
         self, level: float = LEVEL, baseline: int = 0, baseline_arm: int | None = None

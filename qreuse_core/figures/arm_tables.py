@@ -59,10 +59,10 @@ class ArmTables:
 
     def __init__(self, study: Study, arm: int) -> None:
         self._study, self._arm = study, arm
-        self._is_old = study.engine_version <= LAST_GUESSING_ENGINE
+        is_old = study.engine_version <= LAST_GUESSING_ENGINE
         try:
             document = study.spec_document()
-            self._arms = Arms(read_stored(as_first_read(document) if self._is_old else document))
+            self._arms = Arms(read_stored(as_first_read(document) if is_old else document))
             self._spec = self._arms.spec(arm)
             kinds = (each for _, each in kinds_in(self._spec.mdp) if isinstance(each, BaseMdp))
             plugins = [each for each in kinds if "." in each.kind]

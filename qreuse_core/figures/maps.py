@@ -167,7 +167,7 @@ def _on_grid(canvas: Canvas, picture: _Picture) -> Entries:
         axes.vlines(np.arange(columns) - 0.5, -0.5, rows - 0.5, colors="0.7", lw=0.3)
         if picture.marks is not None:
             # A trap is never left, so no action matters in it.
-            _arrows(axes, picture, picture.marks, ~walls & ~ends & (tiles != b"X"), side)
+            _arrows(axes, picture, picture.marks, ~walls & ~ends & (tiles != b"X"))
             entries.append((picture.marks_mean, Line2D([], [], **_glyph("→"), ms=7)))
     cells.number_ticks(axes.xaxis, side * columns)
     cells.number_ticks(axes.yaxis, side * rows)
@@ -230,7 +230,7 @@ def _glyph(letter: str) -> dict[str, Any]:
     return {"marker": centred, "color": _INK, "markeredgewidth": 0, "linestyle": ""}
 
 
-def _arrows(axes: Axes, picture: _Picture, marks: Floats, shown: Flags, side: float) -> None:
+def _arrows(axes: Axes, picture: _Picture, marks: Floats, shown: Flags) -> None:
     """One for each action that ties. It is as dark as its weight."""
     states, actions = (marks[: shown.size] * shown.reshape(-1, 1)).nonzero()
     down, right = np.array(picture.outline.directions)[actions].T

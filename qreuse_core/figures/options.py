@@ -23,10 +23,6 @@ View = Annotated[
     Literal["policy", "visits", "regret"], Option("Greedy actions, visits, or visits × gap.")
 ]
 TableFormat = Annotated[Literal["markdown", "latex", "csv"], Option("The table's format.")]
-TableLayout = Annotated[
-    Literal["list", "grid"],
-    Option("`grid` has a row for each method, and a column for each condition.", "list"),
-]
 Step = Annotated[int, Option("The step to show, from 0.", 0, {"ge": 0})]
 Width = Annotated[float | None, _of_figure("In inches; 3.25 fits a column.", bounds=_INCHES)]
 
@@ -71,7 +67,10 @@ class MapOptions(StateOptions, FrameOptions, total=False):
 
 
 class TableOptions(ComparisonOptions, total=False):
-    layout: TableLayout
+    layout: Annotated[
+        Literal["list", "grid"],
+        Option("`grid` has a row for each method, and a column for each condition.", "list"),
+    ]
 
 
 @checked

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qreuse_core.analysis import curves
+from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.inference import estimate
 from qreuse_core.analysis.layout import PanelPlace, Panels, lay_out
 from qreuse_core.analysis.naming import Names
@@ -64,9 +64,9 @@ def draw_returns(
     canvas, lines = Canvas(frame, ax), []
     for series, (name, each) in enumerate(returns.items()):
         bins = np.array_split(each, min(each.shape[1], 100), axis=1)
-        mean, _, *band = estimate(np.transpose([part.mean(axis=1) for part in bins]), 0.95)
-        columns = np.cumsum([part.shape[1] for part in bins]), mean, *band
-        lines.append(Line(name, series, *(np.array(column).tolist() for column in columns)))
+        band = estimate(np.transpose([part.mean(axis=1) for part in bins]), 0.95).plain()
+        ends = np.cumsum([part.shape[1] for part in bins]).tolist()
+        lines.append(Line(name, series, ends, band["mean"], band["ci_low"], band["ci_high"]))
     with canvas.drawing(title):
         draw_panels(canvas, [Panel("", lines)], log_y=False)
         canvas.panels[0].autoscale(axis="y")
@@ -88,7 +88,7 @@ def _line(study: Study, plot: PlotOptions, place: PanelPlace, arm: int, points: 
     runs = study.runs(arm)
     # With as many points in each task, no point averages over a change of task.
     points = max(points // runs.facts.tasks, 4) * runs.facts.tasks
-    curve = curves.of_arm(runs, plot["level"], points, geometric=bool(plot["log_x"]))
+    curve = curves_of(runs, plot["level"], points, geometric=bool(plot["log_x"]))
     band = curve.cumulative if plot["metric"] == "cumulative" else curve.regret
     if band is None:
         return Line(place.name, place.series, [], [], None, None)

@@ -4,7 +4,7 @@ import csv
 import html
 import io
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qreuse_core.analysis.frames import cells
@@ -21,7 +21,7 @@ from qreuse_core.analysis.reports import (
     Way,
 )
 from qreuse_core.analysis.wording import grid, number, printable, rate, roughly
-from qreuse_core.figures.options import TableFormat, TableLayout, TableOptions
+from qreuse_core.figures.options import TableFormat, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
 from qreuse_core.files.formats import inert
 
@@ -33,9 +33,11 @@ _SYMBOLS = {"alpha": "α", "epsilon": "ε", "weight": "weight", "level": "level"
 
 
 def tabulate(study: "Study", table_format: TableFormat, options: TableOptions) -> str:
+    summary = study.summary(options["level"])
     comparisons = study.comparison(**among(ComparisonOptions, options))
-    table = ResultsTable(study.summary(options["level"]), comparisons)
-    return table.written_as(table_format, options["layout"])
+    if options["layout"] == "grid":
+        return _grid(summary, set(comparisons.leading_arms), table_format)
+    return ResultsTable(summary, comparisons).written_as(table_format)
 
 
 class Row(NamedTuple):
@@ -61,12 +63,10 @@ class ResultsTable:
         self.distinct_rows = list(distinct.values())
         """Without those that only repeat an earlier one."""
         self._shown = Counter(original(row.arm) for row in self.distinct_rows)
-        self._names, self._leading = Names(summary.arms), set(comparisons.leading_arms)
+        self._names = Names(summary.arms)
         self._conditions = [axis.path for axis in summary.axes if axis.condition]
 
-    def written_as(self, table_format: TableFormat, layout: TableLayout = "list") -> str:
-        if layout == "grid":
-            return self._grid_as(table_format)
+    def written_as(self, table_format: TableFormat) -> str:
         rows = self.rows()
         typed = [list(rows[0]), *(list(row.values()) for row in rows)]
         if table_format == "latex":
@@ -98,40 +98,35 @@ class ResultsTable:
         name = f"{row.arm.name} (tuned: {written(chosen)})" if chosen else row.arm.name
         return f"{name}, {where}" if where else name
 
-    def _grid_as(self, table_format: TableFormat) -> str:
-        """A row for each method, a column for each condition, and the leading arms in bold."""
-        names = self._names
-        methods = defaultdict[str, dict[str, ArmSummary]](dict)
-        for arm, _, _ in self._rows:
-            condition = names.point(arm, self._conditions) or "Total regret"
-            methods[printable(names.of(arm, self._conditions))].setdefault(
-                printable(condition), arm
-            )
-        conditions = list(dict.fromkeys(each for row in methods.values() for each in row))
 
-        def table(columns: list[str], cell: Callable[[ArmSummary], Any]) -> list[list[Any]]:
-            body = (
-                [method, *(cell(row[each]) if each in row else "" for each in columns)]
-                for method, row in methods.items()
-            )
-            return [["Method", *columns], *body]
+def _grid(summary: Summary, leading: set[int], table_format: TableFormat) -> str:
+    """A row for each method, a column for each condition, and the leading arms in bold."""
+    names, paths = Names(summary.arms), [axis.path for axis in summary.axes if axis.condition]
 
-        if table_format == "csv":
-            return _csv(table(conditions, lambda arm: arm.total_regret and arm.total_regret.mean))
-        if table_format == "markdown":
-            return markdown(table(conditions, self._grid_cell), "l" + "r" * len(conditions))
-        size = _CONDITIONS_A_BLOCK
-        blocks = (conditions[first : first + size] for first in range(0, len(conditions), size))
-        return "\n".join(
-            latex(table(block, self._grid_cell), [0.26, *[0.74 / len(block)] * len(block)])
-            for block in blocks
-        )
-
-    def _grid_cell(self, arm: ArmSummary) -> str:
+    def cell(arm: ArmSummary) -> object:
         if not (stat := arm.total_regret):
             return ""
-        text = _with_margin(stat)
-        return Bold(text) if arm.index in self._leading else text
+        text = Bold(_with_margin(stat)) if arm.index in leading else _with_margin(stat)
+        return stat.mean if table_format == "csv" else text
+
+    methods = defaultdict[str, dict[str, object]](dict)
+    for arm in summary.arms:
+        condition = printable(names.point(arm, paths)) or "Total regret"
+        methods[printable(names.of(arm, paths))].setdefault(condition, cell(arm))
+    conditions = list(dict.fromkeys(each for row in methods.values() for each in row))
+
+    def table(columns: list[str]) -> list[list[Any]]:
+        body = ([name, *(row.get(each, "") for each in columns)] for name, row in methods.items())
+        return [["Method", *columns], *body]
+
+    if table_format == "csv":
+        return _csv(table(conditions))
+    if table_format == "markdown":
+        return markdown(table(conditions), "l" + "r" * len(conditions))
+    size = _CONDITIONS_A_BLOCK
+    blocks = (conditions[first : first + size] for first in range(0, len(conditions), size))
+    parts = (latex(table(block), [0.26, *[0.74 / len(block)] * len(block)]) for block in blocks)
+    return "\n".join(parts)
 
 
 def rows_of_ways(advice: Advice) -> list[dict[str, str]]:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from qreuse_core.analysis.curves import curves
 from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.keeping import advice_in, arm_to_keep
 from qreuse_core.analysis.options import (
@@ -104,8 +103,7 @@ class Results(Shown):
 
     @checked
     def curves(self, **options: Unpack[CurveOptions]) -> Curves:
-        arms = self._study.each(options["arm"])
-        return curves(self.status, arms, options["level"], options["points"])
+        return self._study.curves(**options)
 
     @checked
     def comparison(self, **options: Unpack[ComparisonOptions]) -> Comparisons:

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from qreuse_core.analysis.curves import curves
+from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns
 from qreuse_core.analysis.reports import Arm
 from qreuse_core.analysis.summary import summarise
@@ -73,7 +73,7 @@ def test_no_runs_no_figures():
     figures = summary_of([]).model_dump(exclude_none=True)
     naming = {"index", "label", "name", "params", "unused_params", "algorithm", "style"}
     assert (set(figures) - naming, figures["runs"]) == ({"runs"}, 0)
-    (arm,) = curves("running", [ArmRuns(ARM, 3, [], np.empty((0, 3)), FACTS)], 0.95, 1000).arms
+    arm = curves_of(ArmRuns(ARM, 3, [], np.empty((0, 3)), FACTS), 0.95, 1000)
     assert (arm.runs, arm.regret, arm.cumulative) == (0, None, None)
 
 

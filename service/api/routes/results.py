@@ -7,7 +7,6 @@ from typing import Annotated, Literal, Unpack
 import numpy as np
 from fastapi import APIRouter, Path, Query, Response
 
-from qreuse_core.analysis.curves import curves
 from qreuse_core.analysis.keeping import NoAdviceError, advice_in
 from qreuse_core.analysis.options import (
     Arms,
@@ -64,7 +63,7 @@ def get_curves(service: Service, id: ExperimentId, **options: Unpack[CurveOption
     arms, points = study.chosen(options["arm"]), options["points"]
     numbers = _NUMBERS_A_POINT * sum(min(points, study.episodes[arm]) for arm in arms)
     service.limits.guard_answer(numbers, "points", "ask for fewer points, or for one arm")
-    return curves(study.status, study.each(arms), options["level"], points)
+    return study.curves(**options)
 
 
 @router.get("/comparison")
