@@ -102,7 +102,7 @@ def test_each_condition_has_a_row():
     ]
     _, first, second = found.conclusion.partition("\n\n")[2].splitlines()
     assert first.split()[:3] == ['["G.S.."]', "use", "“Frozen”"]
-    assert second.split()[:3] == ['["..S.G"]', "use", "UCB-H"]
+    assert second.split()[:3] == ['["..S.G"]', "use", "“UCB-H”"]
 
 
 def test_one_arm_as_the_baseline_leaves_no_condition_out():

@@ -71,7 +71,7 @@ def test_one_run_has_no_interval():
 
 def test_no_runs_no_figures():
     figures = summary_of([]).model_dump(exclude_none=True)
-    naming = {"index", "label", "name", "params", "unused_params", "algorithm", "style"}
+    naming = {"costs", "index", "label", "name", "params", "unused_params", "algorithm", "style"}
     assert (set(figures) - naming, figures["runs"]) == ({"runs"}, 0)
     arm = curves_of(ArmRuns(ARM, 3, [], np.empty((0, 3)), FACTS), 0.95, 1000)
     assert (arm.runs, arm.regret, arm.cumulative) == (0, None, None)
