@@ -72,7 +72,6 @@ class ArmTables:
         except (LookupError, ValueError) as error:
             raise OptionError("arm", f"its MDP cannot be built here: {error}") from None
         self.outline = self._task.outline
-        self._in_sequence = isinstance(written_out(self._spec.mdp), Sequence)
 
     def by_state(self, view: View, step: int | None = None, seed: int | None = None) -> ArmMap:
         """The mean over the kept runs, or of one."""
