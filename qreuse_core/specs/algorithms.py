@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 from typing import Annotated, ClassVar, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from qreuse_core.registry import ALGORITHMS
 from qreuse_core.specs.base import (
@@ -22,7 +22,7 @@ from qreuse_core.specs.base import (
 from qreuse_core.specs.errors import Path
 from qreuse_core.specs.mdps import MdpSpec
 from qreuse_core.specs.paths import Axis
-from qreuse_core.specs.reuse import Cell, Reuse, Selector
+from qreuse_core.specs.reuse import Cell, Reuse, Selector, without
 from qreuse_core.specs.schedules import Exploration, StepSize
 
 FailureProbability = Annotated[float, Field(strict=True, allow_inf_nan=False, gt=0, lt=1)]
@@ -249,12 +249,6 @@ class OneTable(Greedy):
         return self.gamma or (of_task if of_task < 1 else _USUAL_DISCOUNT)
 
 
-def _as_it_is(reuse: Reuse | None) -> Reuse | None:
-    if reuse and reuse.rescale:
-        raise ValueError("q_learning takes the table as it is; remove `rescale`")
-    return reuse
-
-
 @ALGORITHMS.register("qreuse_core.learners.q_learning")
 class QLearning(OneTable):
     """The textbook loop: Q(s, a) ← Q(s, a) + α (r + γ v - Q(s, a)), in the MDP's own units."""
@@ -274,7 +268,7 @@ class QLearning(OneTable):
     """Where cells start, as a cost if the MDP has costs. `optimistic` is the best conceivable."""
     update: Literal["max", "sarsa", "expected"] = "max"
     """v is the next state's best Q, that of the next action, or its mean under the policy."""
-    reuse: Annotated[_Reuse, AfterValidator(_as_it_is)] = None
+    reuse: Annotated[_Reuse, without("rescale", why="q_learning takes the table as it is")] = None
 
     def default_label(self) -> str:
         name = {"sarsa": "SARSA", "expected": "Expected SARSA"}.get(self.update, self.name)
@@ -321,12 +315,7 @@ class Planner(Greedy):
         )
 
 
-def _without_visits(reuse: Reuse | None) -> Reuse | None:
-    if reuse and reuse.visits:
-        raise ValueError(
-            "a planner's counts belong to its model: replace `visits` with `experience`"
-        )
-    return reuse
+_NO_VISITS = without("visits", why="a planner's counts belong to its model, so give `experience`")
 
 
 @ALGORITHMS.register("qreuse_core.learners.ucbvi")
@@ -344,7 +333,7 @@ class Ucbvi(Planner):
     """The failure probability in the log term."""
     ceiling: Ceiling = "horizon"
     """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
-    reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = None
+    reuse: Annotated[_Reuse, _NO_VISITS] = None
 
 
 @ALGORITHMS.register("qreuse_core.learners.eqo")
@@ -358,7 +347,7 @@ class Eqo(Planner):
     c: _C = 1.0
     ceiling: Ceiling = "horizon"
     """The bound on values. `steps_left` is H - h, the most that can still be earned at step h."""
-    reuse: Annotated[_Reuse, AfterValidator(_without_visits)] = None
+    reuse: Annotated[_Reuse, _NO_VISITS] = None
 
 
 @ALGORITHMS.register("qreuse_core.learners.rlsvi")

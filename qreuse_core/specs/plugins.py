@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar
 
-from pydantic import AfterValidator
-
 from qreuse_core.specs.algorithms import Algorithm, Optimistic
 from qreuse_core.specs.base import Spec
 from qreuse_core.specs.mdps import BaseMdp
-from qreuse_core.specs.reuse import Reuse, Rule
+from qreuse_core.specs.reuse import Reuse, Rule, without
 
 
 class Plugin(Spec):
@@ -25,17 +23,13 @@ class Plugin(Spec):
         return {name: getattr(self, name) for name in self.parameters}
 
 
-def _table_only(reuse: Reuse | None) -> Reuse | None:
-    for field in "freeze", "cap", "visits":
-        if getattr(reuse, field, None):
-            raise ValueError(f"remove `{field}`: a plugin decides what to do with `task.reused`")
-    return reuse
+_TABLE_ONLY = without("freeze", "cap", "visits", why="a plugin decides how to use `task.reused`")
 
 
 class PluginLearner(Algorithm, Plugin):
     off_policy: ClassVar[bool]
 
-    reuse: Annotated[Reuse | None, AfterValidator(_table_only)] = None
+    reuse: Annotated[Reuse | None, _TABLE_ONLY] = None
     """A table for the learner, as `task.reused`."""
 
     def why_not_hedged(self) -> str | None:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from qreuse_core.registry import RULES, SOURCES
 from qreuse_core.specs.base import Flag, Index, Items, NonNegative, Number, Spec
@@ -122,3 +122,15 @@ class Reuse(Spec):
     def is_drawn(self) -> bool:
         """Whether each seed changes the source's table in its own way."""
         return bool(self.noise or self.unknown_random or self.shuffle)
+
+
+def without(*fields: str, why: str) -> AfterValidator:
+    """For the `reuse` of a learner that cannot honour these fields."""
+
+    def check(reuse: Reuse | None) -> Reuse | None:
+        for field in fields:
+            if getattr(reuse, field, None):
+                raise ValueError(f"remove `{field}`: {why}")
+        return reuse
+
+    return AfterValidator(check)
