@@ -1,6 +1,6 @@
 """The spec of an MDP that is held in NumPy arrays."""
 
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,13 +8,11 @@ from scipy.sparse import csr_array, issparse, vstack
 
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.mdps.model import Floats
-from qreuse_core.mdps.packed import packed_fields
+from qreuse_core.mdps.packed import NEVER, packed_fields
 from qreuse_core.mdps.tabular import rectangular
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.mdps import Tabular
 from qreuse_core.specs.packed import Packed
-
-Kind = TypeVar("Kind", Tabular, Packed)
 
 
 def mdp_from_arrays(
@@ -44,9 +42,7 @@ def mdp_from_arrays(
         raise invalid('give "SAS" or "ASS"', "layout")
     if (rewards is None) == (costs is None):
         raise invalid("give either `rewards` or `costs`", "rewards")
-    field, given, never = (
-        ("rewards", rewards, -np.inf) if costs is None else ("costs", costs, np.inf)
-    )
+    field, given = ("rewards", rewards) if costs is None else ("costs", costs)
     task = {
         "horizon": horizon,
         "discount": discount,
@@ -54,24 +50,27 @@ def mdp_from_arrays(
         "start": np.asarray(start).tolist(),
     }
     payoffs = rectangular(given, field)
-    if issparse(
-        transitions[0] if isinstance(transitions, list | tuple) and transitions else transitions
-    ):
-        return _checked(Packed, task | _packed(transitions, layout, payoffs, field))
+    first = transitions[0] if isinstance(transitions, list | tuple) and transitions else transitions
+    spec: Tabular | Packed
+    if issparse(first):
+        spec = parse(Packed, task | _packed(transitions, layout, payoffs, field))
+    else:
+        tables = _tables(transitions, horizon, payoffs, field)
+        spec = parse(Tabular, task | tables | {"kind": "tabular", "layout": layout, "paid": paid})
+    outline_of(spec)
+    return spec
+
+
+def _tables(transitions: Any, horizon: int | None, payoffs: Floats, field: str) -> dict[str, Any]:
     chances = rectangular(transitions, "transitions")
     if payoffs.ndim == chances.ndim == 3 and payoffs.shape != chances.shape:
         raise invalid(f"give the shape (S, A), (S,) or {chances.shape}", field)
     if horizon and payoffs.shape == chances.shape == (horizon,) * 3:
         # Without an axis for the steps, the spec could not tell these from rewards by step.
         chances, payoffs = (np.stack([table] * horizon) for table in (chances, payoffs))
-    document = {
-        "kind": "tabular",
-        "transitions": chances.tolist(),
-        field: _with_nulls(payoffs, never),
-        "layout": layout,
-        "paid": paid,
-    }
-    return _checked(Tabular, task | document)
+    written = payoffs.astype(object)
+    written[np.isnan(payoffs) | (payoffs == NEVER[field])] = None
+    return {"transitions": chances.tolist(), field: written.tolist()}
 
 
 def _packed(transitions: Any, layout: str, payoffs: Floats, field: str) -> dict[str, Any]:
@@ -87,15 +86,3 @@ def _packed(transitions: Any, layout: str, payoffs: Floats, field: str) -> dict[
         matrix = matrix[np.arange(states * actions).reshape(actions, states).T.ravel()]
     arrays = {"indptr": matrix.indptr, "indices": matrix.indices, "data": matrix.data}
     return packed_fields(**arrays, **{field: payoffs})
-
-
-def _checked(kind: type[Kind], document: dict[str, Any]) -> Kind:
-    spec = parse(kind, document)
-    outline_of(spec)
-    return spec
-
-
-def _with_nulls(payoffs: Floats, never: float) -> Any:
-    written = payoffs.astype(object)
-    written[np.isnan(payoffs) | (payoffs == never)] = None
-    return written.tolist()

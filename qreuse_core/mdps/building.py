@@ -25,7 +25,16 @@ class Family(Protocol):
 
 def outline_of(spec: BaseMdp, *, drawn: bool = False) -> Outline:
     """With `drawn`, each outcome pays its own reward, not the expected one of its pair."""
-    return as_paid(written_outline(spec), drawn=drawn)
+    outline = written_outline(spec)
+    if drawn:
+        return _with_drawn_rewards(outline)
+    if outline.outcomes and outline.outcomes.averaged_pairs:
+        return outline.noting(
+            f"Rewards that depend on the outcome were averaged for "
+            f"{outline.outcomes.averaged_pairs} state-action pair(s); with `rewards: drawn`, "
+            "learners get the one that happens."
+        )
+    return outline
 
 
 def build(spec: BaseMdp, *, drawn: bool = False) -> Mdp:
@@ -51,19 +60,6 @@ def written_outline(spec: BaseMdp) -> Outline:
 
 def written_tables(spec: BaseMdp) -> Tables:
     return family_of(spec).tables(_with_horizon(single(spec)))
-
-
-def as_paid(outline: Outline, *, drawn: bool) -> Outline:
-    """The outline as learners meet it, with notes on what they are paid."""
-    if drawn:
-        outline = _with_drawn_rewards(outline)
-    elif outline.outcomes and outline.outcomes.averaged_pairs:
-        outline = outline.noting(
-            f"Rewards that depend on the outcome were averaged for "
-            f"{outline.outcomes.averaged_pairs} state-action pair(s); with `rewards: drawn`, "
-            "learners get the one that happens."
-        )
-    return outline
 
 
 def family_of(spec: BaseMdp) -> Family:

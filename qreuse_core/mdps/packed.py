@@ -15,7 +15,8 @@ from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
 from qreuse_core.specs.packed import Packed
 
 _TYPES = {"indptr": "<u4", "indices": "<u4", "data": "<f8", "rewards": "<f8", "costs": "<f8"}
-_NEVER = {"rewards": -np.inf, "costs": np.inf}
+NEVER = {"rewards": -np.inf, "costs": np.inf}
+"""Like NaN, these make an action unavailable."""
 
 
 def outline(spec: Packed) -> Outline:
@@ -65,7 +66,7 @@ def tables(spec: Packed) -> Tables:
 
 def packed_fields(**arrays: ArrayLike) -> dict[str, Any]:
     """Of a spec, from a CSR matrix's three arrays, and `rewards` or `costs` as [S, A]."""
-    paid = next(iter(arrays.keys() & _NEVER.keys()), "rewards")
+    paid = next(iter(arrays.keys() & NEVER.keys()), "rewards")
     if arrays.keys() != {"indptr", "indices", "data", paid} or np.ndim(arrays[paid]) != 2:
         raise invalid(
             "give a CSR matrix's `indptr`, `indices` and `data`, with a row for each state and "
@@ -79,7 +80,7 @@ def packed_fields(**arrays: ArrayLike) -> dict[str, Any]:
             raise invalid(f"give {'whole ' * is_index}numbers, not {array.dtype}", name)
         if is_index and array.size and not 0 <= array.min() <= array.max() <= LARGEST_INTEGER:
             raise invalid(f"give numbers from 0 to {LARGEST_INTEGER}", name)
-        array = np.where(array == _NEVER[name], np.nan, array) if name in _NEVER else array
+        array = np.where(array == NEVER[name], np.nan, array) if name in NEVER else array
         fields[name] = base64.b64encode(array.astype(_TYPES[name]).tobytes()).decode()
     return fields
 

@@ -5,7 +5,6 @@ walls stay walls.
 """
 
 from dataclasses import replace
-from enum import IntEnum
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,11 +17,7 @@ from qreuse_core.specs.mdps import BaseMdp, Perturbed
 
 # Keeps these streams apart from those of a run, or of a random MDP, with the same seed.
 _STREAM_KEY = int.from_bytes(b"pert")
-
-
-class _Stream(IntEnum):
-    TRANSITIONS = 0
-    REWARDS = 1
+_TRANSITIONS, _REWARDS = 0, 1
 
 
 def outline(spec: Perturbed) -> Outline:
@@ -76,7 +71,7 @@ def _mixed(written: Tables, original: Outline, spec: Perturbed) -> Tables:
     )
     dealt = reach[np.arange(rows).repeat(original.actions)]
     # Exponentials, once normalised, are Dirichlet(1).
-    dealt.data = _generator(spec, _Stream.TRANSITIONS).standard_exponential(dealt.nnz)
+    dealt.data = _generator(spec, _TRANSITIONS).standard_exponential(dealt.nnz)
     entries = dealt.tocoo()
     kept = (1 - spec.transitions) * _normalised(chances, pairs)
     added = spec.transitions * _normalised(entries.data, entries.row.astype(np.int64))
@@ -89,7 +84,7 @@ def _mixed(written: Tables, original: Outline, spec: Perturbed) -> Tables:
 
 def _noisy(written: Tables, original: Outline, spec: Perturbed) -> Floats:
     rewards = written.rewards.reshape(-1, original.states, original.actions)
-    noise = _generator(spec, _Stream.REWARDS).uniform(-1, 1, rewards.shape)
+    noise = _generator(spec, _REWARDS).uniform(-1, 1, rewards.shape)
     if original.absorbing:
         noise[:, -1] = 0
     paid = rewards if written.available is None else rewards[:, written.available]
@@ -105,10 +100,10 @@ def _layers(original: Outline) -> int:
     return original.horizon if original.transitions_vary else 1
 
 
-def _generator(spec: Perturbed, stream: _Stream) -> np.random.Generator:
+def _generator(spec: Perturbed, stream: int) -> np.random.Generator:
     """A perturbation of a perturbation is independent of it, even with the same seed."""
     depth, inner = 0, spec.mdp
     while isinstance(inner, Perturbed):
         depth, inner = depth + 1, inner.mdp
-    key = _STREAM_KEY, depth, int(stream)
+    key = _STREAM_KEY, depth, stream
     return np.random.default_rng(np.random.SeedSequence(int(spec.seed), spawn_key=key))
