@@ -32,17 +32,9 @@ def bound(spec: Algorithm, task: Task, solved: SolvedMdp) -> float | None:
 
 def _meets_theorem_1(spec: Algorithm, reuse: Reuse, task: Task, solved: SolvedMdp) -> bool:
     """For every seed, the one cell that learns is at step 0, and the others are frozen at Q*."""
-    if task.reused is None or not spec.is_frozen():
+    if task.reused is None or not (spec.is_frozen() and isinstance(reuse.source, OptimalSource)):
         return False
     learns, errors = learning(spec, task), np.abs(task.reused - task.outline.to_learner(solved.q))
-    return (
-        isinstance(reuse.source, OptimalSource)
-        and not (
-            reuse.unknown_random
-            or reuse.shuffle
-            or reuse.margin
-            or (reuse.noise and reuse.noise.epsilon)
-        )
-        and not learns[1:].any()
-        and not (errors >= TIE_TOLERANCE).any()
-    )
+    noise = reuse.noise and reuse.noise.epsilon
+    is_changed = reuse.unknown_random or reuse.shuffle or reuse.margin or noise
+    return not (is_changed or learns[1:].any() or (errors >= TIE_TOLERANCE).any())

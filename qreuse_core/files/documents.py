@@ -22,7 +22,7 @@ def read_json(data: bytes) -> object:
     """NaN and infinities are let through, for the spec to refuse at their field."""
     text = decode(data)
     try:
-        return _without_repeats(text)
+        document, repeated_key = _loaded(text)
     except json.JSONDecodeError as error:
         problem = error.msg.lower().removesuffix(" at").removesuffix(" starting")
         found = text[error.pos : error.pos + 20].partition("\n")[0]
@@ -32,18 +32,16 @@ def read_json(data: bytes) -> object:
         ) from None
     except RecursionError:
         raise invalid("the JSON is nested too deeply") from None
-    except _RepeatedKeyError as error:
-        path = (part.encode(errors="replace").decode()[:100] for part in error.args)
-        raise invalid("this key appears twice in its object; keep one", *path) from None
     except ValueError:
         raise invalid("the JSON holds a number with too many digits") from None
+    if repeated_key:
+        path = (part.encode(errors="replace").decode()[:100] for part in repeated_key)
+        raise invalid("this key appears twice in its object; keep one", *path)
+    return document
 
 
-class _RepeatedKeyError(Exception):
-    """Its arguments are the key's path."""
-
-
-def _without_repeats(text: str) -> object:
+def _loaded(text: str) -> tuple[object, tuple[str, ...]]:
+    """The document, and the path of a key that appears twice, if there is one."""
     repeated = False
 
     def marking_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -55,9 +53,7 @@ def _without_repeats(text: str) -> object:
         return fields
 
     document = json.loads(text, object_pairs_hook=marking_repeats)
-    if repeated:
-        raise _RepeatedKeyError(*next(_repeats(document, ())))
-    return document
+    return document, next(_repeats(document, ())) if repeated else ()
 
 
 def _repeats(node: object, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

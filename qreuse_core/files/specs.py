@@ -43,13 +43,10 @@ def read_mdp(file_or_id: str | PathLike[str]) -> tuple[dict[str, Any], Path]:
         if not _GYMNASIUM_ID.fullmatch(str(file_or_id)):
             raise invalid(f"{path} is neither a file nor a Gymnasium id, such as FrozenLake-v1")
         return {"kind": "gymnasium", "id": str(file_or_id)}, Path()
-    if path.suffix.lower() not in _SPEC_SUFFIXES:
-        return {
-            "kind": "packed" if path.suffix.lower() == ".npz" else "sparse",
-            "file": path.name,
-        }, path.parent
+    if (suffix := path.suffix.lower()) not in _SPEC_SUFFIXES:
+        return {"kind": "packed" if suffix == ".npz" else "sparse", "file": path.name}, path.parent
     mdp = _document(path.read_bytes(), path)
-    if "kind" not in mdp and path.suffix.lower() == ".json" and "mdp" not in mdp:
+    if "kind" not in mdp and suffix == ".json" and "mdp" not in mdp:
         return {"kind": "sparse", "file": path.name}, path.parent
     if "kind" not in mdp:
         raise invalid(f"{path} holds no MDP; give an object like a spec's `mdp`, with a `kind`")
