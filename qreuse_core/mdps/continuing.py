@@ -188,8 +188,7 @@ class ContinuingTask:
         return float(_SOLVED_TO * np.ptp(values) + _ROUNDING * size)
 
     def _values(self, policy: Integers, discount: float) -> Floats:
-        moves, rewards = self._following(policy)
-        return markov.discounted_values(moves, discount, rewards)
+        return markov.discounted_values(*self._following(policy), discount)
 
     @cached_property
     def _links(self) -> csr_array:
@@ -210,8 +209,7 @@ class ContinuingTask:
         return self._rewards + self._expected(discount * values)
 
     def _expected(self, values: Floats) -> Floats:
-        expected = np.asarray(self._moves @ values, dtype=np.float64)
-        return expected.reshape(self._rewards.shape)
+        return np.asarray(self._moves @ values, dtype=np.float64).reshape(self._rewards.shape)
 
 
 def _key(policy: Integers) -> int:

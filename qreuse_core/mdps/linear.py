@@ -106,11 +106,14 @@ def _is_narrow(matrix: csr_array) -> bool:
 
 
 def _factorised(matrix: csr_array, right: Floats) -> Floats:
+    """A dense row would fill the factors, so such a matrix is factorised as its transpose."""
+    is_turned = np.diff(matrix.indptr).max() > np.bincount(matrix.indices, minlength=1).max()
+    columns = (matrix.T if is_turned else matrix).tocsc()
     try:
-        factors = sparse.linalg.splu(matrix.tocsc())
+        factors = sparse.linalg.splu(columns)
     except RuntimeError:  # It is singular in floating point, as some states take for ever to leave.
-        factors = sparse.linalg.splu((matrix + _ROUNDING * eye_array(len(right))).tocsc())
-    return np.asarray(factors.solve(right), dtype=np.float64)
+        factors = sparse.linalg.splu((columns + _ROUNDING * eye_array(len(right))).tocsc())
+    return np.asarray(factors.solve(right, "T" if is_turned else "N"), dtype=np.float64)
 
 
 def _cheapest(matrix: csr_array, most_fill: int) -> Flags:

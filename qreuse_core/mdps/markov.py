@@ -8,7 +8,7 @@ from qreuse_core.mdps.linear import solve_linear
 from qreuse_core.mdps.model import Floats, Integers
 
 
-def discounted_values(moves: csr_array, discount: float, rewards: Floats) -> Floats:
+def discounted_values(moves: csr_array, rewards: Floats, discount: float) -> Floats:
     """Σ (γ P)^t r."""
     return solve_linear(_flow(moves, discount), rewards)
 
