@@ -3,14 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import starmap
-from typing import TypeVar
 
 from pydantic import JsonValue
 from pydantic_core import to_json
 
-from qreuse_core.analysis.reports import Arm, Comparison
-
-AnyArm = TypeVar("AnyArm", bound=Arm)
+from qreuse_core.analysis.reports import Arm
 
 _LONGEST_VALUE = 24
 _MOST_DIFFERENCES = 3
@@ -19,21 +16,6 @@ _MOST_DIFFERENCES = 3
 def original(arm: Arm) -> int:
     """The index of the first arm that this one is."""
     return arm.index if arm.repeats is None else arm.repeats
-
-
-def shown_once(arms: Iterable[AnyArm]) -> list[AnyArm]:
-    first: dict[int, AnyArm] = {}
-    for arm in arms:
-        first.setdefault(original(arm), arm)
-    return list(first.values())
-
-
-def compared_once(comparisons: Iterable[Comparison], arms: Sequence[Arm]) -> list[Comparison]:
-    """Without those that repeat an earlier one, or that set an arm against itself."""
-    first: dict[tuple[int, int], Comparison] = {}
-    for each in comparisons:
-        first.setdefault((original(arms[each.arm]), original(arms[each.baseline_arm])), each)
-    return [each for (arm, baseline), each in first.items() if arm != baseline]
 
 
 class Names:

@@ -14,7 +14,6 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from qreuse_core.analysis.layout import style_of
 from qreuse_core.analysis.options import OptionError
 from qreuse_core.figures.lettering import LARGE, NORMAL, SMALL, font_families, inches, wrapped
 from qreuse_core.figures.options import FrameOptions, ImageFormat
@@ -24,9 +23,6 @@ Entries = Sequence[tuple[str, Artist]]
 
 PAGE_WIDTH = 6.75
 
-# Okabe and Ito's palette, without the yellow, which is faint on white.
-_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000"]
-_LINES = ["-", (0, (4, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1))]
 _DPI = 200
 _MOST_PIXELS = 12e6
 _LEAST_PANEL_WIDTH, _LEAST_PANEL_HEIGHT = 1.45, 0.7
@@ -91,11 +87,6 @@ def image(figure: Figure, image_format: ImageFormat) -> bytes:
     file = io.BytesIO()
     figure.savefig(file, format=image_format, metadata=undated)
     return file.getvalue()
-
-
-def pen(series: int) -> dict[str, Any]:
-    style = style_of(series)
-    return {"color": _COLOURS[style.colour], "linestyle": _LINES[style.line], "linewidth": 1.1}
 
 
 class Canvas:

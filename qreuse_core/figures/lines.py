@@ -9,10 +9,13 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.ticker import Locator, LogLocator, MaxNLocator, NullFormatter
 
-from qreuse_core.analysis.layout import COLOURS
-from qreuse_core.figures.canvas import Canvas, pen
+from qreuse_core.analysis.layout import COLOURS, style_of
+from qreuse_core.figures.canvas import Canvas
 from qreuse_core.figures.lettering import TICK
 
+# Okabe and Ito's palette, without the yellow, which is faint on white.
+_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000"]
+_LINES = ["-", (0, (4, 1.2)), (0, (5, 1.2, 1, 1.2)), (0, (1, 1))]
 _MARKERS = "os^Dv<>"
 
 
@@ -86,15 +89,16 @@ def log_ticks(low: float, high: float, ticks: int) -> Locator:
 
 
 def _draw_line(axes: Axes, line: Line) -> Line2D:
-    style = pen(line.series)
-    marker = _MARKERS[line.series % COLOURS] if line.marked or len(line.x) == 1 else ""
-    [drawn] = axes.plot(line.x, line.mean, marker=marker, markersize=3, **style)
+    style = style_of(line.series)
+    colour, dashes = _COLOURS[style.colour], _LINES[style.line]
+    marker = _MARKERS[style.colour] if line.marked or len(line.x) == 1 else ""
+    [drawn] = axes.plot(line.x, line.mean, color=colour, ls=dashes, lw=1.1, marker=marker, ms=3)
     if line.low is None or line.high is None:
         return drawn
     if len(line.x) == 1:
-        axes.vlines(line.x, line.low, line.high, colors=style["color"], linewidth=0.8)
+        axes.vlines(line.x, line.low, line.high, colors=colour, linewidth=0.8)
     else:
-        axes.fill_between(line.x, line.low, line.high, fc=style["color"], alpha=0.2)
+        axes.fill_between(line.x, line.low, line.high, fc=colour, alpha=0.2)
     return drawn
 
 

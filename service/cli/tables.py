@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic_core import to_json
 
-from qreuse_core.analysis.naming import Names, compared_once, shown_once
+from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.reports import (
     UNFINISHED,
     ArmSummary,
@@ -50,7 +50,8 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
     print(_state(experiment))
     if experiment.error:
         print(f"{experiment.error.code}: {printable(experiment.error.detail)}")
-    table, arms = ResultsTable(summary, comparisons), shown_once(summary.arms)
+    table = ResultsTable(summary, comparisons)
+    arms = [arm for arm in summary.arms if arm.repeats is None]
     rows = zip(table.rows(), table.distinct_rows, strict=True)
     print_table([cells | _more_cells(row.arm) for cells, row in rows])
     details = [line for arm in arms for line in _details(arm)]
@@ -59,7 +60,8 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
 
 
 def print_comparisons(experiment: Experiment, summary: Summary, report: Comparisons) -> None:
-    arms, pairs = summary.arms, compared_once(report.comparisons, summary.arms)
+    arms, table = summary.arms, ResultsTable(summary, report)
+    pairs = [row.comparison for row in table.distinct_rows if row.comparison]
     baselines = {each.baseline_arm for each in pairs}
     if pairs:
         names = {arms[index].name for index in baselines}
@@ -91,9 +93,8 @@ def print_comparisons(experiment: Experiment, summary: Summary, report: Comparis
 def print_dry_run(estimate: DryRun) -> None:
     seconds, names = roughly(estimate.estimated_cpu_seconds), Names(estimate.arms)
     print(f"{counted(estimate.runs, 'run')}, {estimate.steps:,} steps, about {seconds} CPU seconds")
-    print_table(
-        [{"arm": str(arm.index), "name": names.of(arm)} for arm in shown_once(estimate.arms)]
-    )
+    arms = [arm for arm in estimate.arms if arm.repeats is None]
+    print_table([{"arm": str(arm.index), "name": names.of(arm)} for arm in arms])
     print_remarks(estimate.notes, [])
 
 

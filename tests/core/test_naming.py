@@ -1,18 +1,19 @@
 import pytest
 
-from qreuse_core.analysis.naming import Names, brief, compared_once, short_path, shown_once, written
+from qreuse_core.analysis.naming import Names, brief, short_path, written
+from qreuse_core.figures.tables import ResultsTable
 from tests.core.helpers import CHAIN, UCB_H, run
 
 
 def test_arms_are_named_by_the_values_that_they_used_and_repeats_are_shown_once():
     sweep = {"mdp.slip": [0.1], "algorithms.1.c": [0.1, 0.2]}
     results = run(CHAIN, {"kind": "psrl"}, UCB_H, {"kind": "ucbvi"}, sweep=sweep)
-    names = [Names(results.arms).of(arm) for arm in shown_once(results.arms)]
+    names = [Names(results.arms).of(arm) for arm in results.arms if arm.repeats is None]
     assert names == ["PSRL", "UCB-H, c = 0.1", "UCBVI", "UCB-H, c = 0.2"]
     assert results.arms[3].params == {"mdp.slip": 0.1, "algorithms.1.c": 0.2}
     for baseline, shown in (0, [1, 2, 4]), (1, [0, 2, 3, 5]):
-        comparisons = results.comparison(baseline=baseline).comparisons
-        assert [each.arm for each in compared_once(comparisons, results.arms)] == shown
+        table = ResultsTable(results.summary(), results.comparison(baseline=baseline))
+        assert [row.arm.index for row in table.distinct_rows if row.comparison] == shown
 
 
 def test_a_path_is_shortened_unless_that_would_be_ambiguous():
