@@ -4,6 +4,7 @@ import io
 import math
 import pickle
 import re
+from collections import defaultdict
 from pickletools import genops, markobject
 from typing import Any
 
@@ -105,7 +106,7 @@ class _Unpickler(pickle.Unpickler):
             "numpy._reconstruct": lambda *_: _Array(0),
             "numpy._frombuffer": lambda *arguments: _from_buffer(*arguments),
             "numpy.scalar": lambda kind, content: _from_buffer(content, kind, (), "C")[()],
-            "collections.defaultdict": lambda *_: {},
+            "collections.defaultdict": lambda *_: defaultdict(),
             "_codecs.encode": lambda text, _: str.encode(text, "latin1"),
         }
         found = allowed.get(re.sub(r"\Anumpy\._?core\.\w+", "numpy", module) + f".{name}")

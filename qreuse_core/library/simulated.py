@@ -13,6 +13,7 @@ from qreuse_core.analysis.reports import Advice
 from qreuse_core.analysis.wording import number
 from qreuse_core.figures.options import FrameOptions
 from qreuse_core.figures.tables import rows_of_ways
+from qreuse_core.files.tables import Table
 from qreuse_core.library.proposing import explored, proposed
 from qreuse_core.library.results import Shown
 from qreuse_core.simulators.exploring import ELSEWHERE
@@ -77,11 +78,10 @@ class SimulatedResults(Shown):
 
     def save_table(self, file: str | PathLike[str], arm: int | None = None) -> None:
         """Write an arm's last table, by default the best, in the form of your own."""
-        self._judge.with_rows(self._last_rows(arm)).save(file)
+        self._last_table(arm).save(file)
 
     def save_policy(self, file: str | PathLike[str], arm: int | None = None) -> None:
-        table = self._judge.with_rows(self._last_rows(arm))
-        replace(table, costs=self._judge.sign < 0).greedy().save(file)
+        replace(self._last_table(arm), costs=self._judge.sign < 0).greedy().save(file)
 
     def save_start(self, file: str | PathLike[str], arm: int | None = None) -> None:
         """Write an arm's first table, by default that of the recommended way."""
@@ -91,7 +91,10 @@ class SimulatedResults(Shown):
             state: judge.first_row(way, state) for state in explorer.numbers if state != ELSEWHERE
         }
         # The table's other states may yet occur, unless exploring showed that they do not.
-        judge.with_rows(rows, None if explorer.saw_enough else way).save(file)
+        judge.with_rows(rows, way, at_start=not explorer.saw_enough).save(file)
+
+    def _last_table(self, arm: int | None) -> Table:
+        return self._judge.with_rows(self._last_rows(arm), self._ways[0])
 
     def _last_rows(self, arm: int | None) -> Rows:
         """The advice promises a way's mean, so they are those of the run that is nearest to it."""

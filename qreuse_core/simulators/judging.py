@@ -2,9 +2,12 @@
 
 import pickle
 import zlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +59,6 @@ class Run(NamedTuple):
 
 class Judge:
     def __init__(self, mdp: object, table: object, asked: Judging) -> None:
-        # The table comes first, since importing a training script may overwrite its file.
         self.table, self.asked, loader = load_table(table), asked, Loader()
         for axis, names in ("states", asked.state_names), ("actions", asked.action_names):
             if names:
@@ -64,9 +66,10 @@ class Judge:
         self.sign = -1 if (self.table.costs if asked.costs is None else asked.costs) else 1
         self.workers = asked.workers or cores()
         self.shown = is_watched() if asked.progress is None else asked.progress
-        with users_code():
+        with _watching(table), users_code():
             self._state = loader.named(asked.state) or (lambda observation: observation)
             self._make = loader.maker(mdp, asked.options)
+        with users_code():
             self._key: Callable[[Any], Any] = lambda state: state
             simulator = self.simulator()
             lacking = np.flatnonzero(columns_of(self.table, simulator.actions) < 0)
@@ -95,12 +98,15 @@ class Judge:
             return np.full(len(self._columns), np.nan)
         return self.sign * row[self._columns]
 
-    def with_rows(self, rows: Rows, others: Way | None = None) -> Table:
-        """The user's table. Its other rows are as they were, or as that way begins."""
-        q = self.sign * others.first(self.sign * self.table.q) if others else self.table.q
+    def with_rows(self, rows: Rows, way: Way, *, at_start: bool = False) -> Table:
+        """The user's table. Its other rows are as they were, or else as the way begins."""
+        table = self.table
+        if table.form.default is not None:
+            table = table.reformed(default=self.sign * float(way.learner.initial))
+        q = self.sign * way.first(self.sign * table.q) if at_start else table.q
         cells = np.full((len(rows), self.table.width), np.nan)
         cells[:, self._columns] = self.sign * np.reshape([*rows.values()], (-1, len(self._columns)))
-        return replace(self.table, q=q).updated(dict(zip(rows, cells, strict=True)))
+        return replace(table, q=q).updated(dict(zip(rows, cells, strict=True)))
 
     def runs(self, jobs: Sequence[tuple[Way, str, int, int]]) -> list[Run]:
         """Each job has a way, a seed, and the episodes to learn for and to play greedily."""
@@ -154,4 +160,18 @@ class Judge:
             f"the table knows none of the simulator's states: it has keys such as "
             f"{self.table.example}, and they look like {plain(state)!r}; give the function that "
             "turns an observation into a key as `state`"
+        )
+
+
+@contextmanager
+def _watching(table: object) -> Iterator[None]:
+    """A script that trains when it is imported may save over the table, too quickly to be seen."""
+    file = Path(table) if isinstance(table, str | PathLike) else None
+    before = file and file.read_bytes()
+    yield
+    if file and before and file.read_bytes() != before:
+        (kept := file.with_stem(f"{file.stem}.before")).write_bytes(before)
+        raise invalid(
+            f"importing your code overwrote {file}, whose earlier contents are now in {kept}; put "
+            'the training under `if __name__ == "__main__":`'
         )

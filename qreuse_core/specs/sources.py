@@ -56,6 +56,8 @@ class Form(Spec):
     """Whether the keys are Python's values, each given by its `repr`."""
     pickled: Flag = False
     """Whether it came from a pickle."""
+    default: Number | None = None
+    """For a `defaultdict`: the value of the cells that it lacks."""
     headings: list[Name] = []
     """Of a CSV's columns that are no actions; or the one key above a whole table."""
     separator: Annotated[str, Field(pattern=r"^([\t;| ]|, *)$")] = ","

@@ -65,7 +65,8 @@ def columns_of(table: Table, actions: Sequence[object]) -> Integers:
     if table.actions:
         return inverse(place(table.actions, "action", task, None, True)[0], len(names))
     if table.width != len(names):
-        raise invalid(f"the table has {table.width} columns, and the task {len(names)} actions")
+        found = f"the table has {table.width} columns, and the task {len(names)} actions"
+        raise invalid(f"{found}; if an action has several parts, reshape their axes into one")
     return np.arange(len(names))
 
 

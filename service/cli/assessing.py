@@ -24,7 +24,7 @@ commands = typer.Typer()
 @commands.command(rich_help_panel=EXPERIMENTS)
 @with_options
 def assess(
-    table: Annotated[Path, typer.Argument(help="Your Q table, in .npy, CSV or JSON.")],
+    table: Annotated[Path, typer.Argument(help="Your Q table, in .npy, a pickle, CSV or JSON.")],
     mdp: task_options.Mdp,
     episodes: Annotated[int, typer.Option(min=1, help="How long the learner will have on it.")],
     save_table: task_options.SaveTable = None,
@@ -97,7 +97,7 @@ def _save(
 @commands.command(rich_help_panel=EXPERIMENTS)
 @with_options
 def evaluate(
-    table: Annotated[Path, typer.Argument(help="A Q table or a policy, in .npy, CSV or JSON.")],
+    table: Annotated[Path, typer.Argument(help="A Q table or a policy, in a file as for assess.")],
     mdp: task_options.Mdp,
     episodes: Annotated[int | None, typer.Option(help="In a simulator; 1,000 by default.")] = None,
     plugins: Plugins = None,

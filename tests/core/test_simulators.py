@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import pickle
 import random
+from collections import defaultdict
 from types import SimpleNamespace
 
 import gymnasium
@@ -267,6 +268,34 @@ def test_the_adjusted_way_starts_as_its_level_and_weight_say(tmp_path):
     for state, row in table.items():
         assert start[state] == pytest.approx(way.level + way.weight * (np.array(row) - 4))
     assert start["2"] == pytest.approx([way.level] * 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "look_up"),
+    [
+        ({0: np.array([0.0, 1.0])}, lambda q: q[77][1]),
+        ({0: [0.0, 1.0]}, lambda q: q[77][1]),
+        ({0: {0: 0.0, 1: 1.0}}, lambda q: q[77][1]),
+        ({(0, 0): 0.0, (0, 1): 1.0}, lambda q: q[77, 1]),
+    ],
+)
+def test_a_defaultdict_comes_back_as_one_that_gives_the_level(cells, look_up, tmp_path):
+    (file := tmp_path / "q.pkl").write_bytes(pickle.dumps(defaultdict(float, cells)))
+    results = assess(Line, file, **QUICK | {"steps": 500})
+    results.save_start(file, arm=2)
+    assert look_up(pickle.loads(file.read_bytes())) == results.advice().way("adjust").level
+    results.save_table(file)
+    assert look_up(pickle.loads(file.read_bytes())) == 0
+    assert played(Line, file).value == 7
+
+
+def test_a_table_that_an_import_overwrites_is_kept(tmp_path):
+    np.save(table := tmp_path / "q.npy", [[1.0, 2.0]])
+    script = f"import numpy\nnumpy.save({str(table)!r}, [[0, 0]])\nf = int"
+    (tmp_path / "train.py").write_text(script)
+    with pytest.raises(SpecError, match="overwrote"):
+        evaluate(Line, table, state=f"{tmp_path}/train.py:f")
+    assert np.load(tmp_path / "q.before.npy").tolist() == [[1, 2]]
 
 
 def test_a_mask_holds_even_where_it_differs_within_a_state():

@@ -1,5 +1,6 @@
 """A table in JSON's or Python's own values: arrays, lists, and dicts by state or by pair."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import chain
 from numbers import Real
@@ -37,6 +38,7 @@ def _by_key(document: Mapping[Any, Any], most_cells: int | None) -> Source:
     literal = bool(set(map(type, chain(document, inner))) - {str})
     spell = (lambda key: repr(keys.plain(key))) if literal else str
     states, form = list(map(spell, document)), dict[str, Any](literal=literal)
+    form["default"] = 0.0 if isinstance(document, defaultdict) else None
     is_single = rows and isinstance(rows[0], Real | None) and not isinstance(rows[0], np.integer)
     pairs = [pair for key in states if is_single and (pair := keys.PAIR.fullmatch(key))]
     if all(isinstance(row, Mapping) for row in rows):

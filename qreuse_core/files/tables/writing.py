@@ -4,7 +4,9 @@ import io
 import json
 import pickle
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +40,8 @@ def content(table: "Table", format: str, first_id: int = 0) -> bytes:
             states = list(map(keys.evaluated, form.states))
             actions = list(map(keys.evaluated, form.actions)) or actions
         saved = _document(table, states, actions, in_python)
+        if form.default is not None and not table.is_policy:
+            saved = _with_default(saved, table, actions)
     if format == "pkl":
         return pickle.dumps(saved)
     np.save(file := io.BytesIO(), saved)
@@ -78,6 +82,20 @@ def _document(
     for state, action in known:
         nested[states[state]][actions[action]] = rows[state][action]
     return nested
+
+
+def _with_default(document: dict[Any, Any], table: "Table", actions: Sequence[Any]) -> Any:
+    """A `defaultdict` again. The factory is ours, and gives a new state its first values."""
+    value = float(table.form.default or 0)
+    factories: dict[object, Any] = {
+        "array": partial(np.full, table.width, value),
+        "lists": partial(list, [value] * table.width),
+        "nested": partial(dict.fromkeys, list(actions), value),
+        "pairs": partial(float, value),
+    }
+    if table.form.layout == "nested":
+        document = {state: defaultdict(factories["pairs"], row) for state, row in document.items()}
+    return defaultdict(factories[table.form.layout], document)
 
 
 def _csv(table: "Table", states: Sequence[Any], actions: Sequence[Any]) -> str:
