@@ -110,7 +110,7 @@ def test_with_no_runs_the_figures_are_null(idle):
     assert summary["status"] == "queued"
     given = {name for arm in summary["arms"] for name, value in arm.items() if value is not None}
     naming = {"index", "label", "name", "params", "unused_params", "algorithm", "style"}
-    assert given - naming == {"runs"}
+    assert given - naming == {"runs", "costs"}
     curves = idle.get(f"{path}/curves")["arms"]
     assert [(arm["runs"], arm["regret"], arm["cumulative"]) for arm in curves] == [
         (0, None, None)

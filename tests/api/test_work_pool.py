@@ -31,7 +31,7 @@ HELD = str(Path(__file__).with_name("held.py"))
 CHEAP = {
     *("list_experiments", "get_experiment", "cancel_experiment", "resume_experiment"),
     *("delete_experiment", "list_kinds", "get_identity", "list_examples", "get_dashboard"),
-    *("get_health", "get_readiness", "get_metrics", "get_limits"),
+    *("get_health", "get_readiness", "get_metrics"),
 }
 
 
