@@ -113,7 +113,7 @@ def _factorised(matrix: csr_array, right: Floats) -> Floats:
         factors = sparse.linalg.splu(columns)
     except RuntimeError:  # It is singular in floating point, as some states take for ever to leave.
         factors = sparse.linalg.splu((columns + _ROUNDING * eye_array(len(right))).tocsc())
-    return np.asarray(factors.solve(right, "T" if is_turned else "N"), dtype=np.float64)
+    return np.asarray(factors.solve(right, "T" if is_turned else "N"), dtype=np.float64)  # type: ignore[call-overload]
 
 
 def _cheapest(matrix: csr_array, most_fill: int) -> Flags:
