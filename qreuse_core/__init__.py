@@ -28,27 +28,21 @@ if TYPE_CHECKING:
     from qreuse_core.specs.experiment import ExperimentSpec as ExperimentSpec
 
 # Loaded on first use, so that a client, which needs only the reports, starts quickly.
-_HOMES = {
-    "BundleError": "library.reading",
-    "ExperimentSpec": "specs.experiment",
-    "PluginError": "specs.errors",
-    "Results": "library.results",
-    "SpecError": "specs.errors",
-    "assess": "library.assessing",
-    "check_learner": "library.checking",
-    "evaluate": "library.assessing",
-    "load": "library.reading",
-    "mdp_from_arrays": "mdps.arrays",
-    "mdp_from_gymnasium": "simulators.listed",
-    "mdp_from_simulator": "simulators.estimating",
-    "plot_mdp": "library.solving",
-    "register_bonus": "plugins.registering",
-    "register_learner": "plugins.registering",
-    "register_mdp": "plugins.registering",
-    "register_reuse": "plugins.registering",
-    "run": "library.running",
-    "solve": "library.solving",
+_EXPORTS = {
+    "library.assessing": ["assess", "evaluate"],
+    "library.checking": ["check_learner"],
+    "library.reading": ["BundleError", "load"],
+    "library.results": ["Results"],
+    "library.running": ["run"],
+    "library.solving": ["plot_mdp", "solve"],
+    "mdps.arrays": ["mdp_from_arrays"],
+    "plugins.registering": ["register_bonus", "register_learner", "register_mdp", "register_reuse"],
+    "simulators.estimating": ["mdp_from_simulator"],
+    "simulators.listed": ["mdp_from_gymnasium"],
+    "specs.errors": ["PluginError", "SpecError"],
+    "specs.experiment": ["ExperimentSpec"],
 }
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if not TYPE_CHECKING:
     __all__ = list(_HOMES)

@@ -138,7 +138,7 @@ def _load_announced() -> None:
         entry_point.load()
 
 
-MDPS = Registry("MdpSpec", "mdps", "logs", "packed", "sequence", deepest=4)
+MDPS = Registry("MdpSpec", "mdps", "logs", "packed", deepest=4)
 SOURCES = Registry("SourceSpec", "sources", deepest=4)
 ALGORITHMS = Registry("AlgorithmSpec", "algorithms", "hedge", deepest=8)
 RULES = Registry("RuleSpec", deepest=1)

@@ -11,9 +11,8 @@ from functools import partial
 
 from service.queue.broker import TASK, Broker
 from service.runtime import children, plugins
-from service.runtime.kernels import compile_usual
 from service.runtime.settings import Settings
-from service.runtime.startup import configure_logging, open_backends
+from service.runtime.startup import compile_usual, configure_logging, open_backends
 from service.store.database import Database
 from worker.node import Node
 from worker.slot import Slots

@@ -143,7 +143,7 @@ def _conclusion(advice: Advice, on_a_model: bool) -> str:
     ]
     if abs(best - ends) > _FAR_SHARE * abs(best) and Differences([best], [ends]).mean:
         after = counted(advice.episodes, "episode")
-        far = f"After {after}, even the advised way ends at {number(ends)}, far from the best."
+        far = f"After {after}, the advised start ends at {number(ends)}, far from the best table."
         sentences.insert(0, far)
     if advice.may_be_better:
         sentences.append(f"More seeds may favour “{LABELS[advice.may_be_better]}”.")

@@ -31,19 +31,10 @@ class Panels(NamedTuple):
     """For each arm. A repeated arm is shown again in each panel that it belongs to."""
 
     def panels_of(self, arms: Iterable[int]) -> dict[int, dict[PanelPlace, int]]:
-        """The panels that show these arms, each with an arm for every line.
-
-        Lines that were dealt over several panels come together again if few enough are left.
-        """
-        by_title: defaultdict[str, dict[PanelPlace, int]] = defaultdict(dict)
-        for arm in arms:
-            place = self.places[arm]
-            by_title[self.titles[place.panel]].setdefault(place, arm)
+        """The panels that show these arms, each with an arm for every line."""
         panels: defaultdict[int, dict[PanelPlace, int]] = defaultdict(dict)
-        for title, lines in by_title.items():
-            fit = len(lines) == len({style_of(place.series) for place in lines}) <= COLOURS
-            for place, arm in lines.items():
-                panels[self.titles.index(title) if fit else place.panel][place] = arm
+        for arm in arms:
+            panels[self.places[arm].panel].setdefault(self.places[arm], arm)
         return dict(sorted(panels.items()))
 
 

@@ -8,11 +8,10 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 
 from qreuse_core.analysis.comparison import compare
-from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.options import LEVEL, THRESHOLD, OptionError
 from qreuse_core.analysis.records import ArmFacts, ArmRuns
 from qreuse_core.analysis.reports import Arm, Comparisons, Curves, Status, Summary
-from qreuse_core.analysis.summary import summarise
+from qreuse_core.analysis.summary import curves_of, summarise
 from qreuse_core.mdps.model import Floats
 
 KeptTable = Literal["q", "visits"]

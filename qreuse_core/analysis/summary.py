@@ -1,4 +1,4 @@
-"""An arm in a few figures."""
+"""An arm in a few figures, and as a curve."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -6,27 +6,19 @@ from statistics import mean
 
 import numpy as np
 
-from qreuse_core.analysis import findings
+from qreuse_core.analysis import findings, reports
 from qreuse_core.analysis.diagnoses import SETTLED
 from qreuse_core.analysis.inference import Estimate, estimate, estimate_regret, estimate_total
 from qreuse_core.analysis.layout import lay_out, style_of
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import ArmRuns, RunRecord, bin_ends, mean_of
-from qreuse_core.analysis.reports import (
-    ArmSummary,
-    ReuseSummary,
-    Stat,
-    Status,
-    Style,
-    Summary,
-    Tuning,
-    TuningCandidate,
-)
 from qreuse_core.analysis.sweeps import axes_of
 from qreuse_core.mdps.model import Floats
 
 
-def summarise(status: Status, runs: Iterable[ArmRuns], level: float, threshold: float) -> Summary:
+def summarise(
+    status: reports.Status, runs: Iterable[ArmRuns], level: float, threshold: float
+) -> reports.Summary:
     arms = [each.averaged() for each in runs]
     described = [each.arm for each in arms]
     names = Names(described)
@@ -35,7 +27,7 @@ def summarise(status: Status, runs: Iterable[ArmRuns], level: float, threshold: 
         _summarise_arm(each, names.of(each.arm), style_of(at.series, at.panel), level, threshold)
         for each, at in zip(arms, layout.places, strict=True)
     ]
-    return Summary(
+    return reports.Summary(
         status=status,
         level=level,
         arms=summaries,
@@ -46,8 +38,8 @@ def summarise(status: Status, runs: Iterable[ArmRuns], level: float, threshold: 
 
 
 def _summarise_arm(
-    runs: ArmRuns, name: str, style: Style, level: float, threshold: float
-) -> ArmSummary:
+    runs: ArmRuns, name: str, style: reports.Style, level: float, threshold: float
+) -> reports.ArmSummary:
     records, random_regret = runs.records, runs.random_regret
     described = dict(runs.arm) | {
         "name": name,
@@ -58,10 +50,10 @@ def _summarise_arm(
         "learners": list(runs.facts.learners) or None,
     }
     if not records:
-        return ArmSummary(**described, runs=0)
+        return reports.ArmSummary(**described, runs=0)
     by_task = np.array([run.task_regret for run in records if run.task_regret]).T
     by_learner = zip(*(run.shares for run in records if run.shares), strict=True)
-    return ArmSummary(
+    return reports.ArmSummary(
         **described,
         runs=len(records),
         start_value=mean_of(run.start_value for run in records),
@@ -84,11 +76,11 @@ def _summarise_arm(
     )
 
 
-def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
+def _tuning(runs: ArmRuns, level: float) -> reports.Tuning | None:
     if not runs.facts.tuned:
         return None
     candidates = [
-        TuningCandidate(
+        reports.TuningCandidate(
             params=params,
             total_regret=_total_stat(records, runs.episodes, level) if records else None,
             score=mean_of(run.score for run in records),
@@ -96,27 +88,27 @@ def _tuning(runs: ArmRuns, level: float) -> Tuning | None:
         for params, records in runs.candidates
     ]
     chosen = None if runs.chosen is None else candidates[runs.chosen].params
-    return Tuning(chosen=chosen, candidates=candidates)
+    return reports.Tuning(chosen=chosen, candidates=candidates)
 
 
 def _stat(
     values: Iterable[float | None],
     level: float,
     estimator: Callable[[Floats, float], Estimate] = estimate_regret,
-) -> Stat | None:
+) -> reports.Stat | None:
     samples = np.array([value for value in values if value is not None], dtype=np.float64)
     return _described(samples, estimator(samples, level)) if samples.size else None
 
 
-def _total_stat(records: list[RunRecord], episodes: int, level: float) -> Stat:
+def _total_stat(records: list[RunRecord], episodes: int, level: float) -> reports.Stat:
     totals = np.array([run.total_regret for run in records])
     random_play = episodes * (mean_of(run.random_regret for run in records) or 0)
     return _described(totals, estimate_total(totals, level, random_play))
 
 
-def _described(samples: Floats, estimated: Estimate) -> Stat:
+def _described(samples: Floats, estimated: Estimate) -> reports.Stat:
     median = float(np.median(samples))
-    return Stat(**estimated.plain(), median=median, min=samples.min(), max=samples.max())
+    return reports.Stat(**estimated.plain(), median=median, min=samples.min(), max=samples.max())
 
 
 def _growth_exponent(records: list[RunRecord], episodes: int) -> float | None:
@@ -136,11 +128,37 @@ def _episodes_to(threshold: float, runs: ArmRuns) -> int | None:
     return int(ends[settled]) if settled < len(ends) else None
 
 
-def _reuse(records: list[RunRecord]) -> ReuseSummary | None:
+def _reuse(records: list[RunRecord]) -> reports.ReuseSummary | None:
     if records[0].known_cells is None:
         return None
     means = {
         field: mean_of(getattr(run, field) for run in records)
-        for field in ReuseSummary.model_fields
+        for field in reports.ReuseSummary.model_fields
     }
-    return ReuseSummary.model_validate(means)
+    return reports.ReuseSummary.model_validate(means)
+
+
+def curves_of(
+    runs: ArmRuns, level: float, points: int, *, geometric: bool = False
+) -> reports.ArmCurves:
+    """With `geometric`, the points are spaced for a logarithmic axis."""
+    ends = bin_ends(runs.episodes)
+    points = min(points, len(ends))
+    kept = np.arange(1, points + 1) * len(ends) // points
+    if geometric:
+        kept = np.unique(np.geomspace(len(ends), 1, points).round().astype(np.int64))
+    episodes = ends[kept - 1]
+    regret = cumulative = None
+    if runs.records:
+        sums = np.add.reduceat(runs.bins, np.append(0, kept[:-1]), axis=1)
+        regret = reports.Band(**estimate_regret(sums / np.diff(episodes, prepend=0), level).plain())
+        cumulative = reports.Band(
+            **estimate_regret(runs.bins.cumsum(axis=1)[:, kept - 1], level).plain()
+        )
+    return reports.ArmCurves(
+        **dict(runs.arm),
+        runs=len(runs.records),
+        episodes=episodes.tolist(),
+        regret=regret,
+        cumulative=cumulative,
+    )

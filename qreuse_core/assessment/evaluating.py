@@ -8,23 +8,14 @@ import numpy as np
 from qreuse_core.analysis.reports import Evaluation, Mistake
 from qreuse_core.assessment import doubts
 from qreuse_core.assessment.readings import check_reading
-from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import ResolvedMdp
+from qreuse_core.experiment.tasks import Guard, ResolvedMdp, allow_all
 from qreuse_core.files.tables import Table
+from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build, single, written_outline
 from qreuse_core.mdps.model import Floats, Outline
-from qreuse_core.mdps.solver import (
-    Followed,
-    SolvedMdp,
-    at_random,
-    follow,
-    greedy_weights,
-    policy_regret,
-    solve,
-)
+from qreuse_core.specs.assessment import EvaluationSpec, PolicySource
 from qreuse_core.specs.errors import invalid, under
-from qreuse_core.specs.evaluation import EvaluationSpec, PolicySource
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdp_parts import SUM_TOLERANCE
 from qreuse_core.specs.reuse import Reuse
@@ -37,7 +28,7 @@ _MOST_MISTAKES = 10
 
 class Following(NamedTuple):
     task: ResolvedMdp
-    solved: SolvedMdp
+    solved: solver.SolvedMdp
     weights: Floats
     """The policy's probabilities, [layers, S, A] or [1, S, A]."""
     reuse: Reuse
@@ -48,20 +39,23 @@ def following(asked: EvaluationSpec, guard: Guard = allow_all) -> Following:
     with under("mdp"):
         task, *later = resolver.mdps(asked.mdp, drawn=False)
         single(asked.mdp if later else task.spec)
-        solved = solve(build(task.spec))
+        solved = solver.solve(build(task.spec))
     with under("source"):
         table = _as_table(source, task.outline) if isinstance(source, PolicySource) else source
     reuse = Reuse(source=table, state_map=asked.state_map, action_map=asked.action_map)
     if isinstance(table, TableSource):
-        q = on_task(table, reuse, task.outline)
+        q, form = on_task(table, reuse, task.outline), table.form
+        if form and (form.layout == "pairs" or form.default is not None):
+            # Its owner's loop finds 0 for a pair that it lacks.
+            q = np.nan_to_num(q)
     else:
         with under("source", "mdp"):
             other = resolver.mdps(table.mdp, task, drawn=False)[0] if table.mdp else task
-            theirs = solved if other is task else solve(build(other.spec))
+            theirs = solved if other is task else solver.solve(build(other.spec))
         q = _ranks(theirs, reuse, task.outline)
     if isinstance(source, PolicySource):
         return Following(task, solved, _of_policy(np.nan_to_num(q), solved), reuse)
-    weights = greedy_weights(q, solved.mdp.available, first_of_ties=takes_first)
+    weights = solver.greedy_weights(q, solved.mdp.available, first_of_ties=takes_first)
     return Following(task, solved, weights, reuse)
 
 
@@ -71,13 +65,13 @@ def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
     if isinstance(asked.source, TableSource):
         check_reading(asked.source, reuse, solved, sign=False)
         notes += line_up(asked.source, reuse, outline).outline.notes
-    followed = follow(solved, weights)
+    followed = solver.follow(solved, weights)
     report = Evaluation(
         assumed_order=assumed_order(reuse, outline),
         value=outline.sign * followed.value + 0.0,
         optimal_value=outline.sign * solved.start_value + 0.0,
         regret=followed.regret,
-        random_regret=policy_regret(solved, at_random(solved.mdp.available)),
+        random_regret=solver.policy_regret(solved, solver.at_random(solved.mdp.available)),
         costs=outline.costs,
         mistakes=list(_mistakes(solved, weights, followed)),
         notes=list(notes),
@@ -87,7 +81,7 @@ def evaluation(asked: EvaluationSpec, guard: Guard = allow_all) -> Evaluation:
     return report
 
 
-def _ranks(theirs: SolvedMdp, reuse: Reuse, task: Outline) -> Floats:
+def _ranks(theirs: solver.SolvedMdp, reuse: Reuse, task: Outline) -> Floats:
     """Gaps rank the actions as Q* does, and keep the differences that large values round away."""
     source = theirs.mdp.outline
     list(check_maps(reuse, source, task))
@@ -95,14 +89,14 @@ def _ranks(theirs: SolvedMdp, reuse: Reuse, task: Outline) -> Floats:
     return carry_over(reuse, ranks, source, task)
 
 
-def _of_policy(wanted: Floats, solved: SolvedMdp) -> Floats:
+def _of_policy(wanted: Floats, solved: solver.SolvedMdp) -> Floats:
     """Where it says nothing, any available action is as likely."""
     outline, available = solved.mdp.outline, solved.mdp.available
     possible = wanted * available
     sums = possible.sum(axis=2, keepdims=True)
     weights: Floats = np.where(sums > 0, possible, available)
     weights /= weights.sum(axis=2, keepdims=True)
-    visited = follow(solved, weights).visits[..., None] > 0
+    visited = solver.follow(solved, weights).visits[..., None] > 0
     for _, state, action in np.argwhere(visited & (wanted > possible) & (sums == 0))[:1].tolist():
         place = f"{outline.named('action', action)} in state {outline.named('state', state)}"
         raise invalid(f"the policy takes action {place}, where it is unavailable", "source")
@@ -131,7 +125,9 @@ def _as_table(policy: PolicySource, task: Outline) -> TableSource:
     return TableSource.model_construct(form=Form(layout="long"), **fields)
 
 
-def _mistakes(solved: SolvedMdp, weights: Floats, followed: Followed) -> Iterator[Mistake]:
+def _mistakes(
+    solved: solver.SolvedMdp, weights: Floats, followed: solver.Followed
+) -> Iterator[Mistake]:
     outline, by_state = solved.mdp.outline, followed.losses.sum(axis=0)
     gaps = solved.gaps.reshape(outline.shape)
     for state in np.argsort(-by_state, kind="stable")[:_MOST_MISTAKES].tolist():

@@ -1,22 +1,20 @@
 """The experiment that answers an assessment: an arm for each of the six ways."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from qreuse_core.analysis.advice import LABELS, ROLES
-from qreuse_core.assessment.grids import left_open, textbook_grids
 from qreuse_core.assessment.readings import check_reading
-from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import ResolvedMdp, instance, written_out
+from qreuse_core.experiment.sources import planned_table
+from qreuse_core.experiment.tasks import Guard, ResolvedMdp, allow_all, instance, written_out
 from qreuse_core.learners.base import as_seen_by
 from qreuse_core.mdps.building import build, written_tables
 from qreuse_core.mdps.log import log_of
 from qreuse_core.mdps.model import Floats, Outline
-from qreuse_core.mdps.planned import planned_table
 from qreuse_core.mdps.solver import solve
 from qreuse_core.specs.algorithms import Algorithm, QLearning, UcbH
 from qreuse_core.specs.assessment import Assessment
@@ -33,6 +31,10 @@ from qreuse_core.transfer.written import laid_out, on_task
 
 _PLANNED = {"source": {"kind": "planned"}, "freeze": True}
 _Document = dict[str, Any]
+Grid = dict[str, list[Any]]
+
+_WEIGHTS = [1.0, 0.5, 0.1]
+_SMALL_EPSILON = 0.02
 
 
 def experiment_of(asked: Assessment, guard: Guard = allow_all) -> ExperimentSpec:
@@ -190,3 +192,33 @@ def _other_ways(
 
 def _written(learner: Algorithm) -> _Document:
     return learner.model_dump(exclude={"label", "role", "tune"}, exclude_unset=True)
+
+
+def left_open(learner: Algorithm) -> Grid:
+    """The learner's own `tune`, or else its usual values for the fields that were left out."""
+    if not isinstance(learner.tune, bool):
+        return dict(learner.tune)
+    return {k: v for k, v in learner.own_grid.items() if k not in learner.model_fields_set}
+
+
+def textbook_grids(learner: Algorithm, levels: Sequence[float]) -> dict[Role, Grid]:
+    """For the ways that learn, by `alpha`, `epsilon`, `weight` and `level`.
+
+    `levels` are the mean of the table's state values, and the mean and the best of the plan's.
+    """
+    usual, given = left_open(learner), learner.model_dump(mode="json")
+    epsilons, initials = (usual.get(name, [given[name]]) for name in ("epsilon", "initial"))
+    adjusted = {name: values for name, values in usual.items() if name != "initial"}
+    adjusted["epsilon"] = _distinct(*epsilons, _SMALL_EPSILON)
+    # Noise can pass for knowledge where it only lowers a level, so the control gets lower ones too.
+    between = [levels[-2] + weight * (levels[0] - levels[-2]) for weight in _WEIGHTS[1:]]
+    return {
+        "scratch": usual,
+        "keep": usual,
+        "adjust": adjusted | {"weight": _WEIGHTS, "level": _distinct(*levels)},
+        "control": adjusted | {"level": _distinct(*levels, *between, *initials)},
+    }
+
+
+def _distinct(*values: Any) -> list[Any]:
+    return [each for place, each in enumerate(values) if each not in values[:place]]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from qreuse_core.experiment.arms import digest
-from qreuse_core.experiment.limits import Guard
 from qreuse_core.experiment.plans import ArmPlan
 from qreuse_core.experiment.stages import Design, Race
 from qreuse_core.experiment.sweep import Sweep
+from qreuse_core.experiment.tasks import Guard
 from qreuse_core.specs.experiment import ExperimentSpec
 
 # What `auto` spends. Prices are arithmetic on the spec, so every machine gets the same counts.

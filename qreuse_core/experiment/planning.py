@@ -11,10 +11,9 @@ from qreuse_core.experiment.design import design_of, with_seed_counts
 from qreuse_core.experiment.facts import facts_of
 from qreuse_core.experiment.grid import Point
 from qreuse_core.experiment.labelling import captions, labels
-from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.plans import ArmPlan, Candidate, Plan
 from qreuse_core.experiment.resolving import Resolver
-from qreuse_core.experiment.tasks import ResolvedMdp
+from qreuse_core.experiment.tasks import Guard, ResolvedMdp, allow_all
 from qreuse_core.experiment.tuning import Candidates
 from qreuse_core.specs.errors import under
 from qreuse_core.specs.experiment import ExperimentSpec

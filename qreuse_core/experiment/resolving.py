@@ -3,13 +3,15 @@
 from dataclasses import dataclass, replace
 
 from qreuse_core.experiment.arms import ArmSpec, digest_of
-from qreuse_core.experiment.limits import Guard, allow_all, guarded_outline
 from qreuse_core.experiment.pacing import pacing_of
 from qreuse_core.experiment.prices import Price, episode_seconds
 from qreuse_core.experiment.tasks import (
+    Guard,
     ResolvedMdp,
+    allow_all,
     common_scale,
     differs_by_run,
+    guarded_outline,
     instance,
     written_out,
 )
@@ -22,9 +24,8 @@ from qreuse_core.mdps.solver import check_gain
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import invalid, under
-from qreuse_core.specs.mdps import BaseMdp
+from qreuse_core.specs.mdps import BaseMdp, Sequence
 from qreuse_core.specs.reuse import Reuse, Source
-from qreuse_core.specs.sequence import Sequence
 from qreuse_core.specs.sources import TableSource
 from qreuse_core.transfer import maps
 from qreuse_core.transfer.first_table import selected

@@ -9,8 +9,8 @@ from qreuse_core.experiment.prices import solving_seconds
 from qreuse_core.experiment.resolving import Scope
 from qreuse_core.experiment.tasks import RunContext
 from qreuse_core.experiment.training import ResolvedSource
-from qreuse_core.mdps.model import Outline
-from qreuse_core.mdps.planned import planned_table
+from qreuse_core.mdps.model import Floats, Mdp, Outline
+from qreuse_core.mdps.solver import solve
 from qreuse_core.specs import sources
 from qreuse_core.specs.errors import invalid, under
 from qreuse_core.specs.logs import Logged
@@ -19,6 +19,12 @@ from qreuse_core.transfer.first_table import ReusedTable
 from qreuse_core.transfer.maps import check_alike
 from qreuse_core.transfer.merging import Merger
 from qreuse_core.transfer.written import laid_out
+
+# In place of γ = 1. Of equal actions it prefers the quicker, by more than rounding, so that the
+# greedy policy does not walk in circles.
+_ALMOST_ONE = 1 - 1e-6
+# A Q* that is finite comes to an end long before this many steps.
+_MOST_STEPS = 1e4
 
 
 def optimal(spec: sources.OptimalSource, scope: Scope, *_: object) -> ResolvedSource:
@@ -107,3 +113,18 @@ def previous(
         return ReusedTable(earlier.merged(spec.by), target) if earlier.count >= spec.after else None
 
     return ResolvedSource(target, False, table)
+
+
+def planned_table(mdp: Mdp, seen: Outline) -> Floats:
+    """[layers, S, A] for a learner that sees the task so, with NaN for an unavailable action.
+
+    Where no one table is right for all steps, it is that of step 0.
+    """
+    q = None
+    if not seen.has_steps and mdp.outline.steps_alike:
+        q = solve(mdp.under(min(seen.discount, _ALMOST_ONE), continuing=True)).q
+        is_finite = np.abs(q.max(axis=2)).max() <= _MOST_STEPS * np.abs(mdp.rewards).max()
+        q = q if seen.discount < 1 or is_finite else None
+    if q is None:
+        q = solve(mdp.under(seen.discount, continuing=False)).q[: seen.layers]
+    return np.where(mdp.available, q, np.nan)

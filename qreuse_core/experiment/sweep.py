@@ -25,7 +25,7 @@ PARTS: dict[str | int, TypeAdapter[Any]] = {
     "algorithms": TypeAdapter(AlgorithmSpec),
 }
 _SWEEPABLE = re.compile(r"episodes|(mdp|algorithms\.(\d+|\*))\..+")
-_GIVE_A_PATH = "give episodes, or a whole path such as mdp.states, algorithms.0.c or algorithms.*.c"
+_GIVE_A_PATH = "give episodes, or a path such as mdp.horizon, algorithms.0.c or algorithms.*.c"
 _MOST_NAMED = 5
 _LONGEST_PARAMETER = 1000
 
@@ -121,7 +121,7 @@ def _written_axes(spec: ExperimentSpec) -> Iterator[tuple[Path, paths.Axis]]:
 def _axis(spec: ExperimentSpec, axis: paths.Axis, origin: Path) -> list[Varied]:
     for name in axis:
         if not _SWEEPABLE.fullmatch(name):
-            raise invalid(f"{name} cannot be swept; {_GIVE_A_PATH}", *origin, name)
+            raise invalid(f"{name} is no path that can be swept; {_GIVE_A_PATH}", *origin, name)
     if len(set(map(len, axis.values()))) != 1:
         raise invalid("give an axis one or more paths, with equally long lists", *origin)
     return [varied(spec, name, values, (*origin, name)) for name, values in axis.items()]

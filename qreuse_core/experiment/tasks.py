@@ -1,12 +1,12 @@
-"""From an experiment's `mdp` to the plain MDPs that one run meets."""
+"""From an experiment's `mdp` to the plain MDPs that one run meets, within a caller's limits."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from qreuse_core.engine.run import Checkpoint
 from qreuse_core.engine.streams import Stream, Streams
-from qreuse_core.mdps.building import build
+from qreuse_core.mdps.building import build, outline_of
 from qreuse_core.mdps.model import Outline, Scale
 from qreuse_core.mdps.solver import SolvedMdp, solve
 from qreuse_core.registry import MDPS
@@ -14,6 +14,24 @@ from qreuse_core.specs.errors import under
 from qreuse_core.specs.mdps import BaseMdp, Perturbed
 from qreuse_core.specs.paths import kinds_in
 from qreuse_core.specs.plugins import PluginMdp
+
+
+class Guard(Protocol):
+    """Is told each need before it is incurred, and may refuse it by raising `SpecError`."""
+
+    def __call__(self, need: str, amount: float, *path: str | int) -> None: ...
+
+
+def allow_all(need: str, amount: float, *path: str | int) -> None:
+    pass
+
+
+def guarded_outline(mdp: BaseMdp, guard: Guard, *, drawn: bool = False) -> Outline:
+    outline = outline_of(mdp, drawn=drawn)
+    guard("horizon", outline.horizon, "horizon")
+    guard("cells", outline.cells)
+    guard("transitions", outline.nonzeros)
+    return outline
 
 
 class ResolvedMdp(NamedTuple):

@@ -22,8 +22,13 @@ from qreuse_core.specs.algorithms import Algorithm, Planner
 from qreuse_core.specs.errors import PluginError
 from qreuse_core.specs.experiment import Rewards
 from qreuse_core.specs.hedge import Hedge
-from qreuse_core.transfer.experience import past_experience
-from qreuse_core.transfer.first_table import FirstTable, ReusedTable, finished, fitted
+from qreuse_core.transfer.first_table import (
+    FirstTable,
+    ReusedTable,
+    finished,
+    fitted,
+    past_experience,
+)
 from qreuse_core.transfer.merging import Merger
 
 # Beyond this, setting a run up is work on arrays either way, and a snapshot only takes memory.

@@ -1,6 +1,5 @@
 """An MDP's states, on their grid or in a row, coloured by a figure and marked with a policy."""
 
-from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from qreuse_core.figures import cells
 from qreuse_core.figures.arm_tables import ArmMap
 from qreuse_core.figures.canvas import PAGE_WIDTH, Canvas, Entries
 from qreuse_core.figures.options import FrameOptions
-from qreuse_core.mdps.grids import tile_array
+from qreuse_core.mdps.gridworld import tile_array
 from qreuse_core.mdps.model import Flags, Floats, Outline
 from qreuse_core.mdps.solver import SolvedMdp
 
@@ -155,7 +154,9 @@ def _on_grid(canvas: Canvas, picture: _Picture) -> Entries:
         if picture.marks is None:
             cells.write_values(axes, image, side * columns, side * rows)
     elif not has_room:
-        entries += _colour_by_action(axes, picture, tiles.shape)
+        # It is too fine for arrows.
+        best = _laid(picture.by_action.argmax(axis=1), tiles.shape).astype(np.float64)
+        _colour(canvas, picture._replace(unit="Greedy action", colours="viridis"), best, "white")
     axes.imshow(ground, cmap=ListedColormap([_UNVISITED, _WALL]), vmin=1, vmax=2)
     entries += [("wall", Patch(fc=_WALL))] * bool(walls.any())
 
@@ -191,20 +192,6 @@ def _colour(canvas: Canvas, picture: _Picture, values: Floats, blank: str) -> Ax
     image.set_interpolation("nearest" if max(values.shape) <= 600 else "auto")
     cells.colour_bar(canvas, image, picture.unit)
     return image
-
-
-def _colour_by_action(
-    axes: Axes, picture: _Picture, shape: tuple[int, ...]
-) -> list[tuple[str, Patch]]:
-    """For a grid too fine for arrows."""
-    outline, shares = picture.outline, picture.by_action
-    names = [*(outline.named("action", each).strip("'") for each in range(outline.actions)), "tie"]
-    is_tie = (shares == shares.max(axis=1, keepdims=True)).sum(axis=1) > 1
-    best = np.where(is_tie, len(names) - 1, shares.argmax(axis=1))
-    colours = [*islice(cycle(["#0072B2", "#E69F00", "#009E73", "#CC79A7"]), outline.actions), "w"]
-    axes.imshow(_laid(best, shape), cmap=ListedColormap(colours), vmin=0, vmax=len(names) - 1)
-    patches = (Patch(fc=colour, ec="0.5", lw=0.3) for colour in colours)
-    return list(zip(names, patches, strict=True))
 
 
 def _landmarks(

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.inference import estimate
 from qreuse_core.analysis.layout import PanelPlace, Panels, lay_out
 from qreuse_core.analysis.naming import Names
 from qreuse_core.analysis.records import MOST_BINS
 from qreuse_core.analysis.study import Study
+from qreuse_core.analysis.summary import curves_of
 from qreuse_core.figures import sweeps
 from qreuse_core.figures.canvas import Canvas
 from qreuse_core.figures.lines import Line, Panel, draw_panels, scale

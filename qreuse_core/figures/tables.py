@@ -7,19 +7,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from qreuse_core.analysis import reports
 from qreuse_core.analysis.frames import cells
 from qreuse_core.analysis.naming import Names, original, written
 from qreuse_core.analysis.options import ComparisonOptions, among
-from qreuse_core.analysis.reports import (
-    Advice,
-    ArmSummary,
-    Comparison,
-    Comparisons,
-    Mean,
-    Stat,
-    Summary,
-    Way,
-)
 from qreuse_core.analysis.wording import grid, number, printable, rate, roughly
 from qreuse_core.figures.options import TableFormat, TableOptions
 from qreuse_core.figures.typesetting import Bold, latex, markdown
@@ -41,13 +32,13 @@ def tabulate(study: "Study", table_format: TableFormat, options: TableOptions) -
 
 
 class Row(NamedTuple):
-    arm: ArmSummary
-    comparison: Comparison | None
+    arm: reports.ArmSummary
+    comparison: reports.Comparison | None
     verdict: str
 
 
 class ResultsTable:
-    def __init__(self, summary: Summary, comparisons: Comparisons) -> None:
+    def __init__(self, summary: reports.Summary, comparisons: reports.Comparisons) -> None:
         self._level = f"{100 * summary.level:g}%"
         by_arm = {each.arm: each for each in comparisons.comparisons}
         baselines = {each.baseline_arm for each in comparisons.comparisons}
@@ -99,11 +90,11 @@ class ResultsTable:
         return f"{name}, {where}" if where else name
 
 
-def _grid(summary: Summary, leading: set[int], table_format: TableFormat) -> str:
+def _grid(summary: reports.Summary, leading: set[int], table_format: TableFormat) -> str:
     """A row for each method, a column for each condition, and the leading arms in bold."""
     names, paths = Names(summary.arms), [axis.path for axis in summary.axes if axis.condition]
 
-    def cell(arm: ArmSummary) -> object:
+    def cell(arm: reports.ArmSummary) -> object:
         if not (stat := arm.total_regret):
             return ""
         text = Bold(_with_margin(stat)) if arm.index in leading else _with_margin(stat)
@@ -129,11 +120,11 @@ def _grid(summary: Summary, leading: set[int], table_format: TableFormat) -> str
     return "\n".join(parts)
 
 
-def rows_of_ways(advice: Advice) -> list[dict[str, str]]:
+def rows_of_ways(advice: reports.Advice) -> list[dict[str, str]]:
     """An assessment's table, in returns an episode."""
     marks = {"recommended": advice.recommended, "best table": advice.best_table}
 
-    def remarks(way: Way) -> Iterator[str]:
+    def remarks(way: reports.Way) -> Iterator[str]:
         yield from (mark for mark, role in marks.items() if role == way.role)
         for name, symbol in () if way.role in ("freeze", "plan") else _SYMBOLS.items():
             if (value := getattr(way, name)) is not None:
@@ -165,7 +156,9 @@ def _csv(rows: Iterable[Iterable[object]]) -> str:
     return file.getvalue()
 
 
-def _fields(arm: ArmSummary, pair: Comparison | None, verdict: str) -> dict[str, object]:
+def _fields(
+    arm: reports.ArmSummary, pair: reports.Comparison | None, verdict: str
+) -> dict[str, object]:
     regrets = {
         f"{name}_{part}": stat and getattr(stat, part)
         for name, stat in (("total_regret", arm.total_regret), ("final_regret", arm.final_regret))
@@ -184,13 +177,13 @@ def _fields(arm: ArmSummary, pair: Comparison | None, verdict: str) -> dict[str,
     }
 
 
-def with_interval(stat: Stat | Mean | None) -> str:
+def with_interval(stat: reports.Stat | reports.Mean | None) -> str:
     if stat is None or stat.ci_low is None:
         return number(stat.mean if stat else None)
     return f"{number(stat.mean)} [{number(stat.ci_low)}, {number(stat.ci_high)}]"
 
 
-def _with_margin(stat: Stat | Mean) -> str:
+def _with_margin(stat: reports.Stat | reports.Mean) -> str:
     """Rare failures make an interval lopsided, which ± cannot say."""
     if stat.ci_low is not None and stat.ci_high is not None:
         margin = roughly(stat.ci_high - stat.mean)

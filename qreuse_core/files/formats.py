@@ -1,9 +1,10 @@
-"""The formats of tables that we write, and naming one that we do not read."""
+"""The formats of files: writing one whole, and naming one that we do not read."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Literal
+from pathlib import Path
+from typing import BinaryIO, Literal
 
 from qreuse_core.specs.errors import SpecError, invalid
 
@@ -43,3 +44,14 @@ def naming_other_formats(data: bytes, readable: str) -> Iterator[None]:
 def inert(text: str) -> str:
     """Keep a spreadsheet from running text as a formula."""
     return f"'{text}" if re.match(r"'*\s*[-=+@]", text) else text
+
+
+@contextmanager
+def whole_file(file: Path) -> Iterator[BinaryIO]:
+    partial = file.with_name(f".{file.name}.partial")
+    try:
+        with partial.open("wb") as opened:
+            yield opened
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

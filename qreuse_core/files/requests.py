@@ -57,7 +57,7 @@ def table_request(mdp: object, table: object, **options: Any) -> dict[str, Any]:
     if "ties" in fields:
         fields["tie_break"] = fields.pop("ties")
     of_mdp = _taken(fields, *MdpOptions.__annotations__)
-    of_table = _taken(fields, "action_names", "state_names", "costs")
+    of_table = _taken(fields, "action_names", "state_names", "state_order", "costs")
     with under("mdp"):
         task = mdp_document(mdp, **of_mdp)
     with under("source"):

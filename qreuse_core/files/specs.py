@@ -105,7 +105,7 @@ def _imported(kind: str, path: Path, first_id: int | None) -> dict[str, Any]:
     # Imported here, so that a spec without files does not wait for NumPy.
     from qreuse_core.files.tables import read_table
     from qreuse_core.files.transitions import read_transitions
-    from qreuse_core.files.transitions.matrix import read_matrix
+    from qreuse_core.mdps.packed import read_matrix
 
     if kind == "packed":
         return read_matrix(path)

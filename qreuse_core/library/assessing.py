@@ -9,9 +9,8 @@ from qreuse_core.files.requests import assessment_document, simulator_request, t
 from qreuse_core.library.running import run
 from qreuse_core.simulators.judging import Judge, Way
 from qreuse_core.simulators.loading import is_simulator
-from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.assessment import Assessment, EvaluationSpec
 from qreuse_core.specs.errors import parse
-from qreuse_core.specs.evaluation import EvaluationSpec
 from qreuse_core.specs.simulation import Assessing, Judging
 
 

@@ -38,7 +38,7 @@ from qreuse_core.figures.options import (
     View,
 )
 from qreuse_core.figures.tables import ResultsTable, html_table, rows_of_ways, tabulate
-from qreuse_core.files.saving import whole_file
+from qreuse_core.files.formats import whole_file
 from qreuse_core.mdps.model import Floats, Indices
 from qreuse_core.specs.experiment import ExperimentSpec
 

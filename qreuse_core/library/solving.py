@@ -12,12 +12,16 @@ from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.requests import MdpOptions, mdp_document
 from qreuse_core.mdps import solver
 from qreuse_core.mdps.building import build
-from qreuse_core.mdps.notes import ALL_ALIKE
 from qreuse_core.specs.errors import parse
 from qreuse_core.specs.mdps import BaseMdp, MdpSpec
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+ALL_ALIKE = (
+    "Every policy earns the same, so every regret is 0: no choice that can be met from the start "
+    "changes the return. Check `start`, `horizon` and the rewards."
+)
 
 _MDP: TypeAdapter[BaseMdp] = TypeAdapter(MdpSpec)
 

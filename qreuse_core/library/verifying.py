@@ -11,10 +11,10 @@ from qreuse_core.analysis.options import LEVEL, THRESHOLD
 from qreuse_core.analysis.records import ENGINE_VERSION, ArmRuns, Run
 from qreuse_core.analysis.summary import summarise
 from qreuse_core.analysis.wording import counted
-from qreuse_core.experiment.limits import Guard, allow_all
 from qreuse_core.experiment.planning import plan
 from qreuse_core.experiment.plans import ArmPlan, Plan
 from qreuse_core.experiment.runner import ArmResults, Runner
+from qreuse_core.experiment.tasks import Guard, allow_all
 from qreuse_core.exports.bundle import BundledArm, array_name, described
 from qreuse_core.library.reading import MOST_BYTES, BundleError, OpenBundle, naming, opened
 from qreuse_core.specs.errors import parse

@@ -1,16 +1,19 @@
-"""Gridworlds. Walls are states too, so that grids of one shape share their indices."""
+"""Gridworlds. A cell's state is row × width + column, and walls are states too."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from qreuse_core.mdps import grids, notes
 from qreuse_core.mdps.assembly import Tables, fan_out
-from qreuse_core.mdps.model import Outline
+from qreuse_core.mdps.listing import note_on_absorbing
+from qreuse_core.mdps.model import DIRECTIONS, Integers, Outline
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.mdps import Gridworld
 
 _FOREIGN_TILE = re.compile("[^.#SGX]")
+MOVES = "left", "down", "right", "up"
 
 
 def outline(spec: Gridworld) -> Outline:
@@ -28,14 +31,14 @@ def outline(spec: Gridworld) -> Outline:
         absorbing=spec.terminal_goal,
         most_successors=4,
         tiles=rows,
-        action_names=grids.MOVES,
-        notes=(notes.on_absorbing(states - 1),) if spec.terminal_goal else (),
+        action_names=MOVES,
+        notes=(note_on_absorbing(states - 1),) if spec.terminal_goal else (),
     )
 
 
 def tables(spec: Gridworld) -> Tables:
-    grid = grids.tile_array(_rows(spec))
-    tiles, aimed_at = grid.ravel(), grids.neighbours(*grid.shape)
+    grid = tile_array(_rows(spec))
+    tiles, aimed_at = grid.ravel(), _neighbours(*grid.shape)
     states = np.arange(tiles.size).reshape(-1, 1)
     stays = (tiles[aimed_at] == b"#") | np.isin(tiles[states], [b"#", b"X"])
     arrivals = np.where(stays, states, aimed_at)
@@ -73,3 +76,17 @@ def _rows(spec: Gridworld) -> tuple[str, ...]:
                 number,
             )
     return rows
+
+
+def tile_array(rows: Sequence[str]) -> NDArray[np.bytes_]:
+    """[rows, columns]."""
+    return np.frombuffer("".join(rows).encode(), dtype="S1").reshape(len(rows), -1)
+
+
+def _neighbours(height: int, width: int) -> Integers:
+    """[S, 4]: the cell in each direction, or the cell itself at an edge."""
+    down, right = np.array([DIRECTIONS[move] for move in MOVES]).T
+    rows = np.clip(np.arange(height).reshape(-1, 1, 1) + down, 0, height - 1)
+    columns = np.clip(np.arange(width).reshape(-1, 1) + right, 0, width - 1)
+    cells: Integers = (rows * width + columns).reshape(-1, len(MOVES))
+    return cells

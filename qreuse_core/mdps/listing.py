@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, scale_of
 from qreuse_core.mdps.model import Flags, Floats, Integers, Outcomes, Outline
 from qreuse_core.specs.errors import invalid
@@ -115,7 +114,7 @@ class Listing:
         return mean.clip(least, most), least < most
 
     def _adjustments(self, bare_states: int) -> Iterable[str]:
-        yield from notes.on_sums(self.sums)
+        yield from note_on_sums(self.sums)
         if bare_states:
             # The states with rows are sorted, so the first without any is where they skip one.
             first = np.count_nonzero(self.states_with_rows == np.arange(len(self.states_with_rows)))
@@ -124,7 +123,7 @@ class Listing:
                 f"the first is {_shown(int(first), self.state_names)}."
             )
         if self.absorbing:
-            yield notes.on_absorbing(self.states - 1)
+            yield note_on_absorbing(self.states - 1)
 
 
 def with_end(state_names: tuple[str, ...]) -> tuple[str, ...]:
@@ -137,3 +136,14 @@ def with_end(state_names: tuple[str, ...]) -> tuple[str, ...]:
 
 def _shown(index: int, names: tuple[str, ...]) -> str:
     return repr(names[index]) if names else str(index)
+
+
+def note_on_absorbing(state: int) -> str:
+    return f"Terminal transitions lead to an added absorbing state, {state}."
+
+
+def note_on_sums(sums: Floats) -> tuple[str, ...]:
+    """Say so if probabilities were normalised by more than rounding."""
+    if count := np.count_nonzero(np.abs(sums - 1) > 1e-12):
+        return (f"Probabilities were normalised to sum to 1 for {count} state-action pair(s).",)
+    return ()

@@ -1,13 +1,17 @@
 """MDPs that come as the arrays of a sparse matrix, at twelve bytes a transition."""
 
 import base64
+import zipfile
+import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from numpy.typing import ArrayLike, NDArray
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, scale_of
+from qreuse_core.mdps.listing import note_on_sums
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.base import LARGEST_INTEGER, LARGEST_NUMBER
 from qreuse_core.specs.errors import invalid
@@ -39,7 +43,7 @@ def outline(spec: Packed) -> Outline:
         costs=spec.costs is not None,
         scattered=True,
         scale=scale_of(written.rewards[available]),
-        notes=notes.on_sums(sums),
+        notes=note_on_sums(sums),
     )
 
 
@@ -90,3 +94,13 @@ def _unpacked(spec: Packed, field: str) -> NDArray[Any]:
         return np.frombuffer(base64.b64decode(getattr(spec, field), validate=True), _TYPES[field])
     except ValueError:
         raise invalid(f"give an array of {np.dtype(_TYPES[field]).name} in base64", field) from None
+
+
+def read_matrix(file: Path) -> dict[str, Any]:
+    """The `packed` spec of the arrays `indptr`, `indices`, `data`, and `rewards` or `costs`."""
+    try:
+        with file.open("rb") as opened, NpzFile(opened, allow_pickle=False) as saved:
+            arrays = {name: np.asarray(array) for name, array in saved.items()}
+    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+        raise invalid("this is no .npz file of numbers; write it with `numpy.savez`") from None
+    return packed_fields(**arrays)

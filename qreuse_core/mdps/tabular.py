@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qreuse_core.mdps import notes
 from qreuse_core.mdps.assembly import Tables, scale_of
+from qreuse_core.mdps.listing import note_on_sums
 from qreuse_core.mdps.model import Flags, Floats, Outcomes, Outline
 from qreuse_core.specs.caching import once_for_each
 from qreuse_core.specs.errors import invalid, under
@@ -49,7 +49,7 @@ def outline(spec: Tabular) -> Outline:
         costs=spec.costs is not None,
         scale=scale_of(layers.rewards),
         outcomes=_outcomes(layers.transitions, layers.outcome_rewards),
-        notes=notes.on_sums(sums),
+        notes=note_on_sums(sums),
     )
 
 

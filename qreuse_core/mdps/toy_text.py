@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from qreuse_core.mdps import grids
+from qreuse_core.mdps import gridworld
 from qreuse_core.mdps.assembly import Tables
 from qreuse_core.mdps.listing import Columns, Listing
 from qreuse_core.mdps.model import Floats, Outline
@@ -95,7 +95,7 @@ def _options(spec: Gymnasium) -> dict[str, Any]:
 def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _ToyText:
     if "desc" in options:
         # Given as text, the rows of a lake that is one cell wide would be taken for one row.
-        options["desc"] = grids.tile_array(options["desc"])
+        options["desc"] = gridworld.tile_array(options["desc"])
     environment: Any = gymnasium.make(name.replace("Taxi-v3", "Taxi-v4"), **options).unwrapped
     columns = Columns.of(
         (state, action, successor, probability, reward, terminal)
@@ -109,5 +109,5 @@ def _made_by_gymnasium(name: str, masked: bool, **options: Any) -> _ToyText:
         return _ToyText(Listing(columns), start, _TAXI_ACTIONS)
     if name.startswith("FrozenLake"):
         rows = (b"".join(row).decode().translate(_LAKE_TILES) for row in environment.desc)
-        return _ToyText(Listing(columns), start, grids.MOVES, tuple(rows))
+        return _ToyText(Listing(columns), start, gridworld.MOVES, tuple(rows))
     return _ToyText(Listing(columns), start, _CLIFF_ACTIONS, _CLIFF_TILES)

@@ -13,7 +13,7 @@ from qreuse_core.mdps.solver import SolvedMdp, greedy_weights, policy_value, sol
 from qreuse_core.progress import is_watched
 from qreuse_core.simulators.adapter import Simulator
 from qreuse_core.simulators.experience import Experience
-from qreuse_core.simulators.numbering import in_order, names_of
+from qreuse_core.simulators.spaces import in_order, names_of
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.simulation import Estimation

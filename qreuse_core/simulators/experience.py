@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from qreuse_core.logs.counting import as_rows, count_transitions, start_of
+from qreuse_core.mdps.counting import as_rows, count_transitions, start_of
 from qreuse_core.mdps.model import Flags, Integers
 from qreuse_core.progress import progress_bar
 from qreuse_core.simulators.adapter import Simulator

@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.simulators import adapter
-from qreuse_core.simulators.numbering import names_of
-from qreuse_core.simulators.spaces import plain, ranges
+from qreuse_core.simulators.spaces import names_of, plain, ranges
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.mdps import Sparse
 

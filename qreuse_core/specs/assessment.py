@@ -1,14 +1,15 @@
-"""Will my table help? The question, as a user asks it."""
+"""What does my table earn, and will it help? The two questions, as a user asks them."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
 
+from qreuse_core.specs import sources
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
-from qreuse_core.specs.base import Count, Index, Items, Name, Spec, Tag
+from qreuse_core.specs.base import Count, Fraction, Index, Items, Name, Spec, Tag
 from qreuse_core.specs.experiment import Measure, Rewards, Seeds, TuningSeeds
-from qreuse_core.specs.mdp_parts import IndexOrName
-from qreuse_core.specs.mdps import MdpSpec
+from qreuse_core.specs.mdp_parts import IndexOrName, Names
+from qreuse_core.specs.mdps import MdpSpec, refuse_file
 from qreuse_core.specs.reuse import SourceSpec
 
 
@@ -52,3 +53,49 @@ class Assessment(Spec):
     """`sampled` is cheaper on a large MDP."""
     rewards: Rewards | None = None
     """What the learners are paid. By default `drawn`, where the MDP has outcomes."""
+
+
+class PolicySource(Spec):
+    """What to do in each state."""
+
+    kind: Literal["policy"]
+    actions: (
+        Annotated[sources.Nested[IndexOrName | None], WithJsonSchema(sources.ANY_LIST)] | None
+    ) = None
+    """An action's index or name for each state: `[S]`, `[H][S]`, or with an axis for each part of
+    the state. Null is any, at random."""
+    probabilities: Items[Items[Fraction]] | None = None
+    """In place of `actions`: the probability of each action in each state, `[S][A]`."""
+    state_names: Names | None = None
+    """Of the entries, to match them with an MDP's named states."""
+    action_names: Names | None = None
+    """Of the indices or columns, to match them with an MDP's named actions."""
+    state_order: sources.StateOrder | None = None
+    """How entries without names are ordered, as for a table."""
+    first_id: sources.FirstId | None = sources.absent()
+    """1 if its ids count from 1."""
+
+    _no_file = model_validator(mode="before")(refuse_file)
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if (self.actions is None) == (self.probabilities is None):
+            raise ValueError("give either `actions` or `probabilities`")
+        return self
+
+
+class EvaluationSpec(Spec):
+    """A table or a policy, and the task on which to follow it."""
+
+    mdp: MdpSpec
+    """The task."""
+    source: Annotated[
+        sources.TableSource | PolicySource | sources.OptimalSource, Field(discriminator="kind")
+    ]
+    """A policy; or a table, or another MDP's Q*, which is followed greedily."""
+    tie_break: Literal["random", "first"] = "first"
+    """The choice among equal values. `first` is what `np.argmax` does."""
+    state_map: Items[IndexOrName | None] | None = None
+    """For each state, the source's, or null for unknown."""
+    action_map: Items[IndexOrName | None] | None = None
+    """For each action, the source's, or null for unknown."""

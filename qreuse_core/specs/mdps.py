@@ -297,3 +297,12 @@ class Perturbed(SingleMdp):
             return self.model_copy()
         own = self.model_dump(include={"discount", "continuing"}, exclude_none=True)
         return self.mdp.model_copy(update=own).timed_by()
+
+
+@MDPS.register("qreuse_core.experiment.tasks")
+class Sequence(BaseMdp):
+    """Tasks of one shape, met in order. They share the episodes evenly; each gets a new learner."""
+
+    kind: Literal["sequence"]
+    tasks: Annotated[Items[MdpSpec], Field(max_length=1000)]
+    """A `previous` source carries tables from one to the next."""

@@ -1,11 +1,13 @@
-"""The fields of `reuse`, applied in order to a source's table."""
+"""What a learner starts with: the fields of `reuse` applied to a table, or a model's counts."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from qreuse_core.engine.learner import PastExperience
 from qreuse_core.engine.streams import Stream, Streams
-from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Outline
+from qreuse_core.mdps.model import TIE_TOLERANCE, Flags, Floats, Mdp, Outline
 from qreuse_core.mdps.solver import SolvedMdp
 from qreuse_core.registry import RULES
 from qreuse_core.specs.base import LARGEST_NUMBER
@@ -133,3 +135,14 @@ def _disturb(reuse: Reuse, q: Floats, random: np.random.Generator) -> None:
     if reuse.noise:
         low, high = _NOISE_RANGES[reuse.noise.direction]
         q += reuse.noise.epsilon * random.uniform(low, high, q.shape)
+
+
+def past_experience(source: Mdp, samples: int, target: Outline) -> PastExperience:
+    dynamics, pairs = source.dynamics, target.states * target.actions
+    entries = dynamics.probabilities, dynamics.successors, dynamics.offsets
+    matrix = csr_array(entries, shape=(len(dynamics.offsets) - 1, target.states), copy=True)
+    # Where rewards are drawn, several outcomes may share a successor.
+    matrix.sum_duplicates()
+    steps = [matrix[first : first + pairs] for first in range(0, matrix.shape[0], pairs)]
+    rewards = (source.rewards.reshape(-1, pairs) - target.scale.low) / target.scale.span
+    return PastExperience(samples, steps, np.clip(rewards, 0, 1) * source.available.ravel())

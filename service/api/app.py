@@ -7,7 +7,7 @@ from fastapi_offline import FastAPIOffline
 
 from service.api import metrics, openapi, problems
 from service.api.context import Context, authenticate, refuse_unknown_parameters
-from service.api.heavy import Answers, Processes, WorkPool
+from service.api.heavy import Processes, WorkPool
 from service.api.origins import SameOriginOnly
 from service.api.root_path import UnderRootPath
 from service.api.routes import (
@@ -35,7 +35,6 @@ def create_app(context: Context, processes: Processes, *, loopback: bool) -> Fas
     )
     app.state.context = context
     app.state.pool = WorkPool(processes, context.limits.heavy_bytes)
-    app.state.answers = Answers(context.database, context.limits.heavy_bytes // 4)
     app.state.registry = metrics.make_registry(context.database)
 
     # Routes are tried in order, and one page asks for dozens of these files.

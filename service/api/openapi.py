@@ -9,8 +9,7 @@ from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
 from qreuse_core.files.specs import read_spec
-from qreuse_core.specs.assessment import Assessment
-from qreuse_core.specs.evaluation import EvaluationSpec
+from qreuse_core.specs.assessment import Assessment, EvaluationSpec
 from service.api.problems import MEDIA_TYPE
 from service.models import Problem
 

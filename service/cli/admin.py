@@ -78,7 +78,7 @@ def migrate() -> None:
 def compile_kernels() -> None:
     """Compile the usual learners now, so that a worker starts with them."""
     from qreuse_core.jit.cache import cache_folder
-    from service.runtime.kernels import compile_usual
+    from service.runtime.startup import compile_usual
 
     folder = cache_folder()
     if not os.access(folder, os.W_OK):

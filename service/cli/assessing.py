@@ -7,7 +7,7 @@ from typing import Annotated, Unpack
 import typer
 
 import qreuse_core
-from service.cli import options, simulators, task_options
+from service.cli import options, task_options
 from service.cli.connection import answering, connected
 from service.cli.exits import explained, say
 from service.cli.options import EXPERIMENTS, DryRun, Fresh, PlotFile, Plugins, with_options
@@ -54,7 +54,7 @@ def assess(
     if is_simulator(mdp, given.get("state")):
         if dry_run:
             raise typer.BadParameter("a simulator has no price until it is played; drop --dry-run")
-        with simulators.playing():
+        with task_options.playing():
             results = qreuse_core.assess(mdp, table, **request)
         if as_json:
             tables.print_json(
@@ -110,7 +110,7 @@ def evaluate(
 
     request = task_options.keywords(given) | {"episodes": episodes}
     if is_simulator(mdp, given.get("state")):
-        with simulators.playing():
+        with task_options.playing():
             found = qreuse_core.evaluate(mdp, table, **request)
     else:
         with answering(plugins) as client, task_options.naming_options():

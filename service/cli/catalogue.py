@@ -9,7 +9,7 @@ import typer
 
 from qreuse_core.analysis.options import among
 from qreuse_core.figures.options import FrameOptions, Step
-from service.cli import options, simulators, task_options
+from service.cli import options, task_options
 from service.cli.connection import answering, connected
 from service.cli.exits import Exit, explained, leave, say
 from service.cli.options import AsJson, PlotFile, Plugins, read_bytes, with_options
@@ -78,7 +78,7 @@ def solve(
     first_id = given.get("first_id") or 0
     with answering(plugins) as client, task_options.naming_options():
         request = task_options.keywords(among(task_options.TaskOptions, given))
-        task = simulators.estimated(mdp, request) if is_simulator(mdp) else mdp
+        task = task_options.estimated(mdp, request) if is_simulator(mdp) else mdp
         document = mdp_document(task, **request)
         solution = client.solve(document)
         if not 0 <= step < solution.horizon:

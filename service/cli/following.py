@@ -1,17 +1,15 @@
 """Following an experiment to its end, and saying what became of it."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager
 
 from qreuse_core.analysis.options import LEVEL
 from qreuse_core.jit import cache
 from service.cli import tables
 from service.cli.connection import is_embedded
 from service.cli.exits import Exit, leave, on_interrupt, say
-from service.client import Client, ClientError, ConflictError, Experiment, UnavailableError
+from service.client import Client, ConflictError, Experiment, UnavailableError
 
-_LOOK_SECONDS = 4
+_PATIENCE_SECONDS = 4
 _COMPILING = "Waiting for kernels to compile, which is done once and takes up to a minute."
 
 
@@ -26,7 +24,12 @@ def follow(client: Client, experiment: Experiment, *, as_json: bool) -> Experime
             say(f"Experiment {experiment.id} {verb} {experiment.status}.")
             if is_embedded() and not cache.has_a_learner():
                 say(_COMPILING)
-            with _explaining_delays(client, experiment):
+            try:
+                ended = client.wait(experiment, timeout=_PATIENCE_SECONDS, progress=True)
+            except TimeoutError:
+                # They say why, if no worker can take it.
+                for note in client.get(experiment).notes:
+                    say(note)
                 ended = client.wait(experiment, progress=True)
     except UnavailableError as error:
         later = f"The experiment is kept; see it later with `qreuse show {experiment.id}`."
@@ -67,26 +70,6 @@ def require_success(experiment: Experiment) -> None:
         leave(Exit.FAILED, f"the experiment failed: {experiment.error.detail}")
     if experiment.status != "succeeded":
         leave(Exit.FAILED, f"the experiment was {experiment.status}")
-
-
-@contextmanager
-def _explaining_delays(client: Client, experiment: Experiment) -> Iterator[None]:
-    """If the wait is long, the service's notes say why."""
-    over, said = threading.Event(), set[str]()
-
-    def watch() -> None:
-        while not over.wait(_LOOK_SECONDS):
-            with suppress(ClientError):
-                for cause in client.get(experiment.id).notes:
-                    if cause not in said and not over.is_set():
-                        say(cause)
-                        said.add(cause)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        over.set()
 
 
 def _abandon(client: Client, public_id: str) -> str:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, TypeVar
 
 from qreuse_core.analysis.reports import Evaluation, Solution
 from qreuse_core.assessment.evaluating import evaluation
-from qreuse_core.experiment.limits import Guard, guarded_outline
 from qreuse_core.experiment.resolving import Resolver
+from qreuse_core.experiment.tasks import Guard, guarded_outline
 from qreuse_core.files.requests import table_request
 from qreuse_core.jit import interpreting
 from qreuse_core.library import solving
 from qreuse_core.mdps.model import Outline
+from qreuse_core.specs.assessment import EvaluationSpec
 from qreuse_core.specs.errors import parse, under
-from qreuse_core.specs.evaluation import EvaluationSpec
 
 Answer = TypeVar("Answer")
 # Python makes a few passes over so many terms in less time than numba takes to load.

@@ -6,15 +6,8 @@ from typing import TYPE_CHECKING
 
 from pydantic_core import to_json
 
+from qreuse_core.analysis import reports
 from qreuse_core.analysis.naming import Names
-from qreuse_core.analysis.reports import (
-    UNFINISHED,
-    ArmSummary,
-    Comparison,
-    Comparisons,
-    Finding,
-    Summary,
-)
 from qreuse_core.analysis.wording import counted, number, percent, printable, roughly
 from qreuse_core.figures.tables import ResultsTable, with_interval
 from service.cli.terminal import print_paragraph, print_table
@@ -44,7 +37,9 @@ def print_experiments(experiments: Iterable[ListedExperiment]) -> None:
     print_table(rows, always=["id", "name", "owner", "status", "runs", "created"])
 
 
-def print_summary(experiment: Experiment, summary: Summary, comparisons: Comparisons) -> None:
+def print_summary(
+    experiment: Experiment, summary: reports.Summary, comparisons: reports.Comparisons
+) -> None:
     if experiment.name:
         print(printable(experiment.name))
     print(_state(experiment))
@@ -59,7 +54,9 @@ def print_summary(experiment: Experiment, summary: Summary, comparisons: Compari
     print_conclusion(comparisons, len(arms))
 
 
-def print_comparisons(experiment: Experiment, summary: Summary, report: Comparisons) -> None:
+def print_comparisons(
+    experiment: Experiment, summary: reports.Summary, report: reports.Comparisons
+) -> None:
     arms, table = summary.arms, ResultsTable(summary, report)
     pairs = [row.comparison for row in table.distinct_rows if row.comparison]
     baselines = {each.baseline_arm for each in pairs}
@@ -84,7 +81,7 @@ def print_comparisons(experiment: Experiment, summary: Summary, report: Comparis
         print("The experiment has one arm, so there is nothing to compare.")
     else:
         print("No other algorithm shares a point with the baseline; try --baseline-arm.")
-    if report.status in UNFINISHED:
+    if report.status in reports.UNFINISHED:
         print(f"The experiment is still {report.status}; verdicts come when it has ended.")
     print_remarks(experiment.notes, summary.findings + report.findings)
     print_conclusion(report, len(arms))
@@ -127,7 +124,7 @@ def _state(experiment: Experiment) -> str:
     return f"{experiment.id}: {experiment.status}, {runs}"
 
 
-def _more_cells(arm: ArmSummary) -> dict[str, str]:
+def _more_cells(arm: reports.ArmSummary) -> dict[str, str]:
     return {
         "Runs": str(arm.runs),
         "Exponent": "" if arm.growth_exponent is None else f"{arm.growth_exponent:.2f}",
@@ -136,7 +133,7 @@ def _more_cells(arm: ArmSummary) -> dict[str, str]:
     }
 
 
-def _details(arm: ArmSummary) -> Iterable[str]:
+def _details(arm: reports.ArmSummary) -> Iterable[str]:
     if arm.shares and arm.learners:
         shares = (f"{name} {percent(s)}" for name, s in zip(arm.learners, arm.shares, strict=True))
         yield f"Arm {arm.index} gave its episodes to: {', '.join(shares)}."
@@ -146,13 +143,13 @@ def _details(arm: ArmSummary) -> Iterable[str]:
         yield f"Arm {arm.index}, regret by task: {'; '.join(shown)}."
 
 
-def _verdict(pair: Comparison) -> str:
+def _verdict(pair: reports.Comparison) -> str:
     needs = f" (needs about {roughly(pair.seeds_needed)} seeds)" if pair.seeds_needed else ""
     return f"{pair.verdict or ''}{needs}"
 
 
 def print_remarks(
-    notes: Sequence[str], findings: Sequence[Finding], details: Sequence[str] = ()
+    notes: Sequence[str], findings: Sequence[reports.Finding], details: Sequence[str] = ()
 ) -> None:
     """After the table, where a long one cannot push them off the screen."""
     if notes or findings or details:
@@ -165,8 +162,8 @@ def print_remarks(
         print_paragraph(finding.detail, "Finding", "bold yellow")
 
 
-def print_conclusion(comparisons: Comparisons, arms: int) -> None:
-    if arms > 1 and comparisons.status not in UNFINISHED:
+def print_conclusion(comparisons: reports.Comparisons, arms: int) -> None:
+    if arms > 1 and comparisons.status not in reports.UNFINISHED:
         sentences, _, table = comparisons.conclusion.partition("\n\n")
         print()
         print_paragraph(sentences, "Conclusion")

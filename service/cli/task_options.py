@@ -1,15 +1,16 @@
 """The options with which `assess`, `evaluate` and `solve` describe a task and a table."""
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
-from service.cli.exits import Exit, leave
+from service.cli.exits import Exit, explained, leave, on_interrupt
 from service.cli.options import check_output
 
 MDP_HELP = (
@@ -38,6 +39,7 @@ _SETTERS = {
 _of_task = partial(typer.Option, rich_help_panel="The task", show_default=False)
 _of_table = partial(typer.Option, rich_help_panel="The table", show_default=False)
 _of_learner = partial(typer.Option, rich_help_panel="The learner", show_default=False)
+_OF_SIMULATORS = "steps", "actions", "action_mask", "average_hidden"
 
 
 def _value(text: str) -> object:
@@ -168,3 +170,23 @@ def naming_options() -> Iterator[None]:
         fields = dict.fromkeys(quoted or located for quoted, located in named)
         hints = [f"Give `{field}` as {_SETTERS[field]}" for field in fields if field in _SETTERS]
         leave(Exit.BAD_INPUT, "\n".join([str(error), *hints]))
+
+
+@contextmanager
+def playing() -> Iterator[None]:
+    """What the user's code prints stays out of the answer."""
+    stopping = on_interrupt(lambda: "Nothing was saved.")
+    with stopping, explained(), naming_options(), redirect_stdout(sys.stderr):
+        yield
+
+
+def estimated(mdp: str, options: Mapping[str, Any]) -> object:
+    """It takes its own settings out of the options' `set`."""
+    from qreuse_core import mdp_from_simulator
+    from qreuse_core.simulators.loading import Loader, users_code
+
+    paths = {f"mdp.{name}" for name in _OF_SIMULATORS} & options["set"].keys()
+    own = {path.removeprefix("mdp."): options["set"].pop(path) for path in paths}
+    own |= {name: options[name] for name in options.keys() & {"horizon", "discount", "continuing"}}
+    with playing(), users_code():
+        return mdp_from_simulator(Loader().maker(mdp, {})(), **own)

@@ -8,18 +8,10 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from pydantic import RootModel
 
+from qreuse_core.analysis import reports
 from qreuse_core.analysis.frames import require_pandas
 from qreuse_core.analysis.keeping import arm_to_keep
 from qreuse_core.analysis.options import ComparisonOptions, CurveOptions, SummaryOptions
-from qreuse_core.analysis.reports import (
-    Advice,
-    Comparisons,
-    Curves,
-    Evaluation,
-    Solution,
-    StateMap,
-    Summary,
-)
 from qreuse_core.figures.options import (
     FrameOptions,
     MapOptions,
@@ -41,7 +33,7 @@ if TYPE_CHECKING:
 
     from qreuse_core.files.requests import MdpOptions
     from qreuse_core.plugins.listing import Kinds
-    from qreuse_core.specs.evaluation import PolicySource
+    from qreuse_core.specs.assessment import PolicySource
     from qreuse_core.specs.logs import Logged
     from qreuse_core.specs.mdps import Sparse
     from qreuse_core.specs.sources import TableSource
@@ -60,18 +52,20 @@ class Client(Experiments):
     A file is saved whole or not at all; by default, in the format of its suffix.
     """
 
-    def summary(self, experiment: Ref, **options: Unpack[SummaryOptions]) -> Summary:
-        return self._call(Summary, "GET", path(experiment, "summary"), query=options)
+    def summary(self, experiment: Ref, **options: Unpack[SummaryOptions]) -> reports.Summary:
+        return self._call(reports.Summary, "GET", path(experiment, "summary"), query=options)
 
-    def curves(self, experiment: Ref, **options: Unpack[CurveOptions]) -> Curves:
-        return self._call(Curves, "GET", path(experiment, "curves"), query=options)
+    def curves(self, experiment: Ref, **options: Unpack[CurveOptions]) -> reports.Curves:
+        return self._call(reports.Curves, "GET", path(experiment, "curves"), query=options)
 
-    def comparison(self, experiment: Ref, **options: Unpack[ComparisonOptions]) -> Comparisons:
-        return self._call(Comparisons, "GET", path(experiment, "comparison"), query=options)
+    def comparison(
+        self, experiment: Ref, **options: Unpack[ComparisonOptions]
+    ) -> reports.Comparisons:
+        return self._call(reports.Comparisons, "GET", path(experiment, "comparison"), query=options)
 
-    def advice(self, experiment: Ref) -> Advice:
+    def advice(self, experiment: Ref) -> reports.Advice:
         """An assessment's answer."""
-        return self._call(Advice, "GET", path(experiment, "advice"))
+        return self._call(reports.Advice, "GET", path(experiment, "advice"))
 
     def runs(self, experiment: Ref, arm: int) -> list[RunTotals]:
         return self._call(RunList, "GET", path(experiment, "arms", arm, "runs")).runs
@@ -128,12 +122,12 @@ class Client(Experiments):
             arm = arm_to_keep(self.summary(experiment), self.comparison(experiment))
         return path(experiment, "arms", arm, "learned", what)
 
-    def evaluate(self, mdp: object, table: object, **options: Any) -> Evaluation:
+    def evaluate(self, mdp: object, table: object, **options: Any) -> reports.Evaluation:
         """What a table's greedy policy, or a policy, earns. The options are as for `assess`."""
         from qreuse_core.files.requests import table_request
 
         document = table_request(mdp, table, **options)
-        return self._call(Evaluation, "POST", "/evaluations", document=document)
+        return self._call(reports.Evaluation, "POST", "/evaluations", document=document)
 
     def table(self, experiment: Ref) -> "pa.Table":
         """A row for each episode of each run, in Arrow."""
@@ -186,16 +180,20 @@ class Client(Experiments):
 
     def map_values(
         self, experiment: Ref, arm: int, view: View = "policy", **options: Unpack[StateOptions]
-    ) -> StateMap:
+    ) -> reports.StateMap:
         """The numbers that `map` draws."""
         query = {"format": "json", "view": view, **options}
-        return self._call(StateMap, "GET", path(experiment, "arms", arm, "map"), query=query)
+        return self._call(
+            reports.StateMap, "GET", path(experiment, "arms", arm, "map"), query=query
+        )
 
-    def solve(self, mdp: object, **options: "Unpack[MdpOptions]") -> Solution:
+    def solve(self, mdp: object, **options: "Unpack[MdpOptions]") -> reports.Solution:
         """The optimal values of an MDP: a spec, a file or a Gymnasium id."""
         from qreuse_core.files.requests import mdp_document
 
-        return self._call(Solution, "POST", "/mdps/solve", document=mdp_document(mdp, **options))
+        return self._call(
+            reports.Solution, "POST", "/mdps/solve", document=mdp_document(mdp, **options)
+        )
 
     def plot_mdp(
         self,
@@ -226,7 +224,7 @@ class Client(Experiments):
 
     def import_table(self, file: File) -> "TableSource | PolicySource":
         """A Q table or a policy in CSV, `.npy` or JSON, as a source."""
-        from qreuse_core.specs.evaluation import PolicySource
+        from qreuse_core.specs.assessment import PolicySource
         from qreuse_core.specs.sources import TableSource
 
         answer = RootModel[TableSource | PolicySource]

@@ -13,7 +13,7 @@ import httpx
 from pydantic import BaseModel, ValidationError
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
-from qreuse_core.files.saving import whole_file
+from qreuse_core.files.formats import whole_file
 from service.client.errors import ClientError, NotFoundError, UnavailableError, error_of
 from service.models import END_MARK
 

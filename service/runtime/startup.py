@@ -1,13 +1,15 @@
-"""Getting the log, the database and the broker ready for a command."""
+"""Getting the log, the database, the broker and the kernels ready for a command."""
 
 import fcntl
 import logging
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
+import qreuse_core
 from service.errors import SetupError, UnavailableError
 from service.queue.broker import Broker
 from service.runtime.settings import Settings
@@ -56,3 +58,11 @@ def _embedded_files(settings: Settings) -> Iterator[None]:
     with lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+def compile_usual(niceness: int = 0) -> None:
+    """The solver and the usual learners. Those that are cached are only loaded."""
+    os.nice(niceness)
+    usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
+    mdp = {"kind": "chain", "horizon": 2}
+    qreuse_core.run({"mdp": mdp, "algorithms": usual, "episodes": 1, "seeds": 1})

@@ -84,7 +84,7 @@ def test_the_example_of_a_required_field_runs(field):
             "did you mean c?",
         ),
         ({"sweep": {"C": [1]}}, "algorithms.*.c"),
-        ({"sweep": {"states": [3]}}, "such as mdp.states"),
+        ({"sweep": {"states": [3]}}, "such as mdp.horizon"),
     ],
     ids=lambda value: str(value)[:40],
 )

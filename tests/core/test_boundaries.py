@@ -14,9 +14,8 @@ from qreuse_core import SpecError
 from qreuse_core.assessment.evaluating import evaluation
 from qreuse_core.assessment.ways import experiment_of, locating
 from qreuse_core.registry import ALGORITHMS
-from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.assessment import Assessment, EvaluationSpec
 from qreuse_core.specs.errors import parse
-from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api.routes.submissions import admit
 from service.limits import Limits
 from tests.core.helpers import (

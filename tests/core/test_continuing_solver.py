@@ -9,10 +9,10 @@ from scipy.optimize import linprog
 import qreuse_core
 from qreuse_core import ExperimentSpec, SpecError
 from qreuse_core.experiment.planning import plan
+from qreuse_core.library.solving import ALL_ALIKE
 from qreuse_core.mdps import linear, markov
 from qreuse_core.mdps.building import build
 from qreuse_core.mdps.continuing import ContinuingTask
-from qreuse_core.mdps.notes import ALL_ALIKE
 from qreuse_core.mdps.solver import at_random, follow
 from tests.core import shapes
 from tests.core.helpers import experiment, parsed_mdp, solved, sparse, written_out

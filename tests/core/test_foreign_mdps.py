@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from qreuse_core import SpecError, solve
+from qreuse_core.library.solving import ALL_ALIKE
 from qreuse_core.mdps.building import build, outline_of
-from qreuse_core.mdps.notes import ALL_ALIKE
 from qreuse_core.simulators.listed import mdp_from_gymnasium
 from tests.core.helpers import CHAIN, grid, parsed_mdp, random_mdp, run, solved, sparse, written_out
 

@@ -7,10 +7,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 
-from qreuse_core.analysis.curves import curves_of
 from qreuse_core.analysis.records import ArmFacts, ArmRuns, CandidateRuns
 from qreuse_core.analysis.reports import Arm
-from qreuse_core.analysis.summary import summarise
+from qreuse_core.analysis.summary import curves_of, summarise
 from tests.core.helpers import (
     CHAIN,
     SLIPPERY_CHAIN,

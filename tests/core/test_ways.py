@@ -58,7 +58,7 @@ def test_the_longest_conclusion_has_80_words_and_a_far_end_comes_first(role):
     trials["freeze" if role != "freeze" else "plan"] = Trial(*[60 + 50 * NOISE] * 2)
     trials["plan"] = Trial(*[np.full(10, 100.0)] * 2)
     conclusion = advise(trials, 10, 10, 0.95, optimal_return=200).conclusion
-    assert conclusion.startswith("After 10 episodes, even")
+    assert conclusion.startswith("After 10 episodes, the advised")
     assert len(conclusion.split()) <= 80
 
 
@@ -149,6 +149,13 @@ def test_ties_go_to_the_first_action_unless_they_are_random():
         assert evaluate(corridor, zeros, ties=ties).value == value
         frozen = assess(corridor, zeros, ties=ties, **QUICK).advice().way("freeze")
         assert frozen.final_return.mean == value
+
+
+def test_a_pair_that_a_dict_lacks_is_0_in_an_evaluation_as_in_an_assessment():
+    mdp, table = sparse((0, 0, 0, 1, 1), (0, 1, 0, 1, 2), (1, 0, 0, 1, 0), horizon=1, start=0), {}
+    table[0, 0], table[1, 0], table[1, 1] = -1.0, 0.0, 0.0
+    frozen = assess(mdp, table, costs=False, **QUICK).advice().way("freeze")
+    assert evaluate(mdp, table).value == frozen.final_return.mean == 2
 
 
 def test_a_frozen_table_learns_not_even_the_cells_that_it_lacks(tmp_path):

@@ -21,9 +21,9 @@ from qreuse_core.files.tables.delimited import read_delimited
 from qreuse_core.files.tables.nested import read_nested
 from qreuse_core.files.tables.sources import Source, check_size
 from qreuse_core.files.tables.table import Table
+from qreuse_core.specs.assessment import PolicySource
 from qreuse_core.specs.base import Spec
 from qreuse_core.specs.errors import SpecError, invalid, parse
-from qreuse_core.specs.evaluation import PolicySource
 from qreuse_core.specs.sources import TableSource
 
 __all__ = ["Table", "load_table", "read_table", "source_of"]

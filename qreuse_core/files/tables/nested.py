@@ -83,5 +83,6 @@ def _numbers(lists: object, most_cells: int | None, axes: int = _MOST_AXES) -> F
         is_odd = isinstance(value, bool) or (isinstance(value, int) and value.bit_length() > 1000)
         if is_odd or not isinstance(value, Real | None):
             found = shown(str(value)) if isinstance(value, str | bool) else type(value).__name__
-            raise invalid(f"{found} stands where a number or null belongs")
+            cause = "if the table lies beside other things, save it alone"
+            raise invalid(f"{found.strip('_')} stands where a number or null belongs; {cause}")
     return np.array(level, dtype=np.float64).reshape(shape)

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qreuse_core.files.saving import whole_file
+from qreuse_core.files.formats import whole_file
 from qreuse_core.files.tables import keys, writing
 from qreuse_core.mdps.model import AXES, Axis, Floats
 from qreuse_core.specs.base import LARGEST_NUMBER

@@ -14,9 +14,9 @@ from qreuse_core.files.transitions.delimited import read_delimited
 from qreuse_core.files.transitions.header import READABLE
 from qreuse_core.files.transitions.logs import counted
 from qreuse_core.files.transitions.nested import read_nested
-from qreuse_core.logs.counting import Columns, as_rows
 from qreuse_core.mdps import listing
 from qreuse_core.mdps.building import outline_of
+from qreuse_core.mdps.counting import Columns, as_rows
 from qreuse_core.mdps.model import Outline
 from qreuse_core.specs.errors import invalid, parse
 from qreuse_core.specs.logs import Logged

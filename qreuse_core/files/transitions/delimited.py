@@ -10,7 +10,7 @@ import numpy as np
 
 from qreuse_core.files.sheets import Sheet, is_number, numbered, shown
 from qreuse_core.files.transitions.header import OUTCOME, with_header
-from qreuse_core.logs.counting import Columns
+from qreuse_core.mdps.counting import Columns
 from qreuse_core.mdps.model import Flags, Integers
 from qreuse_core.specs.base import LARGEST_INTEGER, LARGEST_NUMBER
 from qreuse_core.specs.mdp_parts import LONGEST_NAME, SUM_TOLERANCE

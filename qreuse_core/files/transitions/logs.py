@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qreuse_core.logs.counting import Columns, count_transitions, start_of
+from qreuse_core.mdps.counting import Columns, count_transitions, start_of
 from qreuse_core.mdps.model import Flags
 from qreuse_core.specs.errors import invalid
 
@@ -21,6 +21,7 @@ def counted(log: Columns, paid: str, named_states: int) -> tuple[Columns, dict[s
     log = _by_episode(log | {"terminal": terminal, "ends": terminal | truncated | done})
     fields: dict[str, Any] = {}
     if (resets := _resets(log, paid)).any():
+        log["episode"] = log.get("episode", 0) + np.append(0, resets.cumsum()[:-1])
         log = {field: column[~resets] for field, column in log.items()}
         fields["notes"] = [
             f"{resets.sum():,} row(s) that follow an ending were dropped: they only reset the "

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from qreuse_core.files.sheets import numbered
-from qreuse_core.logs.counting import Columns
+from qreuse_core.mdps.counting import Columns
 from qreuse_core.mdps.model import Integers
 from qreuse_core.specs.base import Items, NonNegative, Number
 from qreuse_core.specs.errors import SpecError, invalid, parse

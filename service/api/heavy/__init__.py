@@ -5,11 +5,10 @@ returns a model, a `Response` or a `Download`. It may be stopped and begun again
 calls `stop_being_watched` before it stores anything.
 """
 
-from service.api.heavy.answers import Answers
 from service.api.heavy.bodies import Body
 from service.api.heavy.jobs import Processes
 from service.api.heavy.pool import WorkPool
 from service.api.heavy.routes import heavy, remembered
 from service.api.heavy.sending import Download
 
-__all__ = ["Answers", "Body", "Download", "Processes", "WorkPool", "heavy", "remembered"]
+__all__ = ["Body", "Download", "Processes", "WorkPool", "heavy", "remembered"]

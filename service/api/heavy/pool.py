@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
+from cachetools import LRUCache
 from fastapi import Response
 
 from service.api.heavy.jobs import Processes, Work
@@ -12,16 +13,20 @@ from service.api.heavy.semaphore import FairSemaphore, WaitBudget
 
 # Of each kind, one caller's requests to one route leave a place for others.
 _BRIEF_PLACES, _LONG_PLACES = 5, 3
+_BYTES_AN_ANSWER = 2_000
 
 
 class WorkPool:
-    """`budget` bounds the memory of answers being sent."""
+    """`budget` bounds the memory of answers being sent, and a quarter of it that of those kept."""
 
     def __init__(self, processes: Processes, budget: int) -> None:
         self._processes, self._budget = processes, budget
         self._brief, self._long = FairSemaphore(_BRIEF_PLACES), FairSemaphore(_LONG_PLACES)
         self._sending = FairSemaphore(budget)
         self._named: WeakValueDictionary[Hashable, FairSemaphore] = WeakValueDictionary()
+        self.answers = LRUCache[Hashable, Response](
+            budget // 4, lambda kept: len(kept.body) + _BYTES_AN_ANSWER
+        )
 
     def in_line(self, wait: WaitBudget, *name: Hashable) -> AbstractAsyncContextManager[None]:
         """One at a time, among the requests that give the same name."""

@@ -2,24 +2,24 @@
 
 import asyncio
 import inspect
-import time
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from functools import partial, update_wrapper
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 from starlette.types import Receive, Scope, Send
 
 from qreuse_core.analysis.options import Option, spread
 from service.api.context import Caller
-from service.api.heavy.answers import Answers
 from service.api.heavy.jobs import Work
 from service.api.heavy.pool import WorkPool
 from service.api.heavy.semaphore import WaitBudget
 from service.api.heavy.sending import deliver, held_while_sent
 from service.api.problems import REFUSALS, refusal
+from service.store import experiments
 
 Route = Callable[..., object]
 Endpoint = Callable[..., Awaitable[Response]]
@@ -75,7 +75,6 @@ class _Queued(Response):
         super().__init__()
         self._request, self._caller, self._work, self._remember = request, caller, work, remember
         self._pool: WorkPool = request.app.state.pool
-        self._asked = time.monotonic()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async with AsyncExitStack() as held:
@@ -98,10 +97,18 @@ class _Queued(Response):
         run = partial(self._pool.run, wait, (self._caller, scope["route"].name), turn, self._work)
         if not self._remember:
             return await run()
-        answers: Answers = self._request.app.state.answers
+        ask = scope["app"].state.context.database.ask
         question = scope["path"], scope["query_string"]
         async with self._pool.in_line(wait, question):
-            return await answers.get(self._request.path_params["id"], question, self._asked, run)
+            # It is asked every time, since another process may have resumed or deleted it.
+            row = await run_in_threadpool(ask, experiments.find, scope["path_params"]["id"])
+            key = question, row.status, row.finished_at, row.runs_done
+            response = self._pool.answers.get(key) or await run()
+            if response.status_code == 200:
+                # The cache refuses an answer that is larger than all of it.
+                with suppress(ValueError):
+                    self._pool.answers[key] = response
+            return response
 
 
 async def _until_hung_up(receive: Receive) -> None:

@@ -13,9 +13,8 @@ from qreuse_core.figures.options import Width
 from qreuse_core.files.formats import naming_other_formats
 from qreuse_core.files.places import Place, named_in, places_of
 from qreuse_core.files.yaml import read_yaml
-from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.assessment import Assessment, EvaluationSpec
 from qreuse_core.specs.errors import invalid, parse
-from qreuse_core.specs.evaluation import EvaluationSpec
 from service.api.context import Service
 from service.api.heavy import Body, heavy
 from service.api.openapi import example_specs

@@ -7,13 +7,13 @@ from typing import Annotated, Unpack
 from fastapi import APIRouter, Query, Response
 
 from qreuse_core.analysis.reports import Solution
-from qreuse_core.experiment.limits import guarded_outline
+from qreuse_core.experiment.tasks import guarded_outline
 from qreuse_core.figures.options import FrameOptions, Step
 from qreuse_core.files.tables import read_table
 from qreuse_core.files.transitions import Transitions, read_transitions
 from qreuse_core.library.solving import drawing, resolved, solution
+from qreuse_core.specs.assessment import PolicySource
 from qreuse_core.specs.base import LARGEST_INTEGER
-from qreuse_core.specs.evaluation import PolicySource
 from qreuse_core.specs.logs import Logged
 from qreuse_core.specs.mdps import Sparse
 from qreuse_core.specs.sources import TableSource

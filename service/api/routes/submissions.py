@@ -13,9 +13,8 @@ from qreuse_core.assessment.evaluating import evaluation
 from qreuse_core.assessment.ways import experiment_of, locating
 from qreuse_core.experiment.planning import plan
 from qreuse_core.experiment.plans import Plan
-from qreuse_core.specs.assessment import Assessment
+from qreuse_core.specs.assessment import Assessment, EvaluationSpec
 from qreuse_core.specs.errors import parse
-from qreuse_core.specs.evaluation import EvaluationSpec
 from qreuse_core.specs.experiment import ExperimentSpec
 from service.api.context import Caller, Context, Service
 from service.api.heavy import Body, heavy

@@ -36,7 +36,6 @@ export function specEditor({ ace, words, text, signal, onEdit, onSubmit }) {
   let marks = [];
 
   editor.completers = [completer(words)];
-  editor.renderer.setScrollMargin(8, 8);
   editor.commands.addCommand({
     name: "submit",
     bindKey: { win: "Ctrl-Enter", mac: "Command-Enter" },

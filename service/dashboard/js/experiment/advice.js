@@ -60,7 +60,7 @@ function tile(title, { mean }, unit, how, files) {
 
 /** A table that never changes needs no more than its ε. */
 function rates({ epsilon, alpha, gamma, role }) {
-  const used = role === "freeze" ? { ε: epsilon } : { ε: epsilon, α: alpha, γ: gamma };
+  const used = { ε: epsilon, α: role === "freeze" ? 0 : alpha, γ: gamma };
   const known = Object.entries(used).filter(([, rate]) => rate !== null);
   const text = known.map(([symbol, rate]) => `${symbol} = ${valueText(rate)}`).join(", ");
   return html("code", {}, text);

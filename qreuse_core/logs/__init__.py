@@ -1,1 +1,0 @@
-"""From experience to a `logged` MDP: counting transitions."""
