@@ -114,7 +114,7 @@ def _as_table(policy: PolicySource, task: Outline) -> TableSource:
         is_text = str in set(map(type, np.array(policy.actions, dtype=object).flat))
         are_names = is_text and set(table.actions) <= set(task.action_names)
         if set(table.actions) <= set(ids) and not are_names:
-            q = q @ np.equal.outer(table.actions, ids)
+            q = q @ np.equal.outer(np.array(table.actions, dtype=str), ids)
         elif set(table.actions) <= set(task.action_names) or (is_text and task.action_names):
             names = table.actions
         else:

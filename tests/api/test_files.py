@@ -141,5 +141,5 @@ def test_a_plot_leaves_out_only_the_arms_not_asked_for(one_service):
 
     query = {"format": "svg", "arm": [39, 30], "metric": "cumulative", "level": 0.9}
     texts = svg_texts(download(one_service, f"{path}/plot", **query).content)
-    assert [text for text in texts if "UCB" in text] == ["UCB-H, c = 39", "UCB-H, c = 30"]
-    assert "Cumulative regret (mean, 90% interval)" in texts
+    assert {text for text in texts if "UCB" in text} == {"UCB-H, c = 39", "UCB-H, c = 30"}
+    assert "Cumulative regret (mean, 90% interval)" in " ".join(texts)

@@ -26,6 +26,8 @@ include-operation-id = [
     "plot_experiment", "map_arm",
 ]
 phases.coverage.enabled = false
+# It would combine the examples of all the nested fields. test_openapi.py runs the routes' own.
+phases.examples.enabled = false
 """
 
 

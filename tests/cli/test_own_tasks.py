@@ -69,7 +69,7 @@ def test_a_training_script_lends_its_bins(qreuse, monkeypatch):
         "argparse.ArgumentParser().parse_args()\n"
         "def bins(observation):\n"
         "    return int(observation[1] >= edges_of_bins.SPEED)\n"
-        "print('training'), time.sleep(0.1), numpy.save('q.npy', numpy.zeros((2, 3)))\n"
+        "print('training'), time.sleep(0.1), numpy.save('new.npy', numpy.zeros((2, 3)))\n"
     )
     np.save("q.npy", np.eye(3)[[0, 2]])
     asked = "evaluate", "q.npy", "--mdp", "MountainCar-v0", "--state", "train.py:bins"

@@ -107,7 +107,7 @@ def test_a_table_of_another_shape_needs_maps():
     expected = np.full((3, 4, 2), np.nan)
     expected[:, :2, :1] = small
     assert_array_equal(starting_table(MDP, table(small), **maps), expected)
-    with pytest.raises(SpecError, match="give a state_map and an action_map"):
+    with pytest.raises(SpecError, match="give `action_map`"):
         starting_table(MDP, table(small))
 
 

@@ -121,7 +121,7 @@ def test_no_adjustment_no_note(mdp):
 
 
 def test_notes_of_a_source_mdp_say_so_and_are_not_repeated():
-    source = OPTIMAL | {"mdp": sparse((0, 0, 0, 1, 5), (0, 1, 0, 1, 5))}
+    source = OPTIMAL | {"mdp": sparse((0, 0, 0, 1 + 1e-8, 1), (0, 1, 0, 1, 0))}
     (note,) = run(CHAIN, reusing(source), reusing(source), sweep={"episodes": [1, 2]}).notes
     assert note.startswith("Source MDP")
 
