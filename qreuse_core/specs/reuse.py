@@ -104,7 +104,7 @@ class Reuse(Spec):
     unknown_random: Index = 0
     """How many more known cells to forget, drawn for each seed."""
     shuffle: Flag = False
-    """Deal each step's known values out anew over its known cells, for each seed: a placebo."""
+    """Shuffle each step's known values among its known cells, for each seed: a control."""
     noise: Noise | None = None
     """Added to each known cell."""
     rule: RuleSpec | None = None

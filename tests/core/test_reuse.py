@@ -324,7 +324,7 @@ def test_bound_is_in_own_units():
     assert bound == pytest.approx(np.ptp(COSTLY.rewards) * THEOREM_1)
 
 
-def test_shuffling_deals_each_steps_known_values_out_anew_for_each_seed():
+def test_each_seed_shuffles_each_steps_known_values():
     def first_tables(**reuse):
         algorithm = reusing(freeze=True, unknown=[{"state": 0}], **reuse)
         return run(SLIPPERY_CHAIN, algorithm, keep_q=True).q(0)[:, :, 1:]

@@ -1,7 +1,7 @@
 """The database, the broker, the disk or the API goes away, and comes back."""
 
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
@@ -154,6 +154,14 @@ def test_work_goes_on_while_the_api_is_dead(shared):
     shared.assert_undisturbed(path, spec)
 
 
+def limit_files(api, limits):
+    """Children that start later inherit the limits, and some end while they are being set."""
+    api.rlimit(psutil.RLIMIT_FSIZE, limits)
+    for child in api.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            child.rlimit(psutil.RLIMIT_FSIZE, limits)
+
+
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
 def test_a_full_disk_gives_503_and_loses_nothing(embedded_rig):
     rig = embedded_rig
@@ -161,20 +169,17 @@ def test_a_full_disk_gives_503_and_loses_nothing(embedded_rig):
     spec, lift = small(1, 100), rig.fault("hold", 100)
     earlier, path = rig.run(small(1)), rig.submit(spec)
     eventually(lambda: rig.running(100))
-    worker, family = worker_of(api), [api, *api.children(recursive=True)]
-    limits = api.rlimit(psutil.RLIMIT_FSIZE)
+    worker, limits = worker_of(api), api.rlimit(psutil.RLIMIT_FSIZE)
 
     # No write reaches past this offset, and the logs of both SQLite files are longer already.
     room = len(rig.log()) + 20_000
-    for process in family:
-        process.rlimit(psutil.RLIMIT_FSIZE, (room, limits[1]))
+    limit_files(api, (room, limits[1]))
     assert_unavailable(rig.http.post("/v1/experiments", json=small(2)), "database_unavailable")
     assert rig.get(f"{earlier}/summary")["arms"][0]["runs"] == 1
     lift()
     eventually(lambda: "waits for the database" in rig.log())
 
-    for process in family:
-        process.rlimit(psutil.RLIMIT_FSIZE, limits)
+    limit_files(api, limits)
     rig.assert_undisturbed(path, spec)
     rig.assert_undisturbed(rig.submit(small(2)), small(2))
     assert len(rig.get("/v1/experiments")["items"]) == 3
