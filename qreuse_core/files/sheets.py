@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -109,20 +110,21 @@ class Sheet:
     def __init__(self, data: bytes, first: Line, delimiter: str, *, padded: bool) -> None:
         self._data, self._first, self.delimiter, self._padded = data, first, delimiter, padded
         known, texts = defaultdict[str, int](count(1).__next__, {"": 0}), [""]
-        codes, widths, reader = list[int](), list[int](), self._reader()
+        codes, widths, reader = array("i"), array("q"), self._reader()
         try:
             while records := list(islice(reader, _ROWS_AT_ONCE)):
-                cells = chain.from_iterable(records)
-                codes += map(known.__getitem__, map(str.strip, cells) if padded else cells)
-                widths += map(len, records)
+                cells: Iterable[str] = chain.from_iterable(records)
+                cells = map(str.strip, cells) if padded else cells
+                codes.fromlist([*map(known.__getitem__, cells)])
+                widths.fromlist([*map(len, records)])
                 if len(known) > _REMEMBERED_CELLS:
                     texts += islice(known, 1, None)
                     known = defaultdict(known.default_factory, {"": 0})
         except csv.Error as error:
             cause = f"a stray quote or an overlong cell ({error})"
             raise on_line(self._line_of(len(data)), cause) from None
-        self._records, self.widths = np.arange(len(widths)), np.array(widths, dtype=np.int64)
-        if len(widths) * (width := max([2, *widths])) > max(len(data), 10**7):
+        self._records, self.widths = np.arange(len(widths)), np.asarray(widths)
+        if len(widths) * (width := self.widths.max(initial=2)) > max(len(data), 10**7):
             raise self.fault(int(self.widths.argmax()), "this row is far longer than the others")
         self.codes: Any = np.zeros((len(widths), width), dtype=np.int32)
         self.codes[np.arange(width) < self.widths[:, None]] = codes
