@@ -1,7 +1,7 @@
 """Real processes that start at once: each is forked from one that has imported everything.
 
 Importing takes seconds, and the tests start dozens of services. The tests of Compose, of the disk
-and of a restart run the real command, so that its imports are tested too.
+and of the image run the real command, so that its imports are tested too.
 """
 
 import multiprocessing

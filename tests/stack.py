@@ -142,6 +142,8 @@ class Stack:
         if postgres:
             settings |= {"database_url": postgres.new_database(), "broker_url": self.redis.url}
         self.env = {name: value for name, value in os.environ.items() if "QREUSE_" not in name}
+        # An API in this process sets it, and the manual's scripts import from their own folder.
+        self.env.pop("PYTHONSAFEPATH", None)
         self.env |= {f"QREUSE_{name.upper()}": str(value) for name, value in settings.items()}
         places = {name: settings.get(name) for name in ("data_dir", "database_url", "broker_url")}
         self.settings = Settings(**places)

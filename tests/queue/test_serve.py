@@ -19,7 +19,7 @@ def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
     eventually(lambda: all(map(gone, descendants)))
 
     lift()
-    restarted = rig.serve(workers=2)
+    restarted = rig.serve(workers=2, forked=True)
     assert (rig.get(finished), rig.get(f"{finished}/summary")) == before
     rig.assert_undisturbed(unfinished, held_spec)
     # One slot ran the first, and two run the second.
