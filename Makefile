@@ -20,7 +20,7 @@ serve: $(PRODUCT)
 	$(BIN)/qreuse serve
 
 test: $(TOOLS)
-	$(BIN)/pytest --numprocesses 3
+	$(BIN)/pytest --numprocesses 2
 
 quick: $(TOOLS)
 	$(BIN)/pytest --numprocesses 2 tests/core

@@ -4,6 +4,7 @@ Importing takes seconds, and the tests start dozens of services. The tests of Co
 and of the image run the real command, so that its imports are tested too.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -60,6 +61,8 @@ class Forked:
 
 
 def _run(main, arguments, env, log):
+    # As in the tests' own process, or collections would walk what it builds again and again.
+    gc.set_threshold(50_000)
     os.environ.clear()
     os.environ.update(env)
     with log.open("a") as file:

@@ -76,7 +76,7 @@ def test_the_list_keeps_its_filters_and_its_page_and_finds_what_it_shows(tab, pa
     tab.allow("404|ERR_FAILED")
     tag, names = unique(), page.locator(".name")
     unnamed = idle_service.submit(TINY | {"tags": [tag]})
-    paths = [idle_service.submit(TINY | {"tags": [tag], "name": f"wall {n}"}) for n in range(21)]
+    paths = [idle_service.submit(TINY | {"tags": [tag], "name": f"wall n{n}"}) for n in range(21)]
     title = f"Experiment {id_of(unnamed)}"
 
     def delete(name):
@@ -97,7 +97,7 @@ def test_the_list_keeps_its_filters_and_its_page_and_finds_what_it_shows(tab, pa
     expect(page.get_by_text("No worker can run this now")).to_have_count(20)
 
     tab.link("Older").press("Enter")
-    delete("wall 0")
+    delete("wall n0")
     expect(names).to_have_text([title])
     expect(tab.link("Newer")).to_be_visible()
     # That was the last on its page.
@@ -107,9 +107,9 @@ def test_the_list_keeps_its_filters_and_its_page_and_finds_what_it_shows(tab, pa
     assert [idle_service.http.get(each).status_code for each in (unnamed, paths[0])] == [404, 404]
 
     page.route("**/v1/**", lambda route: route.abort())
-    page.get_by_label("Search").press_sequentially("17 wall")
+    page.get_by_label("Search").press_sequentially("n17 wall")
     expect(page.locator("#connection")).to_contain_text("not answering")
     expect(names).to_have_count(0)
     page.unroute("**/v1/**")
     tab.look_again()
-    expect(names).to_have_text(["wall 17"])
+    expect(names).to_have_text(["wall n17"])

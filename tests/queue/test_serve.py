@@ -19,21 +19,17 @@ def test_a_killed_service_leaves_no_worker_and_loses_nothing(rig):
     eventually(lambda: all(map(gone, descendants)))
 
     lift()
-    restarted = rig.serve(workers=2, forked=True)
+    rig.fork_service(workers=2)
     assert (rig.get(finished), rig.get(f"{finished}/summary")) == before
     rig.assert_undisturbed(unfinished, held_spec)
     # One slot ran the first, and two run the second.
     for path in finished, rig.run(spec):
         rig.assert_undisturbed(path, spec)
 
-    worker = worker_of(psutil.Process(restarted.pid))
-    assert stop_process(restarted) == 0
-    assert gone(worker)
-
 
 def test_a_shard_that_kills_its_process_fails_alone(embedded_rig):
     rig = embedded_rig
-    rig.serve(workers=2, forked=True)
+    service = rig.serve(workers=2, forked=True)
     spec, lift = small(1, 100), rig.fault("hold", 100)
     innocent = rig.submit(spec)
     eventually(lambda: rig.running(100))
@@ -47,3 +43,7 @@ def test_a_shard_that_kills_its_process_fails_alone(embedded_rig):
     assert [shard.failures for shard in rig.shards(innocent)] == [0]
     lift()
     rig.assert_undisturbed(innocent, spec)
+
+    worker = worker_of(psutil.Process(service.pid))
+    assert stop_process(service) == 0
+    assert gone(worker)
