@@ -9,16 +9,15 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 
+from qreuse_core.jit.cache import has_a_learner
 from service.queue.broker import TASK, Broker
 from service.runtime import children, plugins
 from service.runtime.settings import Settings
-from service.runtime.startup import compile_usual, configure_logging, open_backends
+from service.runtime.startup import compile_learners, configure_logging, open_backends
 from service.store.database import Database
 from worker.node import Node
 from worker.slot import Slots
 from worker.sweeper import Sweeper
-
-_WARMING_NICENESS = 10
 
 log = logging.getLogger("worker")
 
@@ -29,7 +28,6 @@ def work(settings: Settings, slots: int | None, *, until_eof: bool) -> int:
     installed = plugins.load(settings.plugins)
     database, broker = open_backends(settings, migrate=False)
     asked_to_stop = _stop_signal(until_eof=until_eof)
-    threading.Thread(target=_warm_up, daemon=True).start()
     with working(settings, database, broker, slots, installed) as broken:
         # A signal's handler runs in this thread, and could not set an event that it is locking.
         while not (asked_to_stop.is_set() or broken.wait(0.1)):
@@ -63,6 +61,8 @@ def working(
         partial(_consume, broker, its_slots),
     ):
         threading.Thread(target=perform, args=(duty,), daemon=True).start()
+    if not has_a_learner():
+        threading.Thread(target=_warm_up, daemon=True).start()
     log.info("worker=%s started with %d slot(s)", node.id, slots)
     try:
         yield broken
@@ -89,8 +89,9 @@ def _consume(broker: Broker, slots: Slots) -> None:
 
 
 def _warm_up() -> None:
+    """Compile the learner of most assessments while the first is still being planned."""
     with suppress(children.ChildDiedError), closing(children.Child()) as child:
-        child.call(compile_usual, _WARMING_NICENESS, watch=lambda: None)
+        child.call(compile_learners, "q_learning", watch=lambda: None)
 
 
 def _stop_signal(*, until_eof: bool) -> threading.Event:

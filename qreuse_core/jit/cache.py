@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -52,11 +52,8 @@ def prepare_cache(root: Path, digest: str) -> Path:
     return folder
 
 
-def saving_lock() -> AbstractContextManager[object]:
-    # Only a process that has compiled something pays for this import.
-    from filelock import FileLock
-
-    return FileLock(cache_folder() / "saving.lock")
+def variant_folder(kernel: str, signature: str) -> Path:
+    return cache_folder() / f"{kernel}-{hashlib.sha256(signature.encode()).hexdigest()[:16]}"
 
 
 def has_a_learner() -> bool:

@@ -3,61 +3,50 @@
 import os
 import threading
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial, wraps
 from typing import Any
 
 import numba
-import numba.core.event
 import numba.extending
+from filelock import FileLock
 
 from qreuse_core.jit import vectors  # noqa: F401 (importing it tells numba of lanes)
-from qreuse_core.jit.cache import cache_folder, saving_lock
+from qreuse_core.jit.cache import cache_folder, variant_folder
 
 AnyFunction = Callable[..., Any]
 
 _numba: Any = numba
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 _INLINED = _OPTIONS | {"forceinline": True}
+# A turn that cannot be had in this time is skipped, since its holder may have been suspended.
+_PATIENCE_SECONDS = 30
 
 _one_thread = threading.RLock()
-
-
-class _Compilation(numba.core.event.Listener):
-    """Numba tells it of a real compilation, and not of a load from the cache."""
-
-    def __init__(self, compiled: Any, until_saved: ExitStack) -> None:
-        self._compiled, self._until_saved = compiled, until_saved
-
-    def on_start(self, event: Any) -> None:
-        pass
-
-    def on_end(self, event: Any) -> None:
-        if event.data["dispatcher"] is self._compiled:
-            self._until_saved.enter_context(saving_lock())
-
-
-def _compile_and_save(compiled: Any, signature: Any) -> Any:
-    """Numba numbers a kernel's variants as it saves them, so two processes could take one file.
-
-    The lock is taken only when compiling has ended, so that none waits while another compiles.
-    """
-    with _one_thread, ExitStack() as until_saved:
-        listener = _Compilation(compiled, until_saved)
-        with _numba.core.event.install_listener("numba:compile", listener):
-            return type(compiled).compile(compiled, signature)
 
 
 def kernel(function: AnyFunction) -> Any:
     compiled = _numba.njit(function, **_OPTIONS, no_cfunc_wrapper=True)
     if _numba.extending.is_jitted(compiled) and os.access(cache_folder(), os.W_OK):
-        users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(cache_folder())
+        compiled.compile = partial(_load_or_compile, compiled)
+    return compiled
+
+
+def _load_or_compile(compiled: Any, signature: Any) -> Any:
+    """Processes take turns at a variant, so that the first compiles it and the others load it.
+
+    Each variant has a folder of its own, since numba numbers those in one folder without a lock.
+    """
+    folder = variant_folder(compiled.__name__, str(signature))
+    with _one_thread, ExitStack() as turn:
+        with suppress(OSError):
+            turn.enter_context(FileLock(folder / "lock", timeout=_PATIENCE_SECONDS))
+        users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, str(folder)
         try:
             compiled.enable_caching()
         finally:
             _numba.config.CACHE_DIR = users_folder
-        compiled.compile = partial(_compile_and_save, compiled)
-    return compiled
+        return type(compiled).compile(compiled, signature)
 
 
 def inline(function: AnyFunction) -> Any:

@@ -78,12 +78,12 @@ def migrate() -> None:
 def compile_kernels() -> None:
     """Compile the usual learners now, so that a worker starts with them."""
     from qreuse_core.jit.cache import cache_folder
-    from service.runtime.startup import compile_usual
+    from service.runtime.startup import compile_learners
 
     folder = cache_folder()
     if not os.access(folder, os.W_OK):
         leave(Exit.BAD_INPUT, f"cannot write to {folder}; set NUMBA_CACHE_DIR to another folder")
-    compile_usual()
+    compile_learners("q_learning", "ucb_h")
     say(f"The kernels are in {folder}.")
 
 

@@ -2,7 +2,6 @@
 
 import fcntl
 import logging
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,9 +59,7 @@ def _embedded_files(settings: Settings) -> Iterator[None]:
         yield
 
 
-def compile_usual(niceness: int = 0) -> None:
-    """The solver and the usual learners. Those that are cached are only loaded."""
-    os.nice(niceness)
-    usual = [{"kind": "q_learning"}, {"kind": "ucb_h"}]
-    mdp = {"kind": "chain", "horizon": 2}
-    qreuse_core.run({"mdp": mdp, "algorithms": usual, "episodes": 1, "seeds": 1})
+def compile_learners(*kinds: str) -> None:
+    """With the solver. What is cached is only loaded."""
+    mdp, algorithms = {"kind": "chain", "horizon": 2}, [{"kind": kind} for kind in kinds]
+    qreuse_core.run({"mdp": mdp, "algorithms": algorithms, "episodes": 1, "seeds": 1})

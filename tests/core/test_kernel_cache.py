@@ -2,11 +2,13 @@ import ast
 import multiprocessing
 import os
 import shutil
-import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pytest
+from filelock import FileLock
 from numba.core.caching import IndexDataCacheFile
 
 import qreuse_core
@@ -100,24 +102,40 @@ def first(values):
     return values[0]
 
 
-def test_processes_that_save_variants_at_once_lose_none(tmp_path, monkeypatch):
+@pytest.fixture
+def cached_in(tmp_path, monkeypatch):
     for module in "compiler", "cache":
         monkeypatch.setattr(f"qreuse_core.jit.{module}.cache_folder", lambda: tmp_path)
+    return tmp_path
+
+
+def test_processes_that_start_at_once_compile_each_variant_once_and_lose_none(cached_in):
     context, save_index = multiprocessing.get_context("fork"), IndexDataCacheFile._save_index
-    compiled, variants = context.Barrier(2), (np.array([3]), np.array([0.5]))
+    variants = np.array([3]), np.array([0.5])
+    ready, saving = context.Barrier(4), context.Barrier(2)
 
-    def compile_one(values):
-        # Both end their compiling together, and dawdle between choosing a file and taking it.
-        lock = compiler.saving_lock
-        compiler.saving_lock = lambda: (compiled.wait(60), lock())[1]
-        IndexDataCacheFile._save_index = lambda *given: (time.sleep(0.2), save_index(*given))
-        compiler.kernel(first)(values)
+    def call(values):
+        # The two variants are saved together, after each has chosen its file.
+        IndexDataCacheFile._save_index = lambda *given: (saving.wait(60), save_index(*given))
+        compiled = compiler.kernel(first)
+        ready.wait(60)
+        compiled(values)
+        os._exit(10 + compiled.stats.cache_misses.total())
 
-    processes = [context.Process(target=compile_one, args=[each]) for each in variants]
+    processes = [context.Process(target=call, args=[each]) for each in variants * 2]
     for process in processes:
         process.start()
     for process in processes:
         process.join()
+    assert sorted(process.exitcode for process in processes) == [10, 10, 11, 11]
     again = compiler.kernel(first)
     assert [again(values) for values in variants] == [3, 0.5]
     assert (again.stats.cache_hits.total(), again.stats.cache_misses.total()) == (2, 0)
+
+
+def test_a_process_that_never_ends_its_turn_holds_nobody_up_for_good(cached_in, monkeypatch):
+    monkeypatch.setattr(compiler, "_PATIENCE_SECONDS", 0.1)
+    compiler.kernel(first)(np.array([3]))
+    [folder] = cached_in.iterdir()
+    with FileLock(folder / "lock"), ThreadPoolExecutor() as other:
+        assert other.submit(compiler.kernel(first), np.array([4])).result(60) == 4
