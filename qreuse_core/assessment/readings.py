@@ -51,14 +51,17 @@ def check_reading(source: TableSource, reuse: Reuse, solved: SolvedMdp, *, sign:
     # Where a blunder is ruinous, random play is too easy to beat, so V* is a yardstick too.
     scale = min(random, max(abs(solved.start_value), float(mdp.rewards.max())) or random)
     lost, agreement, rivals = regret(present), _agreement(mdp, present), []
-    is_poor = lost > _GOOD_ENOUGH * scale
+    is_poor, seen = lost > _GOOD_ENOUGH * scale, {hash(present.tobytes())}
     for values in product(*guesses.values()) if lost > 0 else ():
         reading = {f: v for f, v in zip(guesses, values, strict=True) if v != guesses[f][0]}
         with suppress(SpecError):
             q, changes = on_task(source.model_copy(update=reading), reuse, task), len(reading)
+            if (table := hash(q.tobytes())) in seen:
+                continue
+            seen.add(table)
             # A negated table agrees with its backup about as well, so only its regret tells.
             leads = ((fits := _agreement(mdp, q)) - agreement) * ("costs" not in reading)
-            if reading and (errors := leads.mean() * len(leads) ** 0.5 / (leads.std() + 1e-9)) >= 0:
+            if (errors := leads.mean() * len(leads) ** 0.5 / (leads.std() + 1e-9)) >= 0:
                 left = regret(q)
                 # By chance, a correlation over A actions has the variance 1 / (A - 1).
                 chance = (np.count_nonzero(fits) / max(1, task.actions - 1)) ** 0.5

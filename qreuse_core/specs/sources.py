@@ -66,6 +66,8 @@ class Form(Spec):
     """Whether such a key is in parentheses."""
     decimal: Literal[".", ","] = "."
     """A CSV's decimal mark."""
+    row_numbers: tuple[Name, Index] | None = None
+    """The heading and the first number of a column that only counts a CSV's rows."""
     first_step: Index = 0
     """What a CSV's steps count from."""
 

@@ -44,14 +44,15 @@ def _loading(file: Path, table: Path, costs: bool) -> str:
     form, name = load_table(table).form, repr(str(file))
     is_own, is_long = form.layout in ("wide", "long"), form.layout == "long"
     labels = len(form.headings) - is_long if is_own else 1 + (costs and not form.layout)
-    options = f", index_col={list(range(labels or bool(form.states))) or None}"
+    is_numbered = bool(form.row_numbers)
+    options = f", index_col={list(range(is_numbered + (labels or bool(form.states)))) or None}"
     options += f", sep={form.separator!r}, decimal={form.decimal!r}" * (
         is_own and form.separator != ","
     )
     options += ", header=None" * (is_own and not form.actions)
     is_dict = form.pickled and bool(form.states)
     return {
-        ".csv": f"pandas.read_csv({name}{options})",
+        ".csv": f"pandas.read_csv({name}{options})" + ".droplevel(0)" * is_numbered,
         ".json": f"json.load(open({name}))",
         ".pkl": f"pickle.load(open({name}, 'rb'))",
     }.get(file.suffix.lower(), f"numpy.load({name}{', allow_pickle=True).item(' * is_dict})")

@@ -58,8 +58,10 @@ def test_a_far_better_reading_is_asked_about_and_the_table_comes_back_in_it(how,
 def test_named_states_are_tried_in_their_natural_order():
     rows = [("s0", "a", "s2", 1, 0), ("s0", "b", "s1", 1, 0), ("s2", "a", "s2", 1, 1)]
     rows += [("s2", "b", "s0", 1, 0), ("s1", "a", "s1", 1, 0), ("s1", "b", "s0", 1, 0)]
-    with pytest.raises(SpecError, match="`state_order: natural`"):
+    with pytest.raises(SpecError, match="`state_order: natural`") as raised:
         assess(sparse(*rows, horizon=6), [[2, 1], [0, 1], [3, 1]], **GIVEN)
+    # Sorted as text, these names come in the same order.
+    assert "sorted" not in str(raised.value)
 
 
 def test_a_listed_task_that_ends_needs_its_start():

@@ -126,11 +126,15 @@ DICTS = {
     "by pair": PAIRS,
     "by a flat tuple": {(*s, a): value for (s, a), value in PAIRS.items()},
 }
+LONG = FRAME.stack().rename_axis(["obs", "action"]).rename("Q")
 TEXTS = {
     "wide.csv": FRAME.rename_axis("place").to_csv(),
     "european.csv": FRAME.to_csv(sep=";", decimal=","),
     "totals.csv": FRAME.assign(Total=FRAME.sum(axis=1)).to_csv(),
-    "long.csv": FRAME.stack().rename_axis(["obs", "action"]).rename("Q").to_csv(),
+    "long.csv": LONG.to_csv(),
+    "numbered.csv": FRAME.reset_index(names="state").to_csv(),
+    "numbered long.csv": LONG.reset_index().to_csv(),
+    "numbered from 1.csv": LONG.reset_index().rename(lambda n: n + 1).to_csv(index_label="X"),
     "nested.json": json.dumps(FRAME.to_dict("index")),
     "pairs.json": json.dumps({str(pair): value for pair, value in PAIRS.items()}),
 }

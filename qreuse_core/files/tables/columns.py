@@ -51,11 +51,11 @@ def roles_of(headings: list[str]) -> Roles | None:
 
 def read_long(sheet: Sheet, header: list[str], roles: Roles, most_cells: int | None) -> Source:
     if roles.values[1:]:
-        columns = ", ".join(sheets.shown(header[n]) for n in roles.values)
-        raise invalid(f"any of {columns} may hold the values; call just one of them `value`")
-    headings = [header[n] for n in (*roles.step, *roles.state, roles.action, *roles.values)]
+        rivals = ", ".join(sheets.shown(header[n]) for n in roles.values)
+        raise invalid(f"any of {rivals} may hold the values; call just one of them `value`")
+    columns = [*roles.step, *roles.state, roles.action, *roles.values]
     states, actions = _labels(sheet, roles.state), _labels(sheet, [roles.action])
-    axes, form = [states], _form(sheet, layout="long", headings=headings)
+    axes, form = [states], _form(sheet, "long", header, columns)
     for column in roles.step:
         steps, places = np.unique(sheet.values[sheet.codes[:, column]], return_inverse=True)
         if not (steps[0] in (0, 1) and (np.diff(steps) == 1).all()):
@@ -67,17 +67,17 @@ def read_long(sheet: Sheet, header: list[str], roles: Roles, most_cells: int | N
             of_cells(axes, taken, most_cells, sheet.fault).tolist(), states[0]
         )
     q = of_cells([*axes, actions], _values(sheet, roles.values)[:, 0], most_cells, sheet.fault)
-    if key(headings[-1]) in ("p", "prob", "probability"):
+    if key(header[columns[-1]]) in ("p", "prob", "probability"):
         names = {"state_names": states[0], "action_names": actions[0]}
         return {"kind": "policy", "probabilities": np.nan_to_num(q).tolist(), **names}
     source = table_source(q, states=states[0], actions=actions[0], **form)
-    return source | {"costs": True} if "cost" in key(headings[-1]) else source
+    return source | {"costs": True} if "cost" in key(header[columns[-1]]) else source
 
 
 def read_wide(sheet: Sheet, header: list[str], most_cells: int | None) -> Source:
     labels, values = _labels_and_values(sheet, header)
     sources.check_size(len(sheet.codes) * len(values), most_cells)
-    form = _form(sheet, layout="wide", headings=[header[n] for n in labels if header])
+    form = _form(sheet, "wide", header, labels if header else [])
     if labels:
         states, rows = _labels(sheet, labels)
         form["states"] = [states[row] for row in rows.tolist()]
@@ -146,7 +146,10 @@ def _values(sheet: Sheet, columns: list[int]) -> Floats:
     return np.asarray(sheet.values[sheet.codes[:, columns]])
 
 
-def _form(sheet: Sheet, **fields: object) -> dict[str, Any]:
+def _form(sheet: Sheet, layout: str, header: list[str], headed: list[int]) -> dict[str, Any]:
+    fields: dict[str, Any] = {"layout": layout, "headings": [header[n] for n in headed]}
+    if min(headed, default=0) and INDEX_COLUMN.fullmatch(key(header[0]) or "index"):
+        fields["row_numbers"] = header[0], int(sheet.values[sheet.codes[:, 0]].min() == 1)
     sample = sheet.texts[sheet.codes[:100, 1:]].flat if sheet.delimiter != "," else ()
     has_commas = any(re.fullmatch(r"-?\d+,[-+\deE]+", cell) for cell in sample)
     return fields | {"separator": sheet.delimiter, "decimal": "," if has_commas else "."}

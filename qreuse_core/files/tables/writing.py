@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import product
+from itertools import chain, count, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -104,13 +104,17 @@ def _csv(table: "Table", states: Sequence[Any], actions: Sequence[Any]) -> str:
     if table.q.ndim > 2 and not table.has_steps:
         states = list(np.ndindex(table.q.shape[:-1]))
 
+    heading, first_row = form.row_numbers or (None, 0)
+    row_numbers = chain([heading], count(first_row))
+
     def line(labels: Iterable[object], values: Iterable[float] = ()) -> str:
+        labels = labels if heading is None else [next(row_numbers), *labels]
         cells = [_cell(str(label), separator, is_own) for label in labels]
         numbers = (repr(value).replace(".", form.decimal) for value in values)
         return separator.join([*cells, *numbers]) + "\n"
 
-    def split(count: int) -> list[list[str]]:
-        return [str(s)[1:-1].split(", ", count - 1) if count > 1 else [s] * count for s in states]
+    def split(parts: int) -> list[list[str]]:
+        return [str(s)[1:-1].split(", ", parts - 1) if parts > 1 else [s] * parts for s in states]
 
     looks_long = not is_own and roles_of(["state", *map(str, actions)])
     is_long = form.layout == "long" or table.is_policy or table.has_steps
