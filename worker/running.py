@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 from qreuse_core.jit.cache import has_a_learner
+from qreuse_core.simulators.workers import cores
 from service.queue.broker import TASK, Broker
 from service.runtime import children, plugins
 from service.runtime.settings import Settings
@@ -44,7 +45,7 @@ def working(
     installed: Mapping[str, str],
 ) -> Iterator[threading.Event]:
     """Work until the block ends, and then hand all back. The event is set if a duty ends."""
-    slots = slots or _usable_cores()
+    slots = slots or cores()
     node, broken = Node(settings, database, slots, installed), threading.Event()
     its_slots = Slots(node)
 
@@ -72,11 +73,6 @@ def working(
         except Exception:
             log.exception("worker=%s could not hand its work back", node.id)
         log.info("worker=%s stopped", node.id)
-
-
-def _usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def _consume(broker: Broker, slots: Slots) -> None:

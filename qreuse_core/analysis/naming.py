@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from pydantic_core import to_json
 
 from qreuse_core.analysis.reports import Arm
+from qreuse_core.specs.paths import cut
 
 _LONGEST_VALUE = 24
 _MOST_DIFFERENCES = 3
@@ -71,7 +72,7 @@ def written(params: Mapping[str, JsonValue]) -> str:
     """As in "c = 0.1, visits = 5". Paths that end alike and hold one value are written once."""
     by_field = {(path.rpartition(".")[2], to_json(value)): path for path, value in params.items()}
     paths = by_field.values()
-    return ", ".join(f"{short_path(path, paths)} = {_cut(_text(params[path]))}" for path in paths)
+    return ", ".join(f"{short_path(path, paths)} = {cut(_text(params[path]))}" for path in paths)
 
 
 def short_path(path: str, others: Iterable[str] = ()) -> str:
@@ -143,7 +144,3 @@ def _text(value: JsonValue) -> str:
     if isinstance(value, float):
         return f"{value:.12g}"
     return value if isinstance(value, str) else to_json(value).decode()
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= 2 * _LONGEST_VALUE else f"{text[: 2 * _LONGEST_VALUE]}…"

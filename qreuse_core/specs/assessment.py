@@ -9,7 +9,7 @@ from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
 from qreuse_core.specs.base import Count, Fraction, Index, Items, Name, Spec, Tag
 from qreuse_core.specs.experiment import Measure, Rewards, Seeds, TuningSeeds
 from qreuse_core.specs.mdp_parts import IndexOrName, Names
-from qreuse_core.specs.mdps import MdpSpec, refuse_file
+from qreuse_core.specs.mdps import MayNameFile, MdpSpec
 from qreuse_core.specs.reuse import SourceSpec
 
 
@@ -55,7 +55,7 @@ class Assessment(Spec):
     """What the learners are paid. By default `drawn`, where the MDP has outcomes."""
 
 
-class PolicySource(Spec):
+class PolicySource(MayNameFile):
     """What to do in each state."""
 
     kind: Literal["policy"]
@@ -74,8 +74,6 @@ class PolicySource(Spec):
     """How entries without names are ordered, as for a table."""
     first_id: sources.FirstId | None = sources.absent()
     """1 if its ids count from 1."""
-
-    _no_file = model_validator(mode="before")(refuse_file)
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:

@@ -1,13 +1,13 @@
 """An MDP that is known only by a log of what happened in it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field
 
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.base import Count, Flag, Items, Number, Spec, storable
 from qreuse_core.specs.mdp_parts import IndexOrName, MdpSeed, Names, Start
-from qreuse_core.specs.mdps import SingleMdp, refuse_file
+from qreuse_core.specs.mdps import MayNameFile, SingleMdp, rewards_or_costs
 
 _Note = Annotated[str, Field(min_length=1, max_length=2000), AfterValidator(storable)]
 
@@ -35,12 +35,12 @@ class LoggedRows(list[LoggedTransition]):
     """Every seed's copy of a spec shares its rows, so what is worked out from them is kept here."""
 
     def __init__(self, rows: list[LoggedTransition]) -> None:
-        super().__init__(rows)
+        super().__init__(rewards_or_costs(rows))
         self.worked_out: dict[object, Any] = {}
 
 
 @MDPS.register("qreuse_core.mdps.logged")
-class Logged(SingleMdp):
+class Logged(SingleMdp, MayNameFile):
     """An MDP estimated from a log of transitions."""
 
     kind: Literal["logged"]
@@ -65,11 +65,3 @@ class Logged(SingleMdp):
     """Whether those lists are only in the order in which a file happened to show the names."""
     notes: Annotated[list[_Note], Field(max_length=20)] = []
     """What is known of how the log was made. Every answer repeats them."""
-
-    _no_file = model_validator(mode="before")(refuse_file)
-
-    @model_validator(mode="after")
-    def _rewards_or_costs(self) -> Self:
-        if any(row.cost is not None for row in self.rows) and any(row.reward for row in self.rows):
-            raise ValueError("the rows have both `reward` and `cost`; give only one of these")
-        return self

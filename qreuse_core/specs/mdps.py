@@ -1,8 +1,8 @@
 """The kinds of MDP."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.base import (
@@ -64,14 +64,24 @@ class SingleMdp(BaseMdp):
 MdpSpec = Annotated[BaseMdp, MDPS]
 
 
-def refuse_file(document: object) -> object:
-    """For the kinds that may name a file, which is read before the spec is."""
-    if isinstance(document, dict) and "file" in document:
-        raise ValueError(
-            "`file` is read by the command line, the client and the library, but never by the "
-            "service; use one of those, or send what `qreuse import` makes of the file"
-        )
-    return document
+class MayNameFile(Spec):
+    """Such a file is read before the spec is."""
+
+    @model_validator(mode="before")
+    @staticmethod
+    def _no_file(document: object) -> object:
+        if isinstance(document, dict) and "file" in document:
+            raise ValueError(
+                "`file` is read by the command line, the client and the library, but never by the "
+                "service; use one of those, or send what `qreuse import` makes of the file"
+            )
+        return document
+
+
+def rewards_or_costs(rows: list[Any]) -> list[Any]:
+    if any(row.cost is not None for row in rows) and any(row.reward for row in rows):
+        raise ValueError("the rows have both `reward` and `cost`; give only one of these")
+    return rows
 
 
 @MDPS.register("qreuse_core.mdps.chain")
@@ -197,7 +207,7 @@ class Transition(Spec):
 
 
 @MDPS.register("qreuse_core.mdps.sparse")
-class Sparse(SingleMdp):
+class Sparse(SingleMdp, MayNameFile):
     """An MDP written out as a list of transitions."""
 
     kind: Literal["sparse"]
@@ -205,20 +215,12 @@ class Sparse(SingleMdp):
     """A state's index or name, a probability for each state, or by default `uniform`."""
     first_id: Literal[0, 1] | None = None
     """Whether the ids in the rows count from 0 or from 1. Needed where none of them is 0."""
-    rows: Items[Transition]
+    rows: Annotated[Items[Transition], AfterValidator(rewards_or_costs)]
     """Every outcome of every state and action."""
     state_names: Names | None = None
     """By index. By default, the names in the rows, in order of first appearance."""
     action_names: Names | None = None
     """By index. By default, the names in the rows, in order of first appearance."""
-
-    _no_file = model_validator(mode="before")(refuse_file)
-
-    @model_validator(mode="after")
-    def _rewards_or_costs(self) -> Self:
-        if any(row.cost is not None for row in self.rows) and any(row.reward for row in self.rows):
-            raise ValueError("the rows have both `reward` and `cost`; give only one of these")
-        return self
 
 
 class GymnasiumOptions(Spec):

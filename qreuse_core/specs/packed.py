@@ -7,11 +7,11 @@ from pydantic import model_validator
 from qreuse_core.registry import MDPS
 from qreuse_core.specs.base import Count
 from qreuse_core.specs.mdp_parts import Start
-from qreuse_core.specs.mdps import SingleMdp, refuse_file
+from qreuse_core.specs.mdps import MayNameFile, SingleMdp
 
 
 @MDPS.register("qreuse_core.mdps.packed")
-class Packed(SingleMdp):
+class Packed(SingleMdp, MayNameFile):
     """A sparse matrix with a row for each state and action. Arrays are little-endian, in base64."""
 
     kind: Literal["packed"]
@@ -29,8 +29,6 @@ class Packed(SingleMdp):
     """float64: for each row. NaN makes its action unavailable."""
     costs: str | None = None
     """In place of `rewards`, for a task in which less is better."""
-
-    _no_file = model_validator(mode="before")(refuse_file)
 
     @model_validator(mode="after")
     def _rewards_or_costs(self) -> Self:

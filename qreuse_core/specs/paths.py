@@ -109,8 +109,8 @@ def starts_with(path: Path, prefix: Path) -> bool:
 
 def described(values: Mapping[str, JsonValue]) -> str:
     """Paths with their values, short enough for a message."""
-    return ", ".join(f"{name} = {_brief(json.dumps(value))}" for name, value in values.items())
+    return ", ".join(f"{name} = {cut(json.dumps(value))}" for name, value in values.items())
 
 
-def _brief(text: str) -> str:
-    return text if len(text) <= 60 else f"{text[:59]}…"
+def cut(text: str, longest: int = 60) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

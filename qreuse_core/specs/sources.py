@@ -2,14 +2,14 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, Discriminator, Field, Tag, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, WithJsonSchema
 from typing_extensions import TypeAliasType
 
 from qreuse_core.registry import SOURCES
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec, untuned
 from qreuse_core.specs.base import Count, Flag, Index, Items, Name, Number, Spec
 from qreuse_core.specs.mdp_parts import Names
-from qreuse_core.specs.mdps import MdpSpec, refuse_file
+from qreuse_core.specs.mdps import MayNameFile, MdpSpec
 from qreuse_core.specs.reuse import Source, SourceSpec
 
 
@@ -102,7 +102,7 @@ class TrainedSource(Source):
 
 
 @SOURCES.register("qreuse_core.experiment.sources:written")
-class TableSource(Source):
+class TableSource(Source, MayNameFile):
     """A Q table, written out."""
 
     kind: Literal["table"]
@@ -121,8 +121,6 @@ class TableSource(Source):
     """1 if the ids among its labels, and in what is saved for it, count from 1."""
     form: Form | None = absent()
     """Reading a file sets this."""
-
-    _no_file = model_validator(mode="before")(refuse_file)
 
 
 @SOURCES.register("qreuse_core.experiment.sources:combined")
