@@ -1,8 +1,9 @@
 """The commands that say whether a table helps, and what it earns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Any, Unpack
 
 import typer
 
@@ -56,16 +57,13 @@ def assess(
             raise typer.BadParameter("a simulator has no price until it is played; drop --dry-run")
         with task_options.playing():
             results = qreuse_core.assess(mdp, table, **request)
-        if as_json:
-            tables.print_json(
-                {"advice": results.advice(), "confirmed": results.confirmed, "notes": results.notes}
-            )
-        else:
-            answers.print_advice(results.advice(), results.notes, table, save_start)
-        with explained():
+        advice, notes, confirmed = results.advice(), results.notes, results.confirmed
+        with explained(), _saving(results, files):
             if plot:
                 results.plot().savefig(plot)
-            return _save(results, files)
+            if as_json:
+                return tables.print_json({"advice": advice, "confirmed": confirmed, "notes": notes})
+            return answers.print_advice(advice, notes, table, save_start)
     with connected(with_worker=not dry_run, plugins=plugins) as client:
         with task_options.naming_options():
             if dry_run:
@@ -76,22 +74,24 @@ def assess(
         experiment = following.follow(client, submitted, as_json=as_json)
         following.require_success(experiment)
         comparisons = client.comparison(experiment)
-        if as_json:
-            tables.print_json(comparisons)
-        else:
-            answers.print_advice(advice_in(comparisons), experiment.notes, table, save_start)
-        if plot:
-            client.plot(experiment, plot, metric="cumulative")
-        return _save(client, files, experiment, first_id=given.get("first_id"))
+        with _saving(client, files, experiment, first_id=given.get("first_id")):
+            if plot:
+                client.plot(experiment, plot, metric="cumulative")
+            if as_json:
+                return tables.print_json(comparisons)
+            return answers.print_advice(advice_in(comparisons), experiment.notes, table, save_start)
 
 
-def _save(
-    holder: object, files: Mapping[str, Path | None], *experiment: object, **options: object
-) -> None:
-    for what, file in files.items():
-        if file:
-            getattr(holder, f"save_{what}")(*experiment, file, **options)
-            say(f"Saved {_SAVED[what]} as {file}.")
+@contextmanager
+def _saving(holder: object, files: dict[str, Any], *of: object, **options: Any) -> Iterator[None]:
+    """The files are saved even if the answer's reader, such as `head`, has left."""
+    try:
+        yield
+    finally:
+        for what in filter(files.get, files):
+            getattr(holder, f"save_{what}")(*of, files[what], **options)
+        for what in filter(files.get, files):
+            say(f"Saved {_SAVED[what]} as {files[what]}.")
 
 
 @commands.command(rich_help_panel=EXPERIMENTS)

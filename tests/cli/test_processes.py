@@ -82,6 +82,21 @@ def test_the_embedded_service_keeps_its_work_and_ignores_the_current_folder(embe
     assert json.loads(resumed.stdout)["arms"][0]["runs"] == 2
 
 
+def test_files_are_saved_though_the_answers_reader_has_left(one_service, tmp_path):
+    (tmp_path / "mdp.json").write_text('{"kind": "chain", "states": 2, "horizon": 2}')
+    (tmp_path / "q.json").write_text("[[0.0, 1.0], [0.0, 1.0]]")
+    command = "assess q.json --mdp mdp.json --episodes 5 --seeds 2 --alpha 0.5 --epsilon 0.1"
+    command += " --save-table best.npy --save-start start.npy"
+    reader, writer = os.pipe()
+    os.close(reader)
+    environment = one_service.env | {"QREUSE_URL": one_service.url}
+    with os.fdopen(writer, "w") as unread:
+        subprocess.run(
+            [QREUSE, *command.split()], cwd=tmp_path, env=environment, stdout=unread, check=False
+        )
+    assert {file.name for file in tmp_path.glob("*.npy")} == {"best.npy", "start.npy"}
+
+
 def test_help_imports_nothing_heavy(embedded):
     helped = embedded.command("--help", PYTHONPROFILEIMPORTTIME="1")
     assert "Exit status" in helped.stdout
