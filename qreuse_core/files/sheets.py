@@ -54,6 +54,10 @@ def key(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
+def is_index(heading: str) -> bool:
+    return bool(INDEX_COLUMN.fullmatch(key(heading) or "index"))
+
+
 def number(cell: str) -> float:
     """NaN if it is none."""
     try:

@@ -25,7 +25,7 @@ from qreuse_core.simulators.workers import cores, do_all
 from qreuse_core.specs.algorithms import QLearning
 from qreuse_core.specs.errors import invalid
 from qreuse_core.specs.simulation import Judging
-from qreuse_core.transfer.labels import columns_of
+from qreuse_core.transfer.labels import columns_of, divided, with_actions
 
 _TRIAL_STEPS = 10_000
 _PARTS = 20
@@ -72,9 +72,10 @@ class Judge:
         with users_code():
             self._key: Callable[[Any], Any] = lambda state: state
             simulator = self.simulator()
-            lacking = np.flatnonzero(columns_of(self.table, simulator.actions) < 0)
+            self.table = divided(self.table, task := with_actions(simulator.actions))
+            lacking = np.flatnonzero(columns_of(self.table, task) < 0)
             self.table = self.table.extended("action", (simulator.actions[n] for n in lacking))
-            self._columns = columns_of(self.table, simulator.actions)
+            self._columns = columns_of(self.table, task)
             self._key = self._how_keyed(simulator)
 
     def simulator(self) -> Simulator:
@@ -158,8 +159,8 @@ class Judge:
                         return key
         raise invalid(
             f"the table knows none of the simulator's states: it has keys such as "
-            f"{self.table.example}, and they look like {plain(state)!r}; give the function that "
-            "turns an observation into a key as `state`"
+            f"{self.table.example}, and they look like {plain(state)!r}; `state` must be the "
+            "function that turns an observation into such a key"
         )
 
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 from itertools import compress
 
 import numpy as np
 
-from qreuse_core.files.sheets import REMARKS_COLUMN, UNKNOWN, key
+from qreuse_core.files.sheets import REMARKS_COLUMN, UNKNOWN, is_index, key
 from qreuse_core.files.tables import Table, keys
 from qreuse_core.mdps.model import Axis, Integers, Outline, no_such
 from qreuse_core.specs.errors import invalid
@@ -57,17 +58,48 @@ def place(
     return everyone, by_position
 
 
-def columns_of(table: Table, actions: Sequence[object]) -> Integers:
-    """The table's column for each of these actions, or UNPLACED."""
+def divided(table: Table, task: Outline) -> Table:
+    """The task says where a wide CSV's labels end: it may have an action `s`, and lack `stock`."""
+    seeming, headings = table.form.headings, [*table.form.headings, *table.actions]
+    if table.form.layout != "wide" or table.q.ndim != 2 or not table.actions:
+        return table
+    named = set(by_name(headings, "action", task).tolist()) - {UNPLACED}
+    strays = int((by_name(table.actions, "action", task) != UNPLACED).argmax())
+    if len(headings) == task.actions and len(named) == len(task.action_names):
+        first, count = 0, len(seeming) * (headings[0] in ("", "state"))
+    else:
+        # Columns that are no actions take over from row numbers, if they tell the rows apart.
+        first, count = len(seeming), len(seeming) + strays * all(map(is_index, seeming))
+    if count == len(seeming) or first > 1:
+        return table
+    numbers = [keys.coordinates(state) for state in table.states] or [()] * len(table.q)
+    if set(map(len, numbers)) != {len(seeming)}:
+        return table
+    cells = np.hstack([numbers, table.q])
+    whole = [row for row in cells[:, first:count].tolist() if all(map(float.is_integer, row))]
+    states = [str(tuple(map(int, row)) if row[1:] else int(row[0])) for row in whole if row]
+    if count and len(set(states)) < len(cells):
+        return table
+    row_numbers = (headings[0], int(cells[:, 0].min() == 1)) if first else None
+    form = {"states": states, "headings": headings[first:count], "actions": headings[count:]}
+    return replace(table, q=cells[:, count:]).reformed(**form, row_numbers=row_numbers)
+
+
+def with_actions(actions: Sequence[object]) -> Outline:
+    """A task of which no more is known."""
     names = tuple(str(keys.plain(action)) for action in actions)
     is_named = names != tuple(map(str, range(len(names))))
-    task = Outline(1, 1, len(names), nonzeros=0, action_names=names * is_named)
+    return Outline(1, 1, len(names), nonzeros=0, action_names=names * is_named)
+
+
+def columns_of(table: Table, task: Outline) -> Integers:
+    """The table's column for each of the task's actions, or UNPLACED."""
     if table.actions:
-        return inverse(place(table.actions, "action", task, None, True)[0], len(names))
-    if table.width != len(names):
-        found = f"the table has {table.width} columns, and the task {len(names)} actions"
+        return inverse(place(table.actions, "action", task, None, True)[0], task.actions)
+    if table.width != task.actions:
+        found = f"the table has {table.width} columns, and the task {task.actions} actions"
         raise invalid(f"{found}; if an action has several parts, reshape their axes into one")
-    return np.arange(len(names))
+    return np.arange(task.actions)
 
 
 def inverse(places: Integers, count: int) -> Integers:

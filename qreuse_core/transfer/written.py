@@ -36,7 +36,7 @@ def table_of(spec: TableSource) -> Table:
 
 
 def line_up(spec: TableSource, reuse: Reuse, task: Outline) -> Lineup:
-    table = table_of(spec := _with_all_actions(spec, task))
+    table = table_of(spec := spec if reuse.action_map else _divided(spec, task))
     cells = None if table.states else _cells(table, spec, reuse, task)
     has_steps = table.q.ndim == 3 and cells is None
     q = table.q.reshape(len(table.q) if has_steps else 1, -1, table.width)
@@ -137,20 +137,11 @@ def _count_above(q: Floats, limits: Floats) -> int:
     return int(np.sort(limits.ravel()).searchsorted(q[~np.isnan(q)]).sum())
 
 
-def _with_all_actions(spec: TableSource, task: Outline) -> TableSource:
-    """A CSV's first columns seemed to be labels, but the task has actions such as `s` or `x`."""
-    table, form = table_of(spec), table_of(spec).form
-    actions = [*form.headings, *table.actions]
-    is_wide = form.layout == "wide" and table.q.ndim == 2
-    if not is_wide or len(actions) != task.actions or actions[0] in ("", "state"):
+def _divided(spec: TableSource, task: Outline) -> TableSource:
+    if (table := labels.divided(table_of(spec), task)) is table_of(spec):
         return spec
-    values = [keys.coordinates(state) for state in table.states]
-    places = set(labels.by_name(actions, "action", task).tolist()) - {UNPLACED}
-    if set(map(len, values)) != {len(form.headings)} or len(places) != len(task.action_names):
-        return spec
-    form = form.model_copy(update={"states": [], "actions": actions, "headings": []})
-    fields = {"q": np.hstack([values, table.q]), "state_names": None, "action_names": actions}
-    return spec.model_copy(update=fields | {"form": form})
+    names = {"state_names": table.states or None, "action_names": table.actions}
+    return spec.model_copy(update={"q": table.q, "form": table.form, **names})
 
 
 def _cells(table: Table, spec: TableSource, reuse: Reuse, task: Outline) -> Integers | None:

@@ -24,10 +24,8 @@ def print_advice(advice: Advice, notes: Sequence[str], table: Path, start: Path 
         f"{'Costs' if advice.costs else 'Returns'} an episode. The score is their mean over "
         f"{counted(advice.episodes, 'episode')} of learning and {advice.afterwards:,} afterwards."
     )
-    way, file = (
-        advice.way(advice.recommended),
-        start or Path(f"start{_SUFFIXES.get(table.suffix, table.suffix)}"),
-    )
+    way = advice.way(advice.recommended)
+    file = start or Path(f"start{_SUFFIXES.get(table.suffix, table.suffix)}")
     hint = "" if start else printable(f"  # add --save-start {file} to write it")
     print(f"\nq = {_loading(file, table, advice.costs)}{hint}")
     if way.epsilon is not None:
@@ -46,9 +44,8 @@ def _loading(file: Path, table: Path, costs: bool) -> str:
     labels = len(form.headings) - is_long if is_own else 1 + (costs and not form.layout)
     is_numbered = bool(form.row_numbers)
     options = f", index_col={list(range(is_numbered + (labels or bool(form.states)))) or None}"
-    options += f", sep={form.separator!r}, decimal={form.decimal!r}" * (
-        is_own and form.separator != ","
-    )
+    if is_own and form.separator != ",":
+        options += f", sep={form.separator!r}, decimal={form.decimal!r}"
     options += ", header=None" * (is_own and not form.actions)
     is_dict = form.pickled and bool(form.states)
     return {

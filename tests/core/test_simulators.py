@@ -378,3 +378,14 @@ def test_the_horizon_is_the_first_time_limit(env, horizon):
 
 def test_leaving_the_board_ends_an_episode():
     assert solved(line(step=off_the_board)()).q[0][0][0] == 0
+
+
+def test_the_simulators_actions_say_which_columns_hold_the_states(tmp_path):
+    class Named(Line):
+        action_space, actions = None, ("back", "on")
+
+        def step(self, action):
+            return super().step(action == "on")
+
+    (file := tmp_path / "q.csv").write_text("place,back,on\n3,1.5,0\n1,0,1.5\n0,0,1.5\n2,0,1.5\n")
+    assert evaluate(Named, file, episodes=2, workers=1).value == 7

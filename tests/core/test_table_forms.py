@@ -15,7 +15,7 @@ from qreuse_core import SpecError, assess, evaluate, run, solve
 from qreuse_core.files.tables import load_table, read_table
 from qreuse_core.mdps.building import outline_of
 from qreuse_core.specs.reuse import Reuse
-from qreuse_core.transfer.labels import columns_of
+from qreuse_core.transfer.labels import columns_of, with_actions
 from qreuse_core.transfer.written import on_task
 from tests.core.helpers import grid, parsed_mdp, sparse
 
@@ -229,6 +229,29 @@ def test_the_task_says_whether_s_is_an_action(values):
     assert evaluate("task.csv", "q.csv", horizon=1).value == 1
 
 
+@pytest.mark.parametrize("numbered", [False, True])
+@pytest.mark.parametrize("parts", [["stock"], ["stock", "weather"]])
+def test_the_task_says_which_columns_hold_the_states(parts, numbered):
+    states = [(2, 0), (0, 1), (1, 1)] if parts[1:] else [2, 0, 1]
+    rows = [
+        (str(s), a, str(s), 1, n) for s in sorted(states) for n, a in enumerate(["wait", "buy"])
+    ]
+    frame = pd.DataFrame(states, columns=parts).assign(wait=[0.5, 2, 2], buy=[1.5, 0, 0])
+    frame.to_csv("q.csv", index=numbered)
+    task = sparse(*rows, horizon=1)
+    assert evaluate(task, "q.csv", start=str(states[0])).value == 1
+    assert evaluate(task, frame, start=str(states[1])).value == 0
+    back = pd.read_csv(saved_for(task, "q.csv"))
+    pd.testing.assert_frame_equal(back, pd.read_csv("q.csv"), check_dtype=False)
+    assert back.stock.dtype == np.int64
+
+
+def test_an_action_that_the_task_lacks_is_not_taken_for_the_states():
+    Path("q.csv").write_text("sell,wait,buy\n0,1,2\n0,2,1\n")
+    rows = [(s, a, s, 1, n) for s in (0, 1) for n, a in enumerate(["wait", "buy"])]
+    assert evaluate(sparse(*rows, horizon=1), "q.csv", start=0).value == 1
+
+
 def test_a_state_may_begin_like_a_comment():
     Path("task.csv").write_text(ROWS + "ok,go,# 2,1,0\n# 2,go,# 2,1,4\n# ok,go,ok,1,9\n# the end\n")
     solution = solve("task.csv", horizon=2, start="ok")
@@ -249,7 +272,7 @@ def test_a_policy_may_have_probabilities():
 def test_a_table_needs_no_task_to_be_looked_up_and_to_grow():
     frame = pd.DataFrame([[1.0, 2]], pd.MultiIndex.from_tuples([(3, True)]), [10, 20])
     assert load_table(frame).row(np.array([3, 1])).tolist() == [1, 2]
-    assert columns_of(load_table(frame), [20, 30, 10]).tolist() == [1, -1, 0]
+    assert columns_of(load_table(frame), with_actions([20, 30, 10])).tolist() == [1, -1, 0]
     table = load_table({"a": [1.0, 2.0]})
     assert table.row("A") is None
     table.updated({"a": [np.nan, 5], "b": [3, 4]}).save("q.json")

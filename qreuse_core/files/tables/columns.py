@@ -148,7 +148,7 @@ def _values(sheet: Sheet, columns: list[int]) -> Floats:
 
 def _form(sheet: Sheet, layout: str, header: list[str], headed: list[int]) -> dict[str, Any]:
     fields: dict[str, Any] = {"layout": layout, "headings": [header[n] for n in headed]}
-    if min(headed, default=0) and INDEX_COLUMN.fullmatch(key(header[0]) or "index"):
+    if min(headed, default=0) and sheets.is_index(header[0]):
         fields["row_numbers"] = header[0], int(sheet.values[sheet.codes[:, 0]].min() == 1)
     sample = sheet.texts[sheet.codes[:100, 1:]].flat if sheet.delimiter != "," else ()
     has_commas = any(re.fullmatch(r"-?\d+,[-+\deE]+", cell) for cell in sample)
