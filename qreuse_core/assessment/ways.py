@@ -148,7 +148,7 @@ def _textbook_ways(
     mdp = build(instance(frequencies, 0))
     plan = planned_table(mdp, seen)
     known = [] if table is None else [np.where(mdp.available, table, np.nan)]
-    levels = [mean_state_value(each, seen) for each in (*known, plan)]
+    levels = [mean_state_value(each[:, : seen.own_states]) for each in (*known, plan)]
     levels.append(float(np.nanmax(plan[:, : seen.own_states])))
     grids = textbook_grids(learner, [seen.sign * level + 0.0 for level in levels])
 

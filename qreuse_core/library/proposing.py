@@ -7,13 +7,13 @@ import numpy as np
 from qreuse_core.analysis.advice import ROLES
 from qreuse_core.files.tables.sources import as_lists
 from qreuse_core.library.assessing import assess
-from qreuse_core.mdps.model import Floats
 from qreuse_core.simulators.experience import Experience
 from qreuse_core.simulators.exploring import ELSEWHERE
 from qreuse_core.simulators.judging import Judge, Way
 from qreuse_core.simulators.loading import users_code
 from qreuse_core.specs.algorithms import QLearning
 from qreuse_core.specs.simulation import Assessing
+from qreuse_core.transfer.first_table import mean_state_value
 
 _FEWEST_STEPS, _MOST_STEPS = 50_000, 1_000_000
 _MOST_STATES, _MOST_CELLS = 10_000, 10**7
@@ -55,16 +55,11 @@ def proposed(seen: Experience, judge: Judge, asked: Assessing) -> tuple[list[Way
         weight, shift = way.weight or float(way.role not in ("scratch", "control")), 0.0
         if way.role == "adjust":
             # The model has only some of the table's states, so m differs. The first table does not.
-            shift = own["level"] - weight * _mean_value(table)
-            own["level"] = shift + weight * _mean_value(judge.sign * judge.table.q)
+            shift = own["level"] - weight * mean_state_value(table)
+            own["level"] = shift + weight * mean_state_value(judge.sign * judge.table.q)
         level = asked.learner.initial if way.level is None else own["level"]
         tuned = {"alpha": way.alpha, "epsilon": way.epsilon, "initial": level}
         learner = QLearning(**dict(asked.learner) | tuned)
         ways.append(Way(learner, weight, shift, planned if way.role == "plan" else None))
         settings.append(own)
     return ways, settings
-
-
-def _mean_value(q: Floats) -> float:
-    values = np.fmax.reduce(q, axis=-1)
-    return float(np.ma.masked_invalid(values).mean() or 0)

@@ -1,12 +1,12 @@
 """What does my table earn, and will it help? The two questions, as a user asks them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema
 
 from qreuse_core.specs import sources
 from qreuse_core.specs.algorithms import Algorithm, AlgorithmSpec
-from qreuse_core.specs.base import Count, Fraction, Index, Items, Name, Spec, Tag
+from qreuse_core.specs.base import Count, Fraction, Index, Items, Name, Spec, Tag, either
 from qreuse_core.specs.experiment import Measure, Rewards, Seeds, TuningSeeds
 from qreuse_core.specs.mdp_parts import IndexOrName, Names
 from qreuse_core.specs.mdps import MayNameFile, MdpSpec
@@ -75,11 +75,7 @@ class PolicySource(MayNameFile):
     first_id: sources.FirstId | None = sources.absent()
     """1 if its ids count from 1."""
 
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        if (self.actions is None) == (self.probabilities is None):
-            raise ValueError("give either `actions` or `probabilities`")
-        return self
+    _one_form = either("actions", "probabilities")
 
 
 class EvaluationSpec(Spec):

@@ -6,7 +6,7 @@ from numbers import Integral
 from os import PathLike, fspath
 from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 LARGEST_INTEGER = 2**31 - 1
 # Small enough that no sum of squared regrets overflows.
@@ -86,3 +86,14 @@ Role = Literal["scratch", "keep", "adjust", "freeze", "plan", "control"]
 Item = TypeVar("Item")
 # A table of a million wrong entries is worth one error, not a million.
 Items = Annotated[list[Item], Field(min_length=1, fail_fast=True)]
+
+
+def either(one: str, other: str) -> Any:
+    """A validator for a spec that takes just one of two fields."""
+
+    def check(spec: Spec) -> Spec:
+        if (getattr(spec, one) is None) == (getattr(spec, other) is None):
+            raise ValueError(f"give either `{one}` or `{other}`")
+        return spec
+
+    return model_validator(mode="after")(check)

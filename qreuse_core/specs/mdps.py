@@ -1,6 +1,6 @@
 """The kinds of MDP."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -15,6 +15,7 @@ from qreuse_core.specs.base import (
     Number,
     Spec,
     TwoOrMore,
+    either,
 )
 from qreuse_core.specs.mdp_parts import (
     IndexOrName,
@@ -180,11 +181,7 @@ class Tabular(SingleMdp):
     paid: Literal["on_arrival", "on_leaving"] | None = None
     """When a reward that is given for each state is paid."""
 
-    @model_validator(mode="after")
-    def _rewards_or_costs(self) -> Self:
-        if (self.rewards is None) == (self.costs is None):
-            raise ValueError("give either `rewards` or `costs`")
-        return self
+    _rewards_or_costs = either("rewards", "costs")
 
 
 class Transition(Spec):

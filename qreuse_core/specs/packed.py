@@ -1,11 +1,9 @@
 """A large MDP, as the arrays of a sparse matrix."""
 
-from typing import Literal, Self
-
-from pydantic import model_validator
+from typing import Literal
 
 from qreuse_core.registry import MDPS
-from qreuse_core.specs.base import Count
+from qreuse_core.specs.base import Count, either
 from qreuse_core.specs.mdp_parts import Start
 from qreuse_core.specs.mdps import MayNameFile, SingleMdp
 
@@ -30,8 +28,4 @@ class Packed(SingleMdp, MayNameFile):
     costs: str | None = None
     """In place of `rewards`, for a task in which less is better."""
 
-    @model_validator(mode="after")
-    def _rewards_or_costs(self) -> Self:
-        if (self.rewards is None) == (self.costs is None):
-            raise ValueError("give either `rewards` or `costs`")
-        return self
+    _rewards_or_costs = either("rewards", "costs")

@@ -25,7 +25,7 @@ def _holds(items: object) -> str:
 
 
 def absent() -> Any:
-    """A field that is left out while it is null, so that older specs keep their digests."""
+    """A field that is left out of a spec's JSON while it is null."""
     return Field(None, exclude_if=lambda value: value is None)
 
 

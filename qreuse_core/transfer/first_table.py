@@ -75,7 +75,7 @@ def scaled(rule: Scaling, q: Floats, *_: object) -> Floats:
 
 
 def adjusted(rule: Adjustment, q: Floats, target: Outline, *_: object) -> Floats:
-    deviations = np.nan_to_num(q - mean_state_value(q, target))
+    deviations = np.nan_to_num(q - mean_state_value(q[:, : target.own_states]))
     return target.sign * rule.level + rule.weight * deviations
 
 
@@ -83,10 +83,10 @@ def filled(rule: Filling, q: Floats, target: Outline, *_: object) -> Floats:
     return np.where(np.isnan(q), target.sign * rule.value, q)
 
 
-def mean_state_value(q: Floats, target: Outline) -> float:
-    """Over the states that a table [layers, S, A] knows, and in which it allows an action."""
-    values = np.fmax.reduce(q[:, : target.own_states], axis=2)
-    known = values[values > -LARGEST_NUMBER / 2]
+def mean_state_value(q: Floats) -> float:
+    """Over the states that a table knows, and in which it allows an action."""
+    values = np.fmax.reduce(q, axis=-1)
+    known = values[np.isfinite(values) & (values > -LARGEST_NUMBER / 2)]
     return float(known.mean()) if known.size else 0.0
 
 
