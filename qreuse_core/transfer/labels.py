@@ -60,29 +60,37 @@ def place(
 
 def divided(table: Table, task: Outline) -> Table:
     """The task says where a wide CSV's labels end: it may have an action `s`, and lack `stock`."""
-    seeming, headings = table.form.headings, [*table.form.headings, *table.actions]
+    headings = [*table.form.headings, *table.actions]
     if table.form.layout != "wide" or table.q.ndim != 2 or not table.actions:
         return table
     named = set(by_name(headings, "action", task).tolist()) - {UNPLACED}
-    strays = int((by_name(table.actions, "action", task) != UNPLACED).argmax())
-    if len(headings) == task.actions and len(named) == len(task.action_names):
-        first, count = 0, len(seeming) * (headings[0] in ("", "state"))
-    else:
-        # Columns that are no actions take over from row numbers, if they tell the rows apart.
-        first, count = len(seeming), len(seeming) + strays * all(map(is_index, seeming))
-    if count == len(seeming) or first > 1:
+    if len(headings) != task.actions or len(named) != len(task.action_names):
+        return _keyed(table, task)
+    numbers = [] if headings[0] in ("", "state") else list(map(keys.coordinates, table.states))
+    if set(map(len, numbers)) != {len(table.form.headings)}:
         return table
-    numbers = [keys.coordinates(state) for state in table.states] or [()] * len(table.q)
-    if set(map(len, numbers)) != {len(seeming)}:
+    table = replace(table, q=np.hstack([numbers, table.q]))
+    return table.reformed(states=[], headings=[], actions=headings)
+
+
+def _keyed(table: Table, task: Outline) -> Table:
+    """Columns beside all the actions take over from row numbers, if they tell the rows apart."""
+    index, is_spare = table.form.headings, by_name(table.actions, "action", task) == UNPLACED
+    is_counted = not index[1:] and all(map(is_index, index)) and all(map(str.isdigit, table.states))
+    if not (is_counted and is_spare.any() and np.count_nonzero(~is_spare) == task.actions):
         return table
-    cells = np.hstack([numbers, table.q])
-    whole = [row for row in cells[:, first:count].tolist() if all(map(float.is_integer, row))]
-    states = [str(tuple(map(int, row)) if row[1:] else int(row[0])) for row in whole if row]
-    if count and len(set(states)) < len(cells):
+    is_spare &= [not _is_furniture(heading) for heading in table.actions]
+    is_spare &= ((np.floor(table.q) == table.q) & np.isfinite(table.q)).all(axis=0)
+    rows, count = table.q[:, is_spare].astype(np.int64).tolist(), int(is_spare.sum())
+    states = [str(tuple(row) if row[1:] else row[0]) for row in rows if row]
+    if len(set(states)) < max(2, len(rows)):
         return table
-    row_numbers = (headings[0], int(cells[:, 0].min() == 1)) if first else None
-    form = {"states": states, "headings": headings[first:count], "actions": headings[count:]}
-    return replace(table, q=cells[:, count:]).reformed(**form, row_numbers=row_numbers)
+    if not is_spare[:count].all():
+        cause = "is no action; if it holds the states, put it first, and otherwise remove it"
+        raise invalid(f"the column {table.actions[np.flatnonzero(is_spare)[-1]]!r} {cause}")
+    form = {"states": states, "headings": table.actions[:count], "actions": table.actions[count:]}
+    row_numbers = (index[0], int("0" not in table.states)) if index else None
+    return replace(table, q=table.q[:, count:]).reformed(**form, row_numbers=row_numbers)
 
 
 def with_actions(actions: Sequence[object]) -> Outline:

@@ -246,6 +246,25 @@ def test_the_task_says_which_columns_hold_the_states(parts, numbered):
     assert back.stock.dtype == np.int64
 
 
+@pytest.mark.parametrize("numbered", [False, True])
+def test_states_behind_the_actions_are_refused_and_not_matched_by_position(numbered):
+    frame = pd.DataFrame({"wait": [0.5, 2], "buy": [1.5, 0], "stock": [1, 0]})
+    frame.to_csv("q.csv", index=numbered)
+    task = sparse(*((s, a, s, 1, n) for s in (0, 1) for n, a in enumerate(["wait", "buy"])))
+    with pytest.raises(SpecError, match="'stock'"):
+        evaluate(task, "q.csv", start=0)
+    # Beside labels, such a column is only something that the task lacks.
+    frame.rename_axis("state").to_csv("q.csv")
+    assert evaluate(task, "q.csv", start=0).regret == 0
+
+
+def test_a_misspelt_action_is_not_taken_for_the_states():
+    Path("q.csv").write_text("wiat,buy\n1,0.5\n0,0.5\n")
+    task = sparse(*((s, a, s, 1, 1) for s in (0, 1) for a in ("wait", "buy")))
+    with pytest.raises(SpecError, match="did you mean 'wait'"):
+        evaluate(task, "q.csv", start=0)
+
+
 def test_an_action_that_the_task_lacks_is_not_taken_for_the_states():
     Path("q.csv").write_text("sell,wait,buy\n0,1,2\n0,2,1\n")
     rows = [(s, a, s, 1, n) for s in (0, 1) for n, a in enumerate(["wait", "buy"])]
